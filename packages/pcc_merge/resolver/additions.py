@@ -1,0 +1,133 @@
+"""Combine what the two sides added at the same place of a list."""
+
+from collections.abc import Iterable
+from heapq import merge as merge_sorted
+from itertools import pairwise, takewhile
+
+from pcc_merge.resolver.align import common
+from pcc_merge.resolver.items import WORD, Item, Slot
+from pcc_merge.resolver.language import Order
+from pcc_merge.resolver.strategies import Strategy, UnsettledError
+
+
+def combine(first: list[Slot], second: list[Slot], order: Order) -> tuple[list[Slot], Strategy]:
+    """Return the slots of both runs, each run in its own order, and how that was justified."""
+    shared = common(first, second)
+    if len(shared) == min(len(first), len(second)):
+        return max(first, second, key=len), Strategy.SUPERSET
+    if not all(occurs_once(first[i].item, order) for i, _ in shared):
+        raise UnsettledError("The sides added different versions of the same code.")
+    both = {first[i] for i, _ in shared}
+    one, other = ([slot.item for slot in run if slot not in both] for run in (first, second))
+    strategy = _justify(one, other, order)
+    slots: list[Slot] = []
+    for (a, b), (c, d) in pairwise([(-1, -1), *shared, (len(first), len(second))]):
+        slots += _interleave(first[a + 1 : c], second[b + 1 : d], order) + first[c : c + 1]
+    return slots, strategy
+
+
+def occurs_once(item: Item, order: Order | None) -> bool:
+    """Say whether ITEM, added by both sides, is one thing rather than two that look alike."""
+    if item.names or item.is_import:
+        return True
+    return item.listed and order is Order.FREE and any(word[:1].isalpha() for word in item.words)
+
+
+def _justify(one: list[Item], other: list[Item], order: Order) -> Strategy:
+    one, other = ([item for item in run if not item.core.is_comment] for run in (one, other))
+    items = one + other
+    if not all(item.listed for item in items):
+        raise UnsettledError("Both sides changed the same code in different ways.")
+    if not items:
+        raise UnsettledError("Both sides wrote a comment at the same place.")
+    if all(item.is_import for item in items):
+        return Strategy.IMPORTS
+    if order is Order.POSITIONS and not all(item.names for item in items):
+        raise UnsettledError("Both sides added at the same position, and position has meaning.")
+    if order is Order.STEPS:
+        _require_independent(one, other)
+        _require_independent(other, one)
+        if all(any(not item.names and not item.is_import for item in run) for run in (one, other)):
+            return Strategy.STATEMENTS
+        return Strategy.DEFINITIONS
+    defines = any(item.core.type in item.core.language.scopes and item.words for item in items)
+    is_data = not items[0].core.language.jumps
+    return Strategy.DEFINITIONS if defines and not is_data else Strategy.ENTRIES
+
+
+def _require_independent(one: list[Item], other: list[Item]) -> None:
+    steps = [item for item in one if not item.is_import and not _is_definition(item)]
+    other_steps = [item for item in other if not item.is_import and not _is_definition(item)]
+    if other and any(item.core.type in item.core.language.jumps or _ends(item) for item in steps):
+        raise UnsettledError("Both sides added statements, and one would cut the other off.")
+    used = {word for item in other_steps for word in item.words}
+    for target in (target for item in steps for target in _written(item)):
+        if used.issuperset(WORD.findall(target)):
+            name = target.decode(errors="replace")
+            raise UnsettledError(f"Both sides added statements whose order matters to {name}.")
+
+
+def _is_definition(item: Item) -> bool:
+    return bool(item.names) and b"\n" in item.core.text
+
+
+def _ends(item: Item) -> bool:
+    return any(part.type in item.core.language.jumps for part in item.core.parts[:1])
+
+
+def _written(item: Item) -> Iterable[bytes]:
+    language = item.core.language
+    pending = [item.core]
+    while pending:
+        node = pending.pop()
+        if field := language.assignments.get(node.type):
+            for target in node.fields(field):
+                yield from (name for name in target.text.split(b",") if name.strip(b" _()"))
+        if node.type not in language.scopes or node.type in language.assignments:
+            pending += node.children
+
+
+def _interleave(first: list[Slot], second: list[Slot], order: Order) -> list[Slot]:
+    """Put imports before the rest, and keep a sorted list sorted."""
+    if not first or not second:
+        return first or second
+    one, other = ([*takewhile(lambda slot: slot.item.is_import, run)] for run in (first, second))
+    if one or other:
+        return [*_sorted_or_joined(one, other), *first[len(one) :], *second[len(other) :]]
+    if order is Order.FREE and all(_among_sorted(run[0].item) for run in (first, second)):
+        return _sorted_or_joined(first, second)
+    return first + second
+
+
+def _sorted_or_joined(first: list[Slot], second: list[Slot]) -> list[Slot]:
+    if not first or not second:
+        return first or second
+    # A run that opens a paragraph must not come between the other run and its own paragraph.
+    opens = [run[0].item.gap.count(b"\n") > 1 for run in (first, second)]
+    if opens[0] != opens[1]:
+        return second + first if opens[0] else first + second
+    if all(_is_sorted([slot.item for slot in run]) for run in (first, second)):
+        return [*merge_sorted(first, second, key=lambda slot: _sort_key(slot.item))]
+    return first + second
+
+
+def _among_sorted(item: Item) -> bool:
+    while item.previous:
+        item = item.previous
+    items = [item]
+    while items[-1].next:
+        items.append(items[-1].next)
+    items = [item for item in items if item.listed]
+    # Fewer may well be sorted by chance.
+    return len(items) > 3 and _is_sorted(items)
+
+
+def _is_sorted(items: list[Item]) -> bool:
+    return all(_sort_key(a) <= _sort_key(b) for a, b in pairwise(items))
+
+
+def _sort_key(item: Item) -> tuple[bool, list[bytes]]:
+    text = item.core.text
+    # Python's `from` imports follow the plain ones, and JavaScript's sort by their module.
+    module = item.core.field("source") or item.core.field("path") if item.is_import else None
+    return text.startswith(b"from "), WORD.findall((module.text if module else text).lower())

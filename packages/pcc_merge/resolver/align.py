@@ -1,0 +1,122 @@
+"""Work out what one side did to a list: which items it kept, edited, moved, added and removed."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from difflib import SequenceMatcher
+from itertools import pairwise
+
+from pcc_merge.resolver.items import Item
+from pcc_merge.resolver.strategies import UnsettledError
+
+MAX_COMPARISONS = 250_000
+SIMILAR = 0.5
+RENAMED = 0.7
+
+Pairs = list[tuple[int, int]]
+
+
+class Alignment:
+    """The base's items, by index, paired with one side's."""
+
+    def __init__(self, base: list[Item], side: list[Item]) -> None:
+        self.side = side
+        self.kept = dict(_pair(base, side))
+        taken = set(self.kept.values())
+        gone = [item for index, item in enumerate(base) if index not in self.kept]
+        new = [item for index, item in enumerate(side) if index not in taken]
+        self.moved = _moves(gone, new)
+        self.added = [item for item in new if item not in self.moved.values()]
+
+    def version_of(self, index: int, item: Item) -> Item | None:
+        return self.side[self.kept[index]] if index in self.kept else self.moved.get(item)
+
+
+def common(one: Sequence[Hashable], other: Sequence[Hashable]) -> Pairs:
+    """Pair the indices of equal values, in order."""
+    most = min(len(one), len(other))
+    head = next((i for i in range(most) if one[i] != other[i]), most)
+    tail = next((i for i in range(most - head) if one[-1 - i] != other[-1 - i]), most - head)
+    left, right = one[head : len(one) - tail], other[head : len(other) - tail]
+    counts = Counter(right)
+    _afford(sum(counts[value] for value in left))
+    blocks = SequenceMatcher(None, left, right, autojunk=False).get_matching_blocks()
+    return [
+        *((i, i) for i in range(head)),
+        *((head + a + i, head + b + i) for a, b, size in blocks for i in range(size)),
+        *((len(one) - i, len(other) - i) for i in range(tail, 0, -1)),
+    ]
+
+
+def similarity(one: Item, other: Item) -> float:
+    total = one.words.total() + other.words.total()
+    return 2 * (one.words & other.words).total() / total if total else 0.0
+
+
+def identity(item: Item) -> Hashable:
+    return item.names or b"".join(item.core.text.split())
+
+
+def _pair(base: list[Item], side: list[Item]) -> Pairs:
+    passes: list[Callable[[list[Item], list[Item]], Pairs]] = [
+        lambda old, new: common([item.text for item in old], [item.text for item in new]),
+        lambda old, new: common([*map(identity, old)], [*map(identity, new)]),
+        lambda old, new: _most_similar(old, new, base, side),
+    ]
+    pairs: Pairs = []
+    for find in passes:
+        for (a, b), (c, d) in pairwise([(-1, -1), *pairs, (len(base), len(side))]):
+            if c - a > 1 and d - b > 1:
+                found = find(base[a + 1 : c], side[b + 1 : d])
+                pairs += [(a + 1 + i, b + 1 + j) for i, j in found]
+        pairs.sort()
+    return pairs
+
+
+def _most_similar(old: list[Item], new: list[Item], base: list[Item], side: list[Item]) -> Pairs:
+    """Pair items that look like edits of each other, the best pairs first."""
+    if len(old) == len(new) and not any(item.listed or item.core.is_comment for item in old + new):
+        return [(i, i) for i in range(len(old))]
+    _afford(10 * len(old) * len(new))
+    # What still stands elsewhere in the list was moved, not edited.
+    before, after = {*map(identity, base)}, {*map(identity, side)}
+    scored = [
+        (-score, i, j)
+        for i, one in enumerate(old)
+        if not (one.names and identity(one) in after)
+        for j, other in enumerate(new)
+        if not (other.names and identity(other) in before)
+        and (score := _kinship(one, other, alone=len(old) == len(new) == 1))
+    ]
+    pairs: Pairs = []
+    for _, i, j in sorted(scored):
+        if all((i - a) * (j - b) > 0 for a, b in pairs):
+            pairs.append((i, j))
+    return pairs
+
+
+def _kinship(one: Item, other: Item, *, alone: bool) -> float:
+    if one.listed != other.listed or one.core.type != other.core.type:
+        return 0.0
+    score = similarity(one, other)
+    if set(one.names) & set(other.names):
+        return 1 + score
+    if one.names and other.names:
+        return score if score >= RENAMED and not one.is_import else 0.0
+    if score >= SIMILAR:
+        return score
+    return 0.1 if alone or not (one.listed or one.core.is_comment) else 0.0
+
+
+def _moves(gone: list[Item], new: list[Item]) -> dict[Item, Item]:
+    counts = Counter(map(identity, gone)), Counter(map(identity, new))
+    places = {identity(item): item for item in new if item.listed}
+    return {
+        item: places[key]
+        for item in gone
+        if (key := identity(item)) in places and counts[0][key] == counts[1][key] == 1
+    }
+
+
+def _afford(comparisons: int) -> None:
+    if comparisons > MAX_COMPARISONS:
+        raise UnsettledError("The change is too large to compare item by item.")

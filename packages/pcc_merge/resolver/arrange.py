@@ -1,0 +1,128 @@
+"""Decide which items a merged list has, and in what order."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+from pcc_merge.resolver import additions
+from pcc_merge.resolver.align import Alignment, identity
+from pcc_merge.resolver.items import Item, Slot
+from pcc_merge.resolver.language import Order
+from pcc_merge.resolver.strategies import Strategy, UnsettledError
+
+
+class Edit(NamedTuple):
+    """What one side did between two items that both sides left in place."""
+
+    removed: set[int]
+    new: list[Slot]
+    places: list[int]  # for each new item, the index of the base item that it went before
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.removed and not self.new
+
+
+class Arrangement:
+    """ORDER is None for the parts of a node that is no list."""
+
+    def __init__(
+        self, base: list[Item], ours: list[Item], theirs: list[Item], order: Order | None
+    ) -> None:
+        self.base = base
+        self.order = order
+        self.sides = Alignment(base, ours), Alignment(base, theirs)
+        self.slots: list[Slot] = []
+        self.strategies: dict[Slot, Strategy] = {}
+        self._slot_of: dict[Item, Slot] = {}
+        self._placed: set[Slot] = set()
+        self._follow_base_items()
+        self._pair_additions()
+        ours_kept, theirs_kept = (side.kept for side in self.sides)
+        anchors = sorted(ours_kept.keys() & theirs_kept.keys())
+        for low, high in pairwise([-1, *anchors, len(base)]):
+            self._place(self._between(low, high))
+            if high < len(base):
+                self._place([self._slot_of[base[high]]])
+
+    def _place(self, slots: list[Slot]) -> None:
+        for slot in slots:
+            if slot in self._placed:
+                if slot.base or not additions.occurs_once(slot.item, self.order):
+                    raise UnsettledError("The sides put the same code in different places.")
+            else:
+                self._placed.add(slot)
+                self.slots.append(slot)
+
+    def _follow_base_items(self) -> None:
+        for index, item in enumerate(self.base):
+            ours, theirs = (side.version_of(index, item) for side in self.sides)
+            survivor = ours or theirs
+            if survivor and not (ours and theirs):
+                if not survivor.is_like(item):
+                    raise UnsettledError("One side changed what the other removed or replaced.")
+                if any(item in side.moved for side in self.sides) and not item.names:
+                    raise UnsettledError("One side moved what the other removed.")
+            elif survivor:
+                self._register(Slot(item, ours, theirs))
+
+    def _pair_additions(self) -> None:
+        """Give one slot to what both sides added."""
+        ours, theirs = (side.added for side in self.sides)
+        waiting: dict[object, list[Item]] = {}
+        for item in ours:
+            self._register(Slot(None, item, None))
+            waiting.setdefault(identity(item), []).append(item)
+        for item in theirs:
+            twins = waiting.get(identity(item))
+            self._register(Slot(None, twins.pop(0) if twins else None, item))
+
+    def _register(self, slot: Slot) -> None:
+        self._slot_of.update((item, slot) for item in slot if item)
+
+    def _edit(self, side: Alignment, low: int, high: int) -> Edit:
+        inside = {side.kept[i]: i for i in range(low + 1, high) if i in side.kept}
+        edit = Edit({i for i in range(low + 1, high) if i not in side.kept}, [], [])
+        place = low + 1
+        for index in range(side.kept.get(low, -1) + 1, side.kept.get(high, len(side.side))):
+            if index in inside:
+                place = inside[index] + 1
+            elif slot := self._slot_of.get(side.side[index]):
+                edit.new.append(slot)
+                edit.places.append(place)
+        return edit
+
+    def _between(self, low: int, high: int) -> list[Slot]:
+        ours, theirs = (self._edit(side, low, high) for side in self.sides)
+        if ours.is_empty or theirs.is_empty or ours.new == theirs.new:
+            return ours.new or theirs.new
+        if self.order is None:
+            raise UnsettledError("Both sides changed the same code in different ways.")
+        self._refuse_rivals(ours, theirs)
+        self._refuse_rivals(theirs, ours)
+        if not ours.new or not theirs.new:
+            return ours.new or theirs.new
+        first, second = ours.new, theirs.new
+        if (theirs.places[0], bool(theirs.removed)) < (ours.places[0], bool(ours.removed)):
+            first, second = second, first
+        slots, strategy = additions.combine(first, second, self.order)
+        self.strategies.update(dict.fromkeys(slots, strategy))
+        return slots
+
+    def _refuse_rivals(self, edit: Edit, other: Edit) -> None:
+        """Refuse EDIT's own new items if they stand on ground that OTHER took away."""
+        own = [
+            (slot.item, place)
+            for slot, place in zip(edit.new, edit.places, strict=True)
+            if slot not in other.new
+        ]
+        rivalled = any(slot not in edit.new for slot in other.new)
+        both_removed = {i for i in edit.removed & other.removed if self.base[i].text != b"pass"}
+        for item, place in own:
+            replaces = False
+            while place in edit.removed and not replaces:
+                replaces = place in both_removed
+                place += 1
+            if replaces and (rivalled or not (item.names or other.new)):
+                raise UnsettledError("Both sides replaced the same code in different ways.")
+            if {place - 1, place} <= other.removed and not item.names:
+                raise UnsettledError("One side added to code that the other removed or replaced.")

@@ -1,0 +1,65 @@
+"""What the resolver must be told about a language."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping
+from enum import Enum, auto
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from pcc_merge.resolver.syntax import Node
+
+Names = tuple[bytes, ...]
+
+
+class Order(Enum):
+    """What a place in a list means, and so whether both sides may add at the same one."""
+
+    FREE = auto()  # members, keys, entries: both may add
+    STEPS = auto()  # statements: both may add what does not depend on the other's
+    POSITIONS = auto()  # arguments, tuples: both may add only what is passed by name
+
+
+class Listing(NamedTuple):
+    """A node whose children are any number of like items."""
+
+    order: Order
+    separator: bytes = b""  # needed between two items
+    opens_at: str = ""  # the token that ends the node's heading, if it has one
+    closes_at: str = ""  # the node type that follows the last item, if it is not a bracket
+
+
+MEMBERS = Listing(Order.FREE)
+ENTRIES = Listing(Order.FREE, b",")
+STATEMENTS = Listing(Order.STEPS)
+ARGUMENTS = Listing(Order.POSITIONS, b",")
+
+
+class Language(NamedTuple):
+    """The collections hold node types of the language's tree-sitter grammar."""
+
+    grammar: Callable[[], object]
+    lists: Mapping[str, Listing]
+    # The names that an item of a list defines. No two items may define the same.
+    names: Callable[[Node], Names]
+    # Literals, which are never merged inside.
+    atoms: Collection[str]
+    # Functions, classes and the like: a conflict is reported under their names.
+    scopes: Collection[str] = ()
+    is_import: Callable[[Node], bool] = lambda node: False
+    # Nodes that belong to the item after them, as attributes do.
+    is_prefix: Callable[[Node], bool] = lambda node: False
+    # Literals that are documentation, and merge line by line as comments do.
+    is_prose: Callable[[Node], bool] = lambda node: False
+    # Items that are joined into one when both sides add the same name.
+    joinable: Collection[str] = ()
+    # Statements after which nothing runs.
+    jumps: Collection[str] = ()
+    # Nodes that write a variable, each with the field that names it.
+    assignments: Mapping[str, str] = {}
+    # Left-nested nodes, such as `A | B | C`, to be read as one list.
+    flattened: Collection[str] = ()
+    # Nodes with no closing token, into which the grammar puts the next item's comments.
+    open_ended: Collection[str] = ()
+    # The language's own parser, where Python has one: it is stricter than tree-sitter.
+    accepts: Callable[[bytes], bool] | None = None

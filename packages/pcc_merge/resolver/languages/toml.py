@@ -1,0 +1,46 @@
+"""TOML."""
+
+import tomllib
+
+import tree_sitter_toml
+from pcc_merge.resolver.language import (
+    ENTRIES,
+    MEMBERS,
+    Language,
+    Listing,
+    Names,
+    Order,
+)
+from pcc_merge.resolver.syntax import Node
+
+
+def names(node: Node) -> Names:
+    if node.type in ("pair", "table"):
+        return (node.parts[0].text.translate(None, b"\"' "),)
+    return ()
+
+
+def loads(text: bytes) -> bool:
+    try:
+        tomllib.loads(text.decode("utf-8-sig"))
+    except ValueError:
+        return False
+    return True
+
+
+LANGUAGE = Language(
+    grammar=tree_sitter_toml.language,
+    lists={
+        "document": MEMBERS,
+        "table": Listing(Order.FREE, opens_at="]"),
+        "table_array_element": Listing(Order.FREE, opens_at="]]"),
+        "array": ENTRIES,
+        "inline_table": ENTRIES,
+    },
+    names=names,
+    atoms={"string", "quoted_key", "dotted_key"},
+    scopes={"table", "pair"},
+    joinable={"table", "pair"},
+    open_ended={"table", "table_array_element"},
+    accepts=loads,
+)

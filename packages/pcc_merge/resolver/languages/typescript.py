@@ -1,0 +1,45 @@
+"""TypeScript: JavaScript, and its types."""
+
+import tree_sitter_typescript
+from pcc_merge.resolver.language import (
+    ARGUMENTS,
+    ENTRIES,
+    MEMBERS,
+    Listing,
+    Names,
+    Order,
+)
+from pcc_merge.resolver.languages import javascript
+from pcc_merge.resolver.syntax import Node
+
+SCOPES = {"abstract_class_declaration", "enum_declaration", "internal_module"}
+TYPES = {"interface_declaration", "type_alias_declaration"}
+FIELDS = {"public_field_definition", "property_signature", "enum_assignment"}
+
+
+def names(node: Node) -> Names:
+    if node.type in SCOPES or node.type in FIELDS:
+        return node.texts("name")
+    if node.type in TYPES:
+        # A type and a value may share a name.
+        return tuple(b"type " + name for name in node.texts("name"))
+    if node.type in ("function_signature", "method_signature", "abstract_method_signature"):
+        return (b"".join(node.texts("name") + node.texts("parameters")),)
+    if node.type == "property_identifier" and node.parent and node.parent.type == "enum_body":
+        return (node.text,)
+    return javascript.names(node)
+
+
+LANGUAGE = javascript.LANGUAGE._replace(
+    grammar=tree_sitter_typescript.language_typescript,
+    lists={
+        **javascript.LANGUAGE.lists,
+        **dict.fromkeys(("interface_body", "object_type"), MEMBERS),
+        **dict.fromkeys(("type_arguments", "type_parameters", "tuple_type"), ARGUMENTS),
+        "enum_body": ENTRIES,
+        "union_type": Listing(Order.FREE, b"|"),
+    },
+    names=names,
+    scopes={*javascript.LANGUAGE.scopes, *SCOPES, *TYPES},
+    flattened={"union_type"},
+)

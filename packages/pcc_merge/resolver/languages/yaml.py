@@ -1,0 +1,29 @@
+"""YAML."""
+
+import tree_sitter_yaml
+from pcc_merge.resolver.language import ENTRIES, MEMBERS, Language, Names
+from pcc_merge.resolver.syntax import Node
+
+
+def names(node: Node) -> Names:
+    return tuple(key.strip(b"'\"") for key in node.texts("key"))
+
+
+LANGUAGE = Language(
+    grammar=tree_sitter_yaml.language,
+    lists={
+        **dict.fromkeys(("block_mapping", "block_sequence"), MEMBERS),
+        **dict.fromkeys(("flow_mapping", "flow_sequence"), ENTRIES),
+    },
+    names=names,
+    atoms={"plain_scalar", "single_quote_scalar", "double_quote_scalar", "block_scalar"},
+    scopes={"block_mapping_pair"},
+    joinable={"block_mapping_pair", "flow_pair"},
+    open_ended={
+        "block_mapping_pair",
+        "block_sequence_item",
+        "block_mapping",
+        "block_node",
+        "block_sequence",
+    },
+)

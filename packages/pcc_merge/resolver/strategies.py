@@ -1,0 +1,49 @@
+"""The ways in which a conflict is settled, and how often each was right."""
+
+from enum import StrEnum
+
+
+class Strategy(StrEnum):
+    """From the plainest to the boldest. A conflict that needs several is named after the last."""
+
+    FORMATTING = "formatting"
+    NEIGHBOURS = "neighbours"
+    SUPERSET = "superset"
+    IMPORTS = "imports"
+    ENTRIES = "entries"
+    DEFINITIONS = "definitions"
+    COMMENTS = "comments"
+    TOKENS = "tokens"
+    STATEMENTS = "statements"
+    MANUAL = "manual"
+
+
+class UnsettledError(Exception):
+    """A conflict needs a person or an agent. The message says why."""
+
+
+EXPLANATIONS = {
+    Strategy.FORMATTING: "One side changed only white space; the other side's edit is kept.",
+    Strategy.NEIGHBOURS: "The sides changed different things that stand next to each other.",
+    Strategy.SUPERSET: "One side's change contains the other's.",
+    Strategy.IMPORTS: "Both sides changed the imports; each change is kept, and none twice.",
+    Strategy.ENTRIES: "Both sides added entries at the same place; all are kept.",
+    Strategy.DEFINITIONS: "Both sides added definitions at the same place; all are kept.",
+    Strategy.COMMENTS: "The sides changed different lines of a comment or docstring.",
+    Strategy.TOKENS: "The sides changed different parts of one line.",
+    Strategy.STATEMENTS: (
+        "Both sides added statements that share no variable; all are kept. Check their order."
+    ),
+}
+
+# Conflicts that came out as their project's contributors committed them, and conflicts settled.
+# `tests/bench/bench_resolver.py corpus` prints this table; docs/resolver.md has the method.
+MEASURED = {strategy: (0, 0) for strategy in EXPLANATIONS}
+
+
+def confidence(strategy: Strategy) -> float:
+    if strategy is Strategy.MANUAL:
+        return 0.0
+    matched, settled = MEASURED[strategy]
+    # Laplace's rule, so that a short run of luck does not read as certainty.
+    return round((matched + 1) / (settled + 2), 2)

@@ -1,0 +1,157 @@
+"""Merge three syntax trees into a text made of the sides' own bytes."""
+
+from collections.abc import Sequence
+
+from pcc_merge.resolver import items, prose
+from pcc_merge.resolver.arrange import Arrangement
+from pcc_merge.resolver.items import Item, Slot
+from pcc_merge.resolver.language import Listing, Order
+from pcc_merge.resolver.spacing import changed, gap_between
+from pcc_merge.resolver.strategies import Strategy, UnsettledError
+from pcc_merge.resolver.syntax import Node, Source, alike
+
+# A strategy has no text: it marks the place where it was used.
+Piece = bytes | Node | Strategy
+
+
+def weave(base: Source, ours: Source, theirs: Source) -> list[Piece]:
+    sources = base, ours, theirs
+    return [
+        changed(*(source.text[: source.root.start] for source in sources)),
+        *_merge(base.root, ours.root, theirs.root),
+        changed(*(source.text[source.root.end :] for source in sources)),
+    ]
+
+
+def _merge(base: Node | None, ours: Node, theirs: Node) -> list[Piece]:
+    if ours.text == theirs.text or (base and base.text == theirs.text):
+        return [ours]
+    if base and base.text == ours.text:
+        return [theirs]
+    if alike(ours, theirs) and not (base and alike(base, ours)):
+        return [Strategy.FORMATTING, ours]
+    edited = base and (theirs if alike(base, ours) else ours if alike(base, theirs) else None)
+    try:
+        pieces = _merge_inside(base, ours, theirs)
+    except UnsettledError:
+        if not edited:
+            raise
+        pieces = [edited]
+    if edited:
+        return [Strategy.FORMATTING, *(p for p in pieces if not isinstance(p, Strategy))]
+    return pieces
+
+
+def _merge_inside(base: Node | None, ours: Node, theirs: Node) -> list[Piece]:
+    language = ours.language
+    if base and all(node.is_comment or language.is_prose(node) for node in (base, ours, theirs)):
+        return [Strategy.COMMENTS, prose.merge(base.text, ours.text, theirs.text)]
+    if ours.type != theirs.type or not ours.children or not theirs.children:
+        raise UnsettledError("Both sides changed the same code in different ways.")
+    listing = language.lists.get(ours.type)
+    if base and base.type != ours.type:
+        if not _outgrown(base, ours, theirs):
+            raise UnsettledError("Both sides replaced the same code in different ways.")
+        base = None
+    versions = [base.children if base else [], ours.children, theirs.children]
+    if not listing and not base:
+        return _join(ours, theirs)
+    lists = items.split(versions, listing) if listing else [*map(items.plain, versions)]
+    pieces = _merge_list(lists, listing)
+    if base and not any(isinstance(piece, Strategy) for piece in pieces):
+        if language.is_import(ours):
+            return [Strategy.IMPORTS, *pieces]
+        if b"\n" not in base.text:
+            return [Strategy.TOKENS, *pieces]
+    return pieces
+
+
+def _outgrown(base: Node, ours: Node, theirs: Node) -> bool:
+    """Say whether both sides turned the import of one name into a group that still has it."""
+    words = set(items.WORD.findall(base.text))
+    return Item(base, listed=True).is_import and all(
+        words.issubset(items.WORD.findall(side.text)) for side in (ours, theirs)
+    )
+
+
+def _join(ours: Node, theirs: Node) -> list[Piece]:
+    """Merge two nodes that have no common past, part by part."""
+    if len(ours.children) != len(theirs.children):
+        raise UnsettledError("Both sides added the same thing in different forms.")
+    pairs = zip(items.plain(ours.children), theirs.children, strict=True)
+    return [piece for item, node in pairs for piece in (item.gap, *_merge(None, item.core, node))]
+
+
+def _merge_list(lists: Sequence[list[Item]], listing: Listing | None) -> list[Piece]:
+    base, ours, theirs = lists
+    arrangement = Arrangement(base, ours, theirs, listing.order if listing else None)
+    slots = arrangement.slots
+    last = next((slot for slot in reversed(slots) if slot.item.listed), None)
+    pieces: list[Piece] = []
+    for index, slot in enumerate(slots):
+        if index:
+            pieces.append(gap_between(slots[index - 1], slot))
+        if slot in arrangement.strategies:
+            pieces.append(arrangement.strategies[slot])
+        if listing and listing.separator and slot.item.listed:
+            wanted = slot is not last or changed(*map(_has_trailing_separator, lists))
+            separator = listing.separator if wanted else b""
+        else:
+            separator = _own_separator(slot)
+        pieces += _merge_item(slot, separator)
+    return pieces
+
+
+def _has_trailing_separator(version: list[Item]) -> bool:
+    return next((bool(item.separator) for item in reversed(version) if item.listed), False)
+
+
+def _own_separator(slot: Slot) -> bytes:
+    base, ours, theirs = (item.separator.text if item and item.separator else b"" for item in slot)
+    return changed(base, ours, theirs)
+
+
+def _merge_item(slot: Slot, separator: bytes) -> list[Piece]:
+    base, ours, theirs = slot
+    if ours and theirs:
+        core = _merge_core(base, ours, theirs)
+    else:
+        ours = theirs = slot.item
+        core = [ours.core]
+    pieces = [*core, _gap_after(ours.core, ours.separator) if separator else b"", separator]
+    if ours.before or theirs.before:
+        before = _merge_notes(base.before if base else [], ours.before, theirs.before)
+        owner = ours if ours.before else theirs
+        if before:
+            pieces = [*before, _gap_after(owner.before[-1], owner.core), *pieces]
+    if ours.after or theirs.after:
+        after = _merge_notes(base.after if base else [], ours.after, theirs.after)
+        owner = ours if ours.after else theirs
+        if after:
+            pieces += [_gap_after(owner.separator or owner.core, owner.after[0]), *after]
+    return pieces
+
+
+def _merge_core(base: Item | None, ours: Item, theirs: Item) -> list[Piece]:
+    if base or alike(ours.core, theirs.core):
+        return _merge(base.core if base else None, ours.core, theirs.core)
+    names = b", ".join(ours.names).decode(errors="replace") or "the same thing"
+    rivals = UnsettledError(f"Both sides added {names}, in different forms.")
+    if ours.core.type not in ours.core.language.joinable:
+        raise rivals
+    try:
+        return _merge(None, ours.core, theirs.core)
+    except UnsettledError:
+        raise rivals from None
+
+
+def _merge_notes(base: list[Node], ours: list[Node], theirs: list[Node]) -> list[Piece]:
+    """Merge the comments and attributes that belong to one item."""
+    versions = [items.plain(nodes) for nodes in (base, ours, theirs)]
+    for item in (item for version in versions for item in version):
+        item.listed = not item.core.is_comment
+    return _merge_list(versions, Listing(Order.FREE))
+
+
+def _gap_after(node: Node, following: Node | None) -> bytes:
+    return node.source.text[node.end : following.start] if following else b""
