@@ -1,0 +1,30 @@
+"""Ignored files that a program will simply make again."""
+
+import os
+
+NAMES = frozenset(
+    {
+        ".DS_Store",
+        ".eslintcache",
+        ".gradle",
+        ".mypy_cache",
+        ".next",
+        ".nox",
+        ".nuxt",
+        ".parcel-cache",
+        ".pytest_cache",
+        ".ruff_cache",
+        ".svelte-kit",
+        ".tox",
+        ".turbo",
+        "__pycache__",
+        "node_modules",
+    }
+)
+
+
+def is_cache(path: str) -> bool:
+    """By its name, or because it declares itself a cache or a virtual environment."""
+    return os.path.basename(path) in NAMES or any(
+        os.path.isfile(os.path.join(path, mark)) for mark in ("CACHEDIR.TAG", "pyvenv.cfg")
+    )

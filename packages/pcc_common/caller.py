@@ -1,0 +1,83 @@
+"""Who is calling, and from where. Each part is looked up when it is first needed."""
+
+import os
+from functools import cached_property
+
+from pcc_common import repos, sessions, store
+from pcc_common.config import Config
+from pcc_common.errors import UsageError
+from pcc_common.sessions import Session
+
+
+class Caller:
+    def __init__(
+        self, directory: str | None = None, session: str | None = None, *, patience: float = 60
+    ) -> None:
+        self._directory = directory
+        self._session = session
+        self._patience = patience
+
+    @cached_property
+    def directory(self) -> str:
+        """Where relative paths start: -C, else the current directory."""
+        try:
+            return os.path.realpath(self._directory or os.getcwd())
+        except FileNotFoundError:
+            raise UsageError("the current directory no longer exists. Go to another.") from None
+
+    @cached_property
+    def checkout(self) -> repos.Checkout:
+        return repos.require(self.directory)
+
+    @property
+    def repo(self) -> repos.Repo:
+        return self.checkout.repo
+
+    @cached_property
+    def in_repository(self) -> bool:
+        return repos.find(self.directory) is not None
+
+    @cached_property
+    def db(self) -> store.Store:
+        return store.connect(patience=self._patience)
+
+    @cached_property
+    def config(self) -> Config:
+        return Config(self.repo if self.in_repository else None)
+
+    @cached_property
+    def session(self) -> Session | None:
+        """--session, else the one in the environment, else the live one in this checkout."""
+        if self._session:
+            return self.session_named(self._session)
+        if inherited := os.environ.get(sessions.ID_VARIABLE):
+            found = sessions.by_id(self.db, inherited)
+            if found and found.repo == self.repo.key:
+                return found
+        here = "repo = ? AND ended_at IS NULL AND path = ?"
+        candidates = sessions.select(self.db, here, self.repo.key, self.checkout.path)
+        return next((session for session in candidates if session.is_live), None)
+
+    def session_named(self, name_or_id: str) -> Session:
+        if found := sessions.find(self.db, self.repo.key, name_or_id):
+            return found
+        raise UsageError(
+            f"there is no session named {name_or_id!r}. See `pcc-session list`.", code="not_found"
+        )
+
+    def require_session(self) -> Session:
+        if self.session:
+            return self.session
+        raise UsageError(
+            "no session is running in this checkout. Name one with --session, "
+            "or make this shell one with `pcc-session start --pid $$`.",
+            code="no_session",
+        )
+
+    def at(self, repo: str | None) -> "Caller":
+        """The same caller in the repository that a piped record names, if that is another."""
+        if repo is None or (self.in_repository and repos.require(repo).repo.key == self.repo.key):
+            return self
+        other = Caller(repo, self._session)
+        other.db = self.db
+        return other

@@ -1,0 +1,65 @@
+"""Reading text as people save it, and replacing a file whole or not at all."""
+
+import codecs
+import os
+from contextlib import suppress
+
+from pcc_common.errors import PccError, UsageError
+
+
+def encoding_of(data: bytes) -> str:
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    return "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
+
+
+def decode(data: bytes, source: str) -> str:
+    """UTF-8, or what a byte-order mark says. Line ends are left as they are."""
+    try:
+        text = data.decode(encoding_of(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UsageError(f"{source}, line {line}: not UTF-8 text. Save it as UTF-8.") from None
+    if "\0" in text:
+        raise UsageError(f"{source} is binary, or UTF-16 without a mark. Save it as UTF-8.")
+    return text
+
+
+def read(path: str) -> bytes | None:
+    """The file's bytes, or None if there is no such file."""
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def replace(path: str, data: bytes, *, mode: int = 0o666) -> None:
+    """Write atomically. A symlink stays one, and `mode` applies only to a new file."""
+    real = os.path.realpath(path)
+    old = os.stat(real) if os.path.exists(real) else None
+    # A rename would succeed on a read-only file, and so would root.
+    if old and not (old.st_mode & 0o222 and os.access(real, os.W_OK)):
+        raise PccError(f"{real} is read-only. Make it writable, then try again.", code="read_only")
+    os.makedirs(os.path.dirname(real), exist_ok=True)
+    scratch = f"{real}.pcc-{os.urandom(4).hex()}"
+    descriptor = os.open(scratch, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if old else mode)
+    try:
+        with open(descriptor, "wb") as file:
+            if old:
+                with suppress(PermissionError):
+                    os.fchown(descriptor, old.st_uid, old.st_gid)
+                os.fchmod(descriptor, old.st_mode & 0o7777)
+            file.write(data)
+            file.flush()
+            os.fsync(descriptor)
+        os.replace(scratch, real)
+    except BaseException:
+        with suppress(FileNotFoundError):
+            os.unlink(scratch)
+        raise
+
+
+def is_within(path: str, directory: str) -> bool:
+    """Whether PATH is DIRECTORY or lies under it. Both must be absolute and resolved."""
+    return path == directory or path.startswith(directory.rstrip("/") + "/")

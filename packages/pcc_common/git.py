@@ -1,0 +1,126 @@
+"""The one way in which pcc runs git."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+
+from pcc_common import log
+from pcc_common.errors import PccError
+
+Env = Mapping[str, str]
+
+# What `git rev-parse --local-env-vars` lists, less the variables that carry settings. Inside a
+# git hook they would override the directory that we name.
+_LOCAL_VARIABLES = frozenset(
+    {
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+        "GIT_COMMON_DIR",
+        "GIT_CONFIG",
+        "GIT_DIR",
+        "GIT_GRAFT_FILE",
+        "GIT_IMPLICIT_WORK_TREE",
+        "GIT_INDEX_FILE",
+        "GIT_INTERNAL_SUPER_PREFIX",
+        "GIT_NO_REPLACE_OBJECTS",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_PREFIX",
+        "GIT_REPLACE_REF_BASE",
+        "GIT_SHALLOW_FILE",
+        "GIT_WORK_TREE",
+    }
+)
+
+
+class GitError(PccError):
+    code = "git"
+
+
+def neutral_environment() -> dict[str, str]:
+    """This process's environment, without what ties git to one repository."""
+    return {name: value for name, value in os.environ.items() if name not in _LOCAL_VARIABLES}
+
+
+def start(
+    directory: str, *args: str, env: Env | None = None, session: bool = False
+) -> subprocess.Popen[bytes]:
+    """Start git with three pipes, so that several can run side by side. See `finish`."""
+    argv = ["git", "-C", directory, *args]
+    log.command(argv)
+    # Without GIT_OPTIONAL_LOCKS=0 our `status` takes index.lock, and the agent's `git add` fails.
+    ours = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LANGUAGE": "en"}
+    try:
+        return subprocess.Popen(
+            argv,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env={**neutral_environment(), **ours, **(env or {})},
+            start_new_session=session,
+        )
+    except FileNotFoundError:
+        raise GitError("git is not on PATH. Install git 2.38 or later.") from None
+
+
+def finish(
+    child: subprocess.Popen[bytes],
+    *,
+    stdin: bytes = b"",
+    check: bool = True,
+    timeout: float | None = None,
+) -> subprocess.CompletedProcess[bytes]:
+    assert isinstance(child.args, list)
+    verb = next(arg for arg in child.args[3:] if arg[0] != "-" and "=" not in arg)
+    try:
+        out, err = child.communicate(stdin, timeout)
+    except subprocess.TimeoutExpired:
+        import signal
+
+        os.killpg(child.pid, signal.SIGTERM)
+        child.wait()
+        raise GitError(f"git {verb} gave no answer in {timeout:g} s.", code="timeout") from None
+    if check and child.returncode:
+        raise GitError(f"git {verb} failed: {complaint(err or out) or child.returncode}")
+    return subprocess.CompletedProcess(child.args, child.returncode, out, err)
+
+
+def run(
+    directory: str,
+    *args: str,
+    stdin: bytes = b"",
+    env: Env | None = None,
+    check: bool = True,
+    timeout: float | None = None,
+) -> subprocess.CompletedProcess[bytes]:
+    """Run git. With a timeout it has no terminal, so ssh cannot stop to ask for a password."""
+    child = start(directory, *args, env=env, session=timeout is not None)
+    return finish(child, stdin=stdin, check=check, timeout=timeout)
+
+
+def text(directory: str, *args: str, stdin: bytes = b"", env: Env | None = None) -> str:
+    return os.fsdecode(run(directory, *args, stdin=stdin, env=env).stdout).removesuffix("\n")
+
+
+def ask(directory: str, *args: str, env: Env | None = None) -> str | None:
+    """git's answer, or None if it says no."""
+    done = run(directory, *args, env=env, check=False)
+    return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
+
+
+def fields(directory: str, *args: str, stdin: bytes = b"", env: Env | None = None) -> list[str]:
+    """The NUL-terminated output of a command that was given -z."""
+    return os.fsdecode(run(directory, *args, stdin=stdin, env=env).stdout).split("\0")[:-1]
+
+
+def commit(directory: str, revision: str) -> str | None:
+    return ask(directory, "rev-parse", "-q", "--verify", "--end-of-options", revision + "^{commit}")
+
+
+def is_ancestor(directory: str, older: str, newer: str) -> bool:
+    return ask(directory, "merge-base", "--is-ancestor", older, newer) is not None
+
+
+def complaint(stderr: bytes) -> str:
+    """What git had to say, on one line and without its hints."""
+    lines = [line.strip() for line in stderr.decode(errors="replace").splitlines()]
+    said = [line for line in lines if line and not line.startswith("hint:")]
+    return " ".join(line.removeprefix("fatal: ").removeprefix("error: ") for line in said[:6])

@@ -1,0 +1,111 @@
+"""A checkout's uncommitted work: listing it, and saving it in git without touching the checkout."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from pcc_common import git, places, template_files
+from pcc_common.repos import Checkout
+
+SAVED = "refs/pcc/saved"
+
+# The flags defeat settings that would hide work.
+STATUS = ("status", "--porcelain=v2", "-z", "-uall", "--no-renames", "--ignore-submodules=none")
+
+_IDENTITY = {
+    f"GIT_{who}_{what}": value
+    for who in ("AUTHOR", "COMMITTER")
+    for what, value in (("NAME", "pcc"), ("EMAIL", "pcc@localhost"))
+}
+
+
+class Change(NamedTuple):
+    path: str
+    staged: bool
+    tracked: bool
+    repository: bool
+    """A submodule or a nested repository: a snapshot does not hold what is inside."""
+
+
+def changes(checkout: Checkout, status: list[str] | None = None) -> list[Change]:
+    """Staged, unstaged and untracked work. STATUS is the output of `STATUS`, if it is at hand."""
+    found = []
+    for entry in git.fields(checkout.path, *STATUS) if status is None else status:
+        if entry[0] == "?":
+            found.append(Change(entry[2:].rstrip("/"), False, False, entry.endswith("/")))
+        elif entry[0] in "1u":
+            _, xy, submodule, *_, path = entry.split(" ", 8 if entry[0] == "1" else 10)
+            found.append(Change(path, xy[0] != ".", True, submodule[0] == "S"))
+    template = template_files.unchanged(checkout, (c.path for c in found if not c.staged))
+    return [change for change in found if change.path not in template]
+
+
+def tree(
+    checkout: Checkout, work: list[Change] | None = None, *, env: git.Env | None = None
+) -> str:
+    """The tree that committing all the work would give. ENV may send its objects elsewhere."""
+    work = changes(checkout) if work is None else work
+    # Deletions first: a file may have become a folder.
+    paths = sorted(
+        (change.path for change in work if change.tracked or not change.repository),
+        key=lambda path: os.path.lexists(os.path.join(checkout.path, path)),
+    )
+    with _scratch_index(checkout, env) as scratch:
+        if paths:
+            listing = b"".join(os.fsencode(path) + b"\0" for path in paths)
+            update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+            git.run(checkout.path, "-c", "core.safecrlf=false", *update, stdin=listing, env=scratch)
+        return git.text(checkout.path, "write-tree", env=scratch)
+
+
+def commit(
+    directory: str,
+    tree_id: str,
+    parents: Iterable[str],
+    message: str,
+    *,
+    env: git.Env | None = None,
+) -> str:
+    """A commit of pcc's own, on no branch. It needs no identity and asks for no signature."""
+    options = [word for parent in dict.fromkeys(parents) for word in ("-p", parent)]
+    arguments = ("commit-tree", "--no-gpg-sign", *options, "-m", message, tree_id)
+    return git.text(directory, *arguments, env={**_IDENTITY, **(env or {})})
+
+
+def save(checkout: Checkout, label: str, *, also: Iterable[str] = ()) -> str:
+    """Keep HEAD, the index, the files and the commits ALSO. Returns the new ref.
+
+    The commit is shaped like a stash, so `git stash apply --index REF` brings it back by hand.
+    """
+    head = [found] if (found := git.commit(checkout.path, "HEAD")) else []
+    files = tree(checkout)
+    with _scratch_index(checkout, None) as scratch:
+        # An index with conflicts has no tree. Its versions are in the commits being merged.
+        staged = git.ask(checkout.path, "write-tree", env=scratch) or files
+    index = commit(checkout.path, staged, [*head, *also], f"pcc: index of {label}")
+    return keep(checkout.path, label, commit(checkout.path, files, [*head, index], f"pcc: {label}"))
+
+
+def keep(directory: str, label: str, commit_id: str) -> str:
+    """Hold a commit under `refs/pcc/saved/LABEL/TIME`, which only `cleanup --purge` expires."""
+    ref = f"{SAVED}/{label}/{time.time_ns()}"
+    git.run(directory, "update-ref", ref, commit_id)
+    return ref
+
+
+@contextmanager
+def _scratch_index(checkout: Checkout, env: git.Env | None) -> Iterator[git.Env]:
+    path = os.path.join(places.folder("tmp"), f"index-{os.urandom(8).hex()}")
+    try:
+        with suppress(FileNotFoundError), open(f"{checkout.git_dir}/index", "rb") as index:
+            with open(path, "wb") as copy:
+                copy.write(index.read())
+            # Keep the mtime: git trusts it to decide which same-second edits it must hash again.
+            modified = os.fstat(index.fileno()).st_mtime_ns
+            os.utime(path, ns=(modified, modified))
+        yield {**(env or {}), "GIT_INDEX_FILE": path}
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(path)

@@ -1,0 +1,92 @@
+"""The shared table of workspaces. Only pcc-session makes and removes them."""
+
+from typing import NamedTuple
+
+from pcc_common import repos
+from pcc_common.errors import UsageError
+from pcc_common.store import Store
+
+ACTIVE, PARKED, LANDED, DISCARDED = "active", "parked", "landed", "discarded"
+SPARE = "spare"
+
+
+class Workspace(NamedTuple):
+    id: str
+    repo: str
+    name: str
+    path: str
+    branch: str
+    """The branch that pcc made. An agent may have switched away: see `checkout.branch`."""
+    target: str
+    base: str
+    """The commit on which its own commits build. Whoever rebases it moves this too."""
+    state: str
+    kept: bool
+    """Made by `create`: clean-up leaves it alone until it is named."""
+    created_at: float
+    ended_at: float | None = None
+    tip: str | None = None
+    """Its last commit, once it has ended."""
+    reason: str | None = None
+    """Why it ended: `empty`, `merged`, `requested`, `missing`, `unfinished` or `expired`."""
+    hold: str | None = None
+    """Why it must not land unless a person accepts that."""
+    landed_tip: str | None = None
+    landed_commit: str | None = None
+    """Together: this tip reached the target as that commit, though git may be unable to tell."""
+    step: str | None = None
+    step_by: str | None = None
+    """A change under way, and the process that is making it."""
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in (ACTIVE, PARKED)
+
+    @property
+    def checkout(self) -> repos.Checkout | None:
+        """None if it has ended, or if its folder is gone or is no longer this repository's."""
+        found = repos.at(self.path) if self.ended_at is None else None
+        return found if found and found.repo.key == self.repo else None
+
+
+def select(db: Store, condition: str, *values: object) -> list[Workspace]:
+    """The workspaces that meet an SQL condition, oldest first."""
+    columns = ", ".join(Workspace._fields)
+    rows = db.execute(f"SELECT {columns} FROM workspaces WHERE {condition} ORDER BY rowid", values)
+    return [Workspace(*row) for row in rows]
+
+
+def open_in(db: Store, repo_key: str) -> list[Workspace]:
+    """Active and parked workspaces. One whose agent was killed reads `active` until clean-up."""
+    return select(db, "repo = ? AND state IN (?, ?)", repo_key, ACTIVE, PARKED)
+
+
+def by_id(db: Store, workspace_id: str) -> Workspace | None:
+    return next(iter(select(db, "id = ?", workspace_id)), None)
+
+
+def at(db: Store, repo_key: str, path: str) -> Workspace | None:
+    return next(
+        iter(select(db, "repo = ? AND path = ? AND ended_at IS NULL", repo_key, path)), None
+    )
+
+
+def find(db: Store, repo_key: str, name_or_id: str) -> Workspace | None:
+    """A name that was used more than once means the workspace that is open, else the latest."""
+    condition = "repo = ?1 AND (name = ?2 OR id = ?2) AND state != ?3"
+    found = select(db, condition, repo_key, name_or_id, SPARE)
+    return max(found, key=lambda w: (w.is_open, w.ended_at or 0), default=None)
+
+
+def require(db: Store, repo_key: str, name_or_id: str) -> Workspace:
+    if found := find(db, repo_key, name_or_id):
+        return found
+    raise UsageError(
+        f"there is no workspace named {name_or_id!r}. See `pcc-session workspaces --all`.",
+        code="not_found",
+    )
+
+
+def update(db: Store, workspace: Workspace, **changes: object) -> Workspace:
+    db.update("workspaces", workspace.id, changes)
+    return workspace._replace(**changes)  # type: ignore[arg-type]

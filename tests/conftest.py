@@ -1,0 +1,35 @@
+import os
+from unittest import mock
+
+import pytest
+
+from support import bats, world
+
+
+def pytest_collect_file(parent, file_path):
+    if file_path.suffix == ".bats":
+        return bats.BatsFile.from_parent(parent, path=file_path)
+    return None
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    """Every test runs in a folder of its own, with a scratch HOME and store."""
+    monkeypatch.chdir(tmp_path)
+    with mock.patch.dict(os.environ, world.environment(tmp_path), clear=True):
+        yield tmp_path
+
+
+@pytest.fixture
+def repo(scratch, monkeypatch):
+    """A repository with one commit on main, and the current directory."""
+    path = world.make_repo(scratch / "repo")
+    monkeypatch.chdir(path)
+    return path
+
+
+@pytest.fixture
+def agents(scratch):
+    started = world.Agents()
+    yield started
+    started.kill_all()
