@@ -1,0 +1,1 @@
+"""Predicting conflicts, resolving them, rebasing and landing."""
