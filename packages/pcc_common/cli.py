@@ -212,6 +212,11 @@ def main(
     log.program = command.name or log.program
     try:
         given = sys.argv[1:] if arguments is None else arguments
+        if given and given[0] == "__complete":
+            from pcc_common import completion
+
+            completion.answer(command, given[1:])
+            sys.exit(errors.YES)
         with command.make_context(log.program, list(given)) as context:
             status = command.invoke(context) or 0
     except click.exceptions.Exit as done:
