@@ -1,0 +1,1 @@
+"""Boxes: isolated machines in which commands run."""

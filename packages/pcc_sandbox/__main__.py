@@ -1,0 +1,18 @@
+"""Make isolated boxes, on this machine or in a cloud, and run commands in them."""
+
+COLUMNS = {
+    "box": ("name", "provider", "state", "network", "created_at", "expires_at", "kept_in"),
+    "step": ("id", "state", "exit_code", "started_at", "note", "command"),
+    "provider": ("name", "usable", "chosen", "isolation", "network", "hourly_rate", "reason"),
+}
+
+
+def main() -> None:
+    from pcc_common import cli
+
+    failure = 125 if cli.called_verb() in ("exec", "attach") else None
+    cli.main(cli.Tool("pcc-sandbox", "pcc_sandbox", __doc__), COLUMNS, failure=failure)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,37 @@
+"""What several verbs take alike."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+import click
+
+from pcc_common import inputs
+from pcc_common.errors import PccError, UsageError
+from pcc_common.output import Record
+from pcc_common.store import Store
+from pcc_sandbox import boxes, records
+from pcc_sandbox.boxes import Box
+
+NUMBER = click.IntRange(0, 2**62)
+one_box = click.argument("name", metavar="BOX")
+many_boxes = click.argument("names", metavar="BOX...", nargs=-1, required=True)
+
+
+def labels(pairs: Iterable[str]) -> dict[str, str]:
+    found = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not key or not equals:
+            raise UsageError(f"{pair!r} is not a label. Write KEY=VALUE.")
+        found[key] = value
+    return found
+
+
+def each(
+    db: Store, names: Iterable[str], zero: bool, change: Callable[[Box], Box]
+) -> Iterator[Record | PccError]:
+    """Apply CHANGE to each box. One that fails does not hold up the rest."""
+    for item in inputs.expand(names, "id", types=["box"], zero=zero):
+        try:
+            yield records.box(change(boxes.named(db, item.value)))
+        except PccError as error:
+            yield error

@@ -1,0 +1,83 @@
+"""Making a box."""
+
+import re
+import time
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from pcc_common import log, processes, store
+from pcc_common.config import Config
+from pcc_common.errors import UsageError
+from pcc_common.settings import sandbox as settings
+from pcc_common.store import Store
+from pcc_sandbox import boxes, hosts, lifetime, providers
+from pcc_sandbox.boxes import Box
+from pcc_sandbox.provider import Offer, Place, Unavailable, Wish
+
+
+class Order(NamedTuple):
+    provider: str | None
+    name: str | None
+    lifetime: float
+    network: bool
+    hosts: Iterable[str]
+    labels: dict[str, str]
+
+
+def create(db: Store, config: Config, order: Order) -> Box:
+    """Make a box with the first candidate that can."""
+    if order.name is not None:
+        if not re.fullmatch(r"\w[\w.@+/-]{0,127}", order.name):
+            raise UsageError(f"{order.name!r} cannot name a box. Use letters, digits, - and _.")
+        for namesake in boxes.select(db, "name = ? AND ended_at IS NULL", order.name):
+            lifetime.refresh(db, namesake)
+        boxes.require_free(db, order.name)
+    allowed = map(hosts.parse, [*config.get(settings.ALLOW_HOSTS), *order.hosts])
+    order = order._replace(hosts=list(dict.fromkeys(allowed)))
+    reasons = []
+    for name in providers.candidates(config, order.provider):
+        try:
+            return _create_with(db, config, order, name)
+        except Unavailable as reason:
+            reasons.append(f"{name}: {reason}")
+    raise Unavailable(f"cannot make a box. {' '.join(reasons)}")
+
+
+def _create_with(db: Store, config: Config, order: Order, provider: str) -> Box:
+    driver = providers.load(provider)
+    offer = driver.offer(config, order.network)
+    log.say(_announcement(provider, offer))
+    box_id, now = store.new_id("box"), time.time()
+    box = Box(
+        id=box_id,
+        name=order.name or box_id,
+        provider=provider,
+        state="starting",
+        **offer._asdict(),
+        allowed_hosts=list(order.hosts) if offer.network == "allow_list" else [],
+        labels=order.labels,
+        place=Place({}, "", ""),
+        process=processes.myself(),
+        created_at=now,
+        expires_at=now + order.lifetime,
+    )
+    boxes.add(db, box)
+    try:
+        place = driver.create(
+            config, Wish(box.id, order.lifetime, order.network, box.allowed_hosts)
+        )
+    except BaseException:
+        boxes.forget(db, box)
+        raise
+    expires_at = time.time() + order.lifetime
+    return boxes.change(db, box, state="running", place=place, expires_at=expires_at)
+
+
+def _announcement(provider: str, offer: Offer) -> str:
+    rate = f" at ${offer.hourly_rate:.2f} an hour" if offer.hourly_rate else ""
+    network = {
+        "open": "The network is open; --no-network closes it.",
+        "allow_list": "It can reach allowed hosts only.",
+        "none": "It has no network.",
+    }[offer.network]
+    return f"making a box with {provider} ({offer.isolation}){rate}. {network}"

@@ -1,0 +1,24 @@
+"""The entries of a network allow-list."""
+
+import re
+
+from pcc_common.errors import UsageError
+
+
+def parse(text: str) -> str:
+    """HOST[:PORT], from that or from a URL."""
+    scheme, _, rest = text.strip().lower().rpartition("://")
+    authority = re.split("[/?#]", rest)[0].rpartition("@")[2]
+    found = re.fullmatch(r"((?:\*\.)?[a-z0-9_.-]+|\[[0-9a-f:.]+\])(?::([0-9]{1,5}))?", authority)
+    if not found or not 0 < int(found[2] or 1) < 65536:
+        raise UsageError(
+            f"{authority!r} is not a host. Write example.com, *.example.com or HOST:PORT."
+        )
+    port = found[2] or {"http": "80", "https": "443"}.get(scheme)
+    if not port and is_loopback(found[1]):
+        raise UsageError(f"{found[1]} is this machine. Allow one port of it, as {found[1]}:8080.")
+    return f"{found[1]}:{port}" if port else found[1]
+
+
+def is_loopback(host: str) -> bool:
+    return bool(re.fullmatch(r"localhost|127(\.[0-9]+){3}|\[::1\]", host))

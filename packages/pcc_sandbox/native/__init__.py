@@ -1,0 +1,1 @@
+"""What the native provider builds a box from."""

@@ -1,0 +1,93 @@
+"""Reaching a native box. Only named pipes cross its wall: never our terminal, and no socket."""
+
+import errno
+import os
+import select
+from collections.abc import Iterator
+
+from pcc_common.errors import PccError
+from pcc_sandbox.provider import STDERR, STDOUT
+
+_NAMES = ("in", "out", "err", "status")
+_MORE_THAN_A_PIPE_HOLDS = 1 << 20
+
+
+def ring(folder: str, message: bytes = b"") -> bool:
+    """Write to the box's first process. False if the box is not running, as then none listens."""
+    try:
+        door = os.open(f"{folder}/door", os.O_WRONLY | os.O_NONBLOCK)
+    except OSError as error:
+        if error.errno in (errno.ENXIO, errno.ENOENT):
+            return False
+        raise
+    try:
+        os.write(door, message)
+    except BrokenPipeError:
+        return False
+    finally:
+        os.close(door)
+    return True
+
+
+class PipeChannel:
+    def __init__(self, folder: str) -> None:
+        name = os.urandom(8).hex()
+        call = f"{folder}/run/{name}"
+        os.mkdir(call)
+        os.chmod(call, 0o755)
+        paths = [f"{call}/{pipe}" for pipe in _NAMES]
+        # Holding both ends until the box has its own keeps either side from blocking in open.
+        held = []
+        try:
+            for path in paths:
+                os.mkfifo(path)
+                os.chmod(path, 0o666)
+                held.append(os.open(path, os.O_RDWR))
+            self._input = open(paths[0], "wb", buffering=0)  # noqa: SIM115
+            self._out, self._err, self._status = (os.open(p, os.O_RDONLY) for p in paths[1:])
+            answers = ring(folder, f"{name}\n".encode())
+            while answers and not select.select([self._status], [], [], 0.05)[0]:
+                answers = ring(folder)
+            if not answers:
+                self.close()
+                raise PccError("the box has just ended. See `pcc-sandbox list --all`.")
+            os.read(self._status, 1)
+        finally:
+            for path, descriptor in zip(paths, held, strict=False):
+                os.close(descriptor)
+                os.unlink(path)
+            os.rmdir(call)
+
+    def write(self, data: bytes) -> None:
+        rest = memoryview(data)
+        while rest:
+            try:
+                rest = rest[self._input.write(rest) :]
+            except ValueError:
+                raise BrokenPipeError from None
+
+    def end_input(self) -> None:
+        self._input.close()
+
+    def read(self) -> Iterator[tuple[int, bytes]]:
+        streams = {self._out: STDOUT, self._err: STDERR}
+        exited = False
+        while not exited:
+            ready = select.select([self._status, *streams], [], [])[0]
+            if exited := self._status in ready:
+                # One more read gets all that it wrote. What it left running may never stop.
+                ready = select.select([*streams], [], [], 0)[0]
+            for pipe in ready:
+                if data := os.read(pipe, _MORE_THAN_A_PIPE_HOLDS):
+                    yield streams[pipe], data
+                else:
+                    del streams[pipe]
+
+    def status(self) -> int | None:
+        said = os.read(self._status, 8).strip()
+        return int(said) if said.isdigit() else None
+
+    def close(self) -> None:
+        self._input.close()
+        for descriptor in (self._out, self._err, self._status):
+            os.close(descriptor)

@@ -1,0 +1,87 @@
+"""The processes of a native box, as the host sees them."""
+
+import os
+import signal
+import sys
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from pcc_common import files, processes
+from pcc_common.errors import PccError
+from pcc_sandbox.native import pipes
+
+if TYPE_CHECKING:
+    from psutil import Process
+
+
+def keeper(folder: str) -> int | None:
+    """The pid of keeper.sh, which leads the group, if it lives."""
+    pid, _, token = (files.read(f"{folder}/keeper") or b"").decode().partition(" ")
+    alive = processes.is_alive(token) if token else False
+    if alive is None and pipes.ring(folder):
+        raise PccError("this box was made on another machine or container. Run the command there.")
+    return int(pid) if alive else None
+
+
+def members(folder: str) -> list["Process"]:
+    """All but the keeper's own group, which has the clock in it."""
+    import psutil
+
+    found = []
+    leader = keeper(folder)
+    with suppress(psutil.NoSuchProcess):
+        if sys.platform == "linux":
+            candidates = psutil.Process(leader).children(recursive=True) if leader else []
+        else:
+            mark = os.path.basename(folder)
+            everyone = psutil.process_iter(["environ"])
+            candidates = [p for p in everyone if (p.info["environ"] or {}).get("PCC_BOX") == mark]
+        for process in candidates:
+            with suppress(ProcessLookupError):
+                if os.getpgid(process.pid) != leader:
+                    found.append(process)
+    return found
+
+
+def send(folder: str, number: int) -> None:
+    """Signal every member, and those that were born meanwhile."""
+    import psutil
+
+    done: set[Process] = set()
+    for _ in range(100):
+        if not (fresh := [process for process in members(folder) if process not in done]):
+            return
+        for process in fresh:
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(number)
+        done.update(fresh)
+
+
+def end(folder: str) -> None:
+    if sys.platform != "linux":
+        send(folder, signal.SIGKILL)
+    if leader := keeper(folder):
+        with suppress(ProcessLookupError):
+            os.killpg(leader, signal.SIGKILL)
+    deadline = time.monotonic() + 30
+    while pipes.ring(folder):
+        if time.monotonic() > deadline:
+            raise PccError(f"the processes of the box in {folder} do not end. Try again.")
+        time.sleep(0.002)
+
+
+def load(folder: str) -> tuple[float, int]:
+    """CPU in percent of one core, over a tenth of a second; and resident bytes."""
+    import psutil
+
+    cpu, memory, everyone = 0.0, 0, members(folder)
+    for process in everyone:
+        with suppress(psutil.Error):
+            process.cpu_percent()
+    time.sleep(0.1)
+    for process in everyone:
+        with suppress(psutil.Error):
+            cpu += process.cpu_percent()
+            memory += process.memory_info().rss
+    return round(cpu, 1), memory

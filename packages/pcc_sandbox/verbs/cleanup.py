@@ -1,0 +1,31 @@
+from collections.abc import Iterator
+
+import click
+
+from pcc_common.caller import Caller
+from pcc_common.cli import Answer, verb
+from pcc_common.errors import PccError
+from pcc_common.output import Record
+from pcc_common.settings import sandbox as settings
+from pcc_sandbox import boxes, lifetime, records
+
+
+@verb
+@click.option("--dry-run", is_flag=True, help="Only say which boxes would be forgotten.")
+def cleanup(caller: Caller, dry_run: bool) -> Answer:
+    """Delete the logs and kept files of boxes that ended longer ago than sandbox.retention.
+
+    Example: pcc-sandbox cleanup --dry-run
+    """
+    db = boxes.open_store(caller)
+    retention = caller.config.get(settings.RETENTION)
+
+    def forgotten() -> Iterator[Record | PccError]:
+        for box in boxes.select(db, "1"):
+            try:
+                if old := lifetime.forget_if_old(db, box, retention, dry_run=dry_run):
+                    yield records.box(old)
+            except PccError as error:
+                yield error
+
+    return Answer(forgotten(), empty="No box is old enough to forget.")
