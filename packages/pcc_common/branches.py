@@ -1,5 +1,7 @@
 """Which branch is the default one, and where a target is to be found."""
 
+from functools import cached_property
+
 from pcc_common import git, repos
 from pcc_common.config import Config
 from pcc_common.errors import UsageError
@@ -32,13 +34,43 @@ def default(repo: Repo, config: Config) -> str:
 
 def tips(repo: Repo, target: str) -> dict[str, str]:
     """The commit of the local TARGET and of its remote twin, by ref; the local one first."""
-    local = f"refs/heads/{target}"
-    listing = ("for-each-ref", "--format=%(refname) %(objectname) %(upstream)")
-    rows = [
-        row.split()
-        for row in git.text(repo.key, *listing, local, f"refs/remotes/*/{target}").splitlines()
-    ]
-    commits = {row[0]: row[1] for row in rows}
-    upstream = next((row[2] for row in rows if row[0] == local and len(row) > 2), None)
-    twin = upstream if upstream in commits else f"refs/remotes/origin/{target}"
-    return {ref: commits[ref] for ref in (local, twin) if ref in commits}
+    return Refs(repo).tips(target)
+
+
+class Refs:
+    """Every branch, local and remote, as it was at one moment."""
+
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+        listing = (
+            "for-each-ref",
+            "--format=%(refname) %(objectname)",
+            "refs/heads",
+            "refs/remotes",
+        )
+        rows = git.text(repo.key, *listing).split("\n")
+        self.commits = dict(row.split(" ") for row in rows if row)
+
+    @cached_property
+    def settings(self) -> dict[str, str]:
+        """git's settings for remotes and branches."""
+        said = git.ask(self.repo.key, "config", "-z", "--get-regexp", r"^(remote|branch)\.") or ""
+        return dict(entry.partition("\n")[::2] for entry in said.split("\0") if entry)
+
+    @cached_property
+    def remotes(self) -> list[str]:
+        urls = (key for key in self.settings if key.startswith("remote.") and key.endswith(".url"))
+        return [key.removeprefix("remote.").removesuffix(".url") for key in urls]
+
+    def remote_of(self, branch: str) -> str | None:
+        """The remote that BRANCH follows, else origin, else the only one."""
+        only = self.remotes[0] if len(self.remotes) == 1 else None
+        choices = (self.settings.get(f"branch.{branch}.remote"), "origin", only)
+        return next((remote for remote in choices if remote in self.remotes), None)
+
+    def tips(self, branch: str) -> dict[str, str]:
+        refs = (
+            f"refs/heads/{branch}",
+            f"refs/remotes/{self.remote_of(branch) or 'origin'}/{branch}",
+        )
+        return {ref: self.commits[ref] for ref in refs if ref in self.commits}

@@ -1,14 +1,14 @@
-"""Is it merged? The one answer, for merges, fast-forwards, squashes and rebases."""
+"""Is it merged? The one answer, for merges, fast-forwards, squashes and rebases.
+
+Clean-up removes a workspace on a yes, so in doubt the answer is no.
+"""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from pcc_common import git
+from pcc_common import git, reflogs, rewrites
 from pcc_common.repos import Repo
 from pcc_common.workspaces import Workspace
-
-TRIAL_LIMIT = 200
-"""Trial merges for one question. Past it the answer is no, which loses nothing."""
 
 
 class Merge(NamedTuple):
@@ -30,14 +30,17 @@ def find(
     """How the commit TIP got into the commit TARGET, if all of it did.
 
     A fresh branch is an ancestor of its target too. BASE, where it began, and the reflog of BRANCH
-    tell the two apart. AFTER is a commit of the target up to which the answer was already no.
+    tell the two apart; without BRANCH the tip is taken to be work. AFTER is a commit of the target
+    up to which the answer was already no.
     """
     if tip == base or not (fork := git.ask(repo.key, "merge-base", tip, target)):
         return None
-    if fork != tip:
-        return _by_content(repo, tip, target, fork, after)
-    found = _by_ancestry(repo, tip, target)
-    if found.how == "fast_forward" and branch and _only_followed(repo, branch):
+    if fork == tip:
+        return _of_ancestor(repo, tip, target, base, branch) if branch else _way(repo, tip, target)
+    found = _by_content(repo, tip, target, fork, after)
+    if not found and (earlier := _before_catching_up(repo, tip, fork)):
+        return find(repo, earlier, target, base=base, branch=branch)
+    if found and branch and not base and _is_borrowed(repo, branch, tip):
         return None
     return found
 
@@ -47,75 +50,88 @@ def of_workspace(
 ) -> Merge | None:
     """Like `find`, over several commits of the target, and believing a recorded landing."""
     for target in dict.fromkeys(targets):
-        landed = workspace.landed_commit if tip == workspace.landed_tip else None
-        if landed and git.is_ancestor(repo.key, landed, target):
-            return Merge("fast_forward" if landed == tip else _rewritten(repo, tip, landed), landed)
-        if found := find(repo, tip, target, base=workspace.base, branch=workspace.branch):
+        if found := recorded(repo, workspace, tip, target) or find(
+            repo, tip, target, base=workspace.base, branch=workspace.branch
+        ):
             return found
     return None
 
 
-def _by_ancestry(repo: Repo, tip: str, target: str) -> Merge:
-    line = git.text(repo.key, "rev-list", "--first-parent", "--parents", target, f"^{tip}")
+def recorded(repo: Repo, workspace: Workspace, tip: str, target: str) -> Merge | None:
+    """The landing that is noted on the workspace, if it is of TIP and TARGET still holds it."""
+    landed = workspace.landed_commit if tip == workspace.landed_tip else None
+    if landed and git.is_ancestor(repo.key, landed, target):
+        return described(repo, tip, landed)
+    return None
+
+
+def described(repo: Repo, tip: str, commit: str) -> Merge:
+    """The merge by which TIP is known to have landed as COMMIT."""
+    if git.is_ancestor(repo.key, tip, commit):
+        return Merge("fast_forward" if commit == tip else "merge", commit)
+    # A rebase keeps a commit's author, date and subject; a squash writes its own.
+    listing = ("rev-list", "--no-walk", "--no-commit-header", "--format=%ae %at %s")
+    marks = (git.ask(repo.key, *listing, tip, commit) or "").splitlines()
+    return Merge("rebase" if len(set(marks)) == 1 else "squash", commit)
+
+
+def _way(repo: Repo, ancestor: str, target: str) -> Merge:
+    line = git.text(repo.key, "rev-list", "--first-parent", "--parents", target, f"^{ancestor}")
     steps = [row.split() for row in reversed(line.splitlines())]
-    if not steps or steps[0][1:2] == [tip]:
-        return Merge("fast_forward", tip)
-    heirs = set(git.text(repo.key, "rev-list", "--ancestry-path", f"{tip}..{target}").split())
+    if not steps or steps[0][1:2] == [ancestor]:
+        return Merge("fast_forward", ancestor)
+    heirs = set(git.text(repo.key, "rev-list", "--ancestry-path", f"{ancestor}..{target}").split())
     return Merge("merge", next(step[0] for step in steps if step[0] in heirs))
 
 
-def _only_followed(repo: Repo, branch: str) -> bool:
-    """Whether the branch has done nothing, since it was made, but move to others' commits."""
-    reflog = git.ask(repo.key, "reflog", "show", "--format=%H %gs", f"refs/heads/{branch}", "--")
-    entries = [row.partition(" ")[::2] for row in (reflog or "").splitlines()]
-    if not entries or not entries[-1][1].startswith("branch: Created from"):
-        return False
-    return all(
-        what.lower().startswith(("branch: ", "reset: "))
-        or what.endswith((": Fast-forward", f" onto {commit}"))
-        for commit, what in entries
+def _of_ancestor(repo: Repo, tip: str, target: str, base: str | None, branch: str) -> Merge | None:
+    """The target holds the tip. That is a merge only if something shows the work to be BRANCH's."""
+    entries = reflogs.of(repo, branch)
+    made = next((entry.commit for entry in entries if entry.is_work), None)
+    if made and git.is_ancestor(repo.key, made, tip):
+        # It may have followed the target since. That is still the same merge.
+        return _way(repo, made, target)
+    found = _way(repo, tip, target)
+    if (base and not entries) or _was_merged_as(repo, branch, tip, found):
+        return found
+    # A branch that is rebased or reset after a squash has no commit of its own left.
+    if made and (fork := git.ask(repo.key, "merge-base", made, target)) and fork != made:
+        return _by_content(repo, made, target, fork, None)
+    return None
+
+
+def _was_merged_as(repo: Repo, branch: str, tip: str, found: Merge) -> bool:
+    """Whether a merge took TIP as BRANCH, whose commits were not made here."""
+    if found.how == "fast_forward":
+        return tip in reflogs.fast_forwards_to(repo, branch)
+    listing = ("rev-list", "--merges", "--no-commit-header", "--format=%P/%s")
+    for row in git.text(repo.key, *listing, f"{tip}..{found.commit}").splitlines():
+        parents, _, subject = row.partition("/")
+        if tip in parents.split()[1:]:
+            named = reflogs.merged_names(subject)
+            return branch in named if named else not _is_borrowed(repo, branch, tip)
+    return False
+
+
+def _is_borrowed(repo: Repo, branch: str, tip: str) -> bool:
+    """Whether the tip is another branch's work, on which this one has built nothing."""
+    makers = reflogs.makers(repo, tip)
+    return branch not in makers and any(
+        git.is_ancestor(repo.key, tip, f"refs/heads/{maker}") for maker in makers
     )
 
 
 def _by_content(repo: Repo, tip: str, target: str, fork: str, after: str | None) -> Merge | None:
-    """Look for a commit of the target into which merging the tip would change nothing.
+    commit = rewrites.find(repo, tip, target, fork, after)
+    return described(repo, tip, commit) if commit else None
 
-    Patch ids miss a squash that had edits nearby, and match changes that differ in indentation.
-    """
-    paths = set(git.fields(repo.key, "diff-tree", "-r", "-z", "--name-only", fork, tip))
-    if not paths:
+
+def _before_catching_up(repo: Repo, tip: str, fork: str) -> str | None:
+    """The tip's first parent, if the tip merged the target and was left with nothing to add."""
+    asked = git.ask(
+        repo.key, "rev-parse", f"{tip}^1", f"{tip}^2", f"{tip}^{{tree}}", f"{fork}^{{tree}}"
+    )
+    if not asked:
         return None
-    candidates = _candidates(repo, paths, fork, target)
-    if after and candidates:
-        new = set(git.text(repo.key, "rev-list", "--first-parent", f"{after}..{target}").split())
-        candidates = [candidate for candidate in candidates if candidate[0] in new]
-    if len(candidates) > TRIAL_LIMIT:
-        candidates = candidates[: TRIAL_LIMIT // 2] + candidates[-TRIAL_LIMIT // 2 :]
-    for commit, tree in candidates:
-        # In the git directory no checkout's attributes apply, so no merge driver can drop a side.
-        if git.ask(repo.key, "merge-tree", "--write-tree", "--no-messages", commit, tip) == tree:
-            return Merge(_rewritten(repo, tip, commit), commit)
-    return None
-
-
-def _candidates(repo: Repo, paths: set[str], fork: str, target: str) -> list[tuple[str, str]]:
-    """The target's commits, with trees, that touch one of PATHS once all have been touched."""
-    commits = git.run(repo.key, "rev-list", "--first-parent", "--reverse", f"{fork}..{target}")
-    listing = ("-r", "-z", "--name-only", "--diff-merges=first-parent", "--format=/%H %T")
-    found: dict[str, str] = {}
-    untouched, commit, tree = set(paths), "", ""
-    for field in git.fields(repo.key, "diff-tree", "--stdin", *listing, stdin=commits.stdout):
-        if field.startswith("/"):  # No path does.
-            commit, tree = field[1:].split()
-        elif (path := field.removeprefix("\n")) in paths:
-            untouched.discard(path)
-            if not untouched:
-                found[commit] = tree
-    return list(found.items())
-
-
-def _rewritten(repo: Repo, tip: str, commit: str) -> str:
-    """A rebase keeps a commit's author, date and subject; a squash writes its own."""
-    listing = ("rev-list", "--no-walk", "--no-commit-header", "--format=%ae %at %s")
-    marks = git.text(repo.key, *listing, tip, commit).splitlines()
-    return "rebase" if len(set(marks)) == 1 else "squash"
+    own, other, tree, fork_tree = asked.split()
+    return own if other == fork and tree == fork_tree else None
