@@ -21,6 +21,15 @@ def write(text: str) -> None:
     sys.stdout.buffer.flush()
 
 
+def reader_has_gone() -> bool:
+    """For a verb that follows: it would otherwise learn this only when it next has news."""
+    import select
+
+    watch = select.poll()
+    watch.register(sys.stdout, 0)
+    return any(event & (select.POLLERR | select.POLLHUP) for _, event in watch.poll(0))
+
+
 def as_json(value: object) -> str:
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
     return text.encode(errors="backslashreplace").decode()

@@ -28,7 +28,7 @@ class Workspace(NamedTuple):
     tip: str | None = None
     """Its last commit, once it has ended."""
     reason: str | None = None
-    """Why it ended: `empty`, `merged`, `requested`, `missing`, `unfinished` or `expired`."""
+    """Why it ended: `empty`, `merged`, `requested`, `unfinished` or `expired`."""
     hold: str | None = None
     """Why it must not land unless a person accepts that."""
     landed_tip: str | None = None
@@ -57,8 +57,11 @@ def select(db: Store, condition: str, *values: object) -> list[Workspace]:
 
 
 def open_in(db: Store, repo_key: str) -> list[Workspace]:
-    """Active and parked workspaces. One whose agent was killed reads `active` until clean-up."""
-    return select(db, "repo = ? AND state IN (?, ?)", repo_key, ACTIVE, PARKED)
+    """Active and parked workspaces, less those that are being made or removed.
+
+    One whose agent was killed reads `active` until clean-up.
+    """
+    return select(db, "repo = ? AND state IN (?, ?) AND step IS NULL", repo_key, ACTIVE, PARKED)
 
 
 def by_id(db: Store, workspace_id: str) -> Workspace | None:

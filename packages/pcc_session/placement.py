@@ -1,0 +1,141 @@
+"""Deciding where a new session works, and putting it there."""
+
+import os
+from typing import NamedTuple
+
+from pcc_common import git, locks, log, output, snapshots, template_files, workspaces
+from pcc_common.caller import Caller
+from pcc_common.errors import PccError, Refused, UsageError
+from pcc_common.repos import Checkout
+from pcc_common.sessions import Session
+from pcc_common.settings.session import ALWAYS, SPARES
+from pcc_common.workspaces import Workspace
+from pcc_session import names, recovery, roster
+from pcc_session.roster import Agent
+
+
+class Request(NamedTuple):
+    name: str | None = None
+    worktree: bool = False
+    here: bool = False
+    base: str | None = None
+    target: str | None = None
+
+
+class Seat(NamedTuple):
+    session: Session
+    directory: str
+    """Where the agent starts."""
+
+
+def seat(caller: Caller, agent: Agent, request: Request) -> Seat:
+    """In the caller's checkout if that is free, and otherwise in a new workspace."""
+    if request.here and (request.worktree or request.base):
+        raise UsageError("--here shares this checkout, so it cannot go with --worktree or --base.")
+    if request.name is not None:
+        names.check(request.name)
+    caller.config.get(SPARES)
+    recovery.recover(caller)
+    checkout = caller.checkout
+    with locks.hold("repo", caller.repo.key):
+        roster.end_dead(caller.db, caller.repo.key)
+        others = roster.occupants(caller.db, checkout)
+        if request.here or not (others or _wants_its_own(caller, request)):
+            _check_usable(caller, checkout)
+            session = roster.enter(caller, checkout, agent, request.name)
+            if others:
+                log.say(f"{session.name} shares this checkout with {_names(others)}.")
+            return Seat(session, caller.directory)
+    return _seat_in_new_workspace(caller, agent, request)
+
+
+def reseat(
+    caller: Caller, agent: Agent, checkout: Checkout, name: str | None, *, share: bool
+) -> Session:
+    """In that very checkout, or say who holds it."""
+    with locks.hold("repo", caller.repo.key):
+        roster.end_dead(caller.db, caller.repo.key)
+        if (others := roster.occupants(caller.db, checkout)) and not share:
+            raise held(others)
+        _check_usable(caller, checkout)
+        return roster.enter(caller, checkout, agent, name)
+
+
+def held(others: list[Session]) -> PccError:
+    return Refused(
+        f"{others[0].path} is held by {_names(others)} (pid {others[0].pid}). "
+        "Go on there, or end that session first.",
+        code="occupied",
+    )
+
+
+def refill_spares(caller: Caller) -> None:
+    if caller.config.get(SPARES):
+        from pcc_session import spares
+
+        spares.refill_later(caller)
+
+
+def _wants_its_own(caller: Caller, request: Request) -> bool:
+    inside = workspaces.at(caller.db, caller.repo.key, caller.checkout.path)
+    always = caller.config.get(ALWAYS) and not inside
+    has_no_files = caller.checkout.path == caller.checkout.git_dir
+    is_spare = inside is not None and inside.state == workspaces.SPARE
+    return request.worktree or request.base is not None or always or has_no_files or is_spare
+
+
+def _check_usable(caller: Caller, checkout: Checkout) -> None:
+    """While we waited for the lock, a clean-up may have had it."""
+    workspace = workspaces.at(caller.db, caller.repo.key, checkout.path)
+    if not os.path.isdir(checkout.git_dir) or (workspace and workspace.step):
+        raise PccError(f"{checkout.path} is being made or removed. Start from another checkout.")
+
+
+def _seat_in_new_workspace(caller: Caller, agent: Agent, request: Request) -> Seat:
+    from pcc_session import creation, worktrees
+
+    source = caller.checkout
+    # These two run while the workspace is being made.
+    status = git.start(source.path, *snapshots.STATUS)
+    hooks_path = git.start(source.path, "config", "--type=path", "core.hooksPath")
+    wish = creation.Wish(request.name, request.base, request.target)
+    with creation.making(caller, wish) as (workspace, failure):
+        checkout = worktrees.require(workspace)
+        session = roster.enter(caller, checkout, agent)
+    if failure:
+        log.say(str(failure))
+    entries = os.fsdecode(git.finish(status, check=False).stdout).split("\0")[:-1]
+    changed = {change.path for change in snapshots.changes(source, entries)}
+    _announce(workspace, left_behind=bool(changed - template_files.unchanged(checkout, changed)))
+    hooks = os.fsdecode(git.finish(hooks_path, check=False).stdout).strip()
+    if os.path.isdir(os.path.join(source.path, hooks)) and not os.path.isdir(
+        os.path.join(checkout.path, hooks)
+    ):
+        log.say(
+            f"git's hooks will not run in {workspace.name}: core.hooksPath is {hooks}, which is "
+            "not tracked. Add it to worktree.copyFiles."
+        )
+    return Seat(session, same_folder_in(checkout, caller))
+
+
+def same_folder_in(checkout: Checkout, caller: Caller) -> str:
+    """The folder of CHECKOUT that answers to the one that the caller is in."""
+    inner = os.path.relpath(caller.directory, caller.checkout.path)
+    directory = os.path.normpath(os.path.join(checkout.path, inner))
+    if inner.split("/")[0] in ("..", ".git"):
+        return checkout.path
+    try:
+        os.makedirs(directory, exist_ok=True)
+    except OSError:
+        return checkout.path
+    return directory
+
+
+def _announce(workspace: Workspace, *, left_behind: bool) -> None:
+    path = output.short_path(workspace.path)
+    where = f"{workspace.name} works in {path}, to land on {workspace.target}"
+    log.say(where + ("; uncommitted changes did not come along." if left_behind else "."))
+
+
+def _names(others: list[Session]) -> str:
+    return ", ".join(session.name for session in others)

@@ -1,0 +1,50 @@
+"""Finishing, or rolling back, what a killed command left half done."""
+
+import os
+
+from pcc_common import locks, log, processes, workspaces
+from pcc_common.caller import Caller
+from pcc_common.errors import PccError, explain
+from pcc_common.store import Store
+from pcc_common.workspaces import Workspace
+
+
+def recover(caller: Caller) -> None:
+    """One query when there is nothing to do. A failure is told, and stops nothing else."""
+    db, repo_key = caller.db, caller.repo.key
+    if not _cut_off(db, repo_key):
+        return
+    with locks.hold("repo", repo_key):
+        for workspace in _cut_off(db, repo_key):
+            try:
+                _take_up(db, workspace)
+            except (PccError, OSError) as error:
+                log.say(f"cannot finish an earlier change to {workspace.name}: {explain(error)}")
+
+
+def _cut_off(db: Store, repo_key: str) -> list[Workspace]:
+    busy = workspaces.select(db, "repo = ? AND step IS NOT NULL", repo_key)
+    return [w for w in busy if w.step_by and processes.is_alive(w.step_by) is False]
+
+
+def _take_up(db: Store, workspace: Workspace) -> None:
+    from pcc_session import removal, renaming, trash
+
+    step = workspace.step or ""
+    if step.startswith(renaming.RENAMING):
+        renaming.settle(db, workspace)
+        return
+    if step in (removal.REMOVING, removal.ENDING):
+        bundle = trash.bundles(workspace.id)[-1]
+        untouched = bundle.note.has_folder and not os.path.exists(removal.tomb(workspace))
+        if step == removal.ENDING or not untouched:
+            workspace = removal.carry_on(db, workspace, bundle)
+        else:
+            if bundle.note.reason != removal.UNFINISHED:
+                workspaces.update(db, workspace, step=None, step_by=None)
+                trash.drop(bundle)
+                return
+            workspace = removal.begin(db, workspace, removal.UNFINISHED)
+    elif step != removal.SWEEPING:
+        workspace = removal.begin(db, workspace, removal.UNFINISHED)
+    removal.sweep(db, workspace)

@@ -1,0 +1,57 @@
+"""Renaming a session, its workspace and its branch. The folder stays, for its virtualenv."""
+
+from pcc_common import events, git, locks, processes, workspaces
+from pcc_common.caller import Caller
+from pcc_common.errors import UsageError
+from pcc_common.sessions import Session
+from pcc_common.store import Store
+from pcc_common.workspaces import Workspace
+from pcc_session import names, worktrees
+
+RENAMING = "renaming:"
+
+
+def rename_workspace(caller: Caller, workspace: Workspace, name: str) -> Workspace:
+    db, repo = caller.db, caller.repo
+    with locks.hold("repo", repo.key):
+        workspace = workspaces.require(db, repo.key, workspace.id)
+        if not workspace.is_open or workspace.step:
+            raise UsageError(f"{workspace.name} is not open. Restore it, with --name, instead.")
+        names.choose(name, lambda n: names.in_use(db, repo, n) or names.branch_in_use(repo, n))
+        workspace = workspaces.update(
+            db, workspace, step=RENAMING + name, step_by=processes.myself()
+        )
+        done = git.run(repo.key, "branch", "--move", workspace.branch, name, check=False)
+        workspace = settle(db, workspace)
+    if workspace.name != name:
+        raise git.GitError(f"cannot rename {workspace.name}: {git.complaint(done.stderr)}")
+    return workspace
+
+
+def settle(db: Store, workspace: Workspace) -> Workspace:
+    """Make the store agree with git, whether or not the branch was renamed."""
+    name = (workspace.step or "").removeprefix(RENAMING)
+    if not git.commit(workspace.repo, f"refs/heads/{name}"):
+        return workspaces.update(db, workspace, step=None, step_by=None)
+    with db.transaction():
+        retarget = "UPDATE workspaces SET target = ? WHERE repo = ? AND target = ?"
+        db.execute(retarget, [name, workspace.repo, workspace.branch])
+        _rename(db, workspace.repo, workspace.id, workspace.name, name)
+        workspace = workspaces.update(
+            db, workspace, name=name, branch=name, step=None, step_by=None
+        )
+    if git_dir := worktrees.git_dir(workspace):
+        worktrees.mark(git_dir, workspace)
+    return workspace
+
+
+def rename_session(caller: Caller, session: Session, name: str) -> Session:
+    with caller.db.transaction():
+        names.choose(name, lambda n: names.in_use(caller.db, caller.repo, n))
+        _rename(caller.db, session.repo, session.address, session.name, name)
+    return session._replace(name=name)
+
+
+def _rename(db: Store, repo_key: str, address: str, old: str, new: str) -> None:
+    db.execute("UPDATE sessions SET name = ? WHERE address = ?", [new, address])
+    events.post(db, repo_key, "renamed", f"{old} is now {new}", sender=new)

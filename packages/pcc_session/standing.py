@@ -1,0 +1,82 @@
+"""Whether a workspace holds work. It is counted against the target, and in doubt it does."""
+
+import os
+from typing import NamedTuple
+
+from pcc_common import branches, git, merged, snapshots
+from pcc_common.caller import Caller
+from pcc_common.errors import PccError, explain
+from pcc_common.repos import Checkout
+from pcc_common.workspaces import Workspace
+from pcc_session import contents, worktrees
+
+
+class Standing(NamedTuple):
+    work: str | None
+    """What would be lost with it, in words. None if nothing."""
+    tips: tuple[str, ...] = ()
+    """The commits of its HEAD and its branch, as they were judged."""
+    merge: merged.Merge | None = None
+
+
+def assess(caller: Caller, workspace: Workspace) -> Standing:
+    try:
+        return _assess(caller, workspace)
+    except (PccError, OSError) as error:
+        return Standing(f"files that could not be checked ({explain(error)})")
+
+
+def _assess(caller: Caller, workspace: Workspace) -> Standing:
+    checkout = workspace.checkout
+    if not checkout and (os.path.lexists(workspace.path) or worktrees.git_dir(workspace)):
+        return Standing(f"a folder that was moved or damaged ({workspace.path})")
+    found = tips(workspace, checkout)
+    targets = target_commits(caller, workspace)
+    work = uncommitted(checkout) if checkout else []
+    merge = None
+    for tip in found:
+        if landed := merged.of_workspace(caller.repo, workspace, tip, targets):
+            merge = merge or landed
+        elif own := _count(workspace, tip, [workspace.base, *targets]):
+            work.insert(0, f"{plural(own, 'commit')} not in {workspace.target}")
+    return Standing(" and ".join(work) or None, found, merge)
+
+
+def tips(workspace: Workspace, checkout: Checkout | None) -> tuple[str, ...]:
+    """HEAD, and the workspace's own branch if the agent has left it."""
+    head = checkout and git.commit(checkout.path, "HEAD")
+    if checkout and checkout.branch == workspace.branch and not checkout.operation:
+        return (head,) if head else ()
+    branch = git.commit(workspace.repo, f"refs/heads/{workspace.branch}")
+    return tuple(dict.fromkeys(tip for tip in (head, branch) if tip))
+
+
+def target_commits(caller: Caller, workspace: Workspace) -> list[str]:
+    """Where its work may have landed. A target that is gone has most likely been merged itself."""
+    found = branches.tips(caller.repo, workspace.target)
+    if not found and (default := branches.default(caller.repo, caller.config)) != workspace.branch:
+        found = branches.tips(caller.repo, default)
+    return list(found.values())
+
+
+def uncommitted(checkout: Checkout) -> list[str]:
+    tracked = contents.index(checkout)
+    changed = len(snapshots.changes(checkout)) + len(contents.hidden_edits(checkout, tracked))
+    work = [plural(changed, "uncommitted file")] if changed else []
+    if checkout.operation:
+        work.append(f"an unfinished {checkout.operation}")
+    if contents.has_unpushed_submodule(checkout, tracked):
+        work.append("unpushed commits in a submodule")
+    return work
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def _count(workspace: Workspace, tip: str, others: list[str]) -> int:
+    if tip in others:
+        return 0
+    return int(
+        git.text(workspace.repo, "rev-list", "--count", "--ignore-missing", tip, "--not", *others)
+    )

@@ -1,0 +1,40 @@
+import click
+
+from pcc_common.caller import Caller
+from pcc_common.cli import Answer, verb
+from pcc_common.errors import UsageError
+from pcc_session import creation, options, placement, records, recovery, roster
+
+
+@verb
+@click.argument("given", metavar="[NAME]", required=False)
+@options.name
+@click.option("--like", metavar="TEXT", help="Make a free name from TEXT.")
+@options.base
+@options.target
+@click.option("--no-setup", is_flag=True, help="Skip the worktree template.")
+def create(
+    caller: Caller,
+    given: str | None,
+    name: str | None,
+    like: str | None,
+    base: str | None,
+    target: str | None,
+    no_setup: bool,
+) -> Answer:
+    """Make a workspace with no session. Clean-up leaves it alone until it is named.
+
+    Example: cd "$(pcc-session create auth --field path)"
+    """
+    wanted = [word for word in (given, name) if word is not None]
+    if len(wanted) + (like is not None) > 1:
+        raise UsageError("give one of NAME, --name and --like.")
+    recovery.recover(caller)
+    roster.end_dead(caller.db, caller.repo.key)
+    wish = creation.Wish(
+        next(iter(wanted), None), base, target, like, kept=True, set_up=not no_setup
+    )
+    with creation.making(caller, wish) as (workspace, failure):
+        record = records.workspace(caller.db, workspace)
+    placement.refill_spares(caller)
+    return Answer([record, failure] if failure else [record], view="sheet")

@@ -1,0 +1,27 @@
+import click
+
+from pcc_common import log, workspaces
+from pcc_common.caller import Caller
+from pcc_common.cli import Answer, for_person, verb, zero_option
+from pcc_common.workspaces import Workspace
+from pcc_session import batches, reclaiming, removal, roster
+
+
+@verb
+@click.argument("names", nargs=-1, required=True)
+@zero_option
+def discard(caller: Caller, names: tuple[str, ...], zero: bool) -> Answer:
+    """Remove the workspaces NAMES and their branches, whatever they hold. `restore` undoes it.
+
+    Example: pcc-session discard spike
+    """
+    return Answer(batches.each(caller, names, zero, _discard))
+
+
+def _discard(caller: Caller, name: str) -> Workspace:
+    roster.end_dead(caller.db, caller.repo.key)
+    workspace = reclaiming.follow_move(caller, workspaces.require(caller.db, caller.repo.key, name))
+    workspace = removal.remove(caller.db, workspace, removal.REQUESTED)
+    if for_person():
+        log.say(f"`pcc-session restore {workspace.name}` brings it back.")
+    return workspace

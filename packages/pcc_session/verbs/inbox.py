@@ -1,0 +1,36 @@
+from collections.abc import Iterator
+
+import click
+
+from pcc_common import events, locks, log, output
+from pcc_common.caller import Caller
+from pcc_common.cli import Answer, session_option, verb
+from pcc_common.output import Record
+from pcc_session import records
+
+
+@verb
+@click.option("--peek", is_flag=True, help="Leave them unread.")
+@session_option
+def inbox(caller: Caller, peek: bool) -> Answer:
+    """Print the caller's unread messages and notices, and acknowledge what was printed.
+
+    Example: pcc-session inbox --session auth
+    """
+    address = caller.require_session().address
+
+    def read() -> Iterator[Record]:
+        with locks.hold("inbox", caller.repo.key):
+            for event in events.unread(caller.db, address):
+                yield records.event(caller.db, event)
+                if not peek:
+                    events.acknowledge(caller.db, [event])
+
+    return Answer(read(), empty="No unread messages.", view=_in_full)
+
+
+def _in_full(record: Record) -> str:
+    lines = map(log.printable, record["text"].splitlines())
+    return "\n  ".join(
+        [f"{record['from'] or record['kind']}, {output.cell('at', record['at'])}:", *lines]
+    )

@@ -1,0 +1,25 @@
+import click
+
+from pcc_common import sessions
+from pcc_common.caller import Caller
+from pcc_common.cli import Answer, verb
+from pcc_session import records, recovery
+
+
+@verb
+@click.option("--all", "with_ended", is_flag=True, help="Also those that have ended.")
+@click.option("--everywhere", is_flag=True, help="Of every repository, as outside one.")
+def list_(caller: Caller, with_ended: bool, everywhere: bool) -> Answer:
+    """List this repository's sessions. One that was killed shows as dead until clean-up.
+
+    Example: pcc-session list --field name
+    """
+    condition = "1" if with_ended else "ended_at IS NULL"
+    if everywhere or not caller.in_repository:
+        found = sessions.select(caller.db, condition)
+    else:
+        recovery.recover(caller)
+        found = sessions.select(caller.db, f"repo = ? AND {condition}", caller.repo.key)
+    return Answer(
+        map(records.session, found), empty="No sessions. Start one with `claude-parallel`."
+    )

@@ -1,0 +1,29 @@
+import os
+from typing import Any
+
+import click
+
+from pcc_common.caller import Caller
+from pcc_common.cli import verb
+from pcc_session import claude, launch, options, supervision
+from pcc_session.placement import Request
+
+
+@verb
+@options.placement
+@click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED)
+def run(caller: Caller, command: tuple[str, ...], **request: Any) -> None:
+    """Run an agent in this checkout if it is free, and otherwise in a workspace of its own.
+
+    The terminal, signals and exit status are the agent's. When it ends, an empty workspace is
+    removed and one with work is parked.
+
+    Example: pcc-session run --name auth -- codex
+    """
+    if os.path.basename(command[0]) == claude.NAME:
+        path = supervision.find([command[0]], caller.directory).path if "/" in command[0] else None
+        launch.run_claude(caller, claude.parse([*command[1:]], Request(**request)), path)
+    launch.run(caller, supervision.find([*command], caller.directory), Request(**request))
+
+
+run.context_settings["allow_interspersed_args"] = False

@@ -1,0 +1,23 @@
+import click
+
+from pcc_common import sessions, workspaces
+from pcc_common.caller import Caller
+from pcc_common.cli import Answer, session_option, verb
+from pcc_session import records
+
+
+@verb
+@click.argument("name", required=False)
+@session_option
+def show(caller: Caller, name: str | None) -> Answer:
+    """Show the session NAME, or the caller's own. A workspace that never had one shows itself.
+
+    Example: pcc-session show auth --field path
+    """
+    if name is None:
+        return Answer([records.session(caller.require_session())], view="sheet")
+    session = sessions.find(caller.db, caller.repo.key, name)
+    workspace = workspaces.find(caller.db, caller.repo.key, name)
+    if workspace and (not session or (workspace.is_open and session.address != workspace.id)):
+        return Answer([records.workspace(caller.db, workspace)], view="sheet")
+    return Answer([records.session(caller.session_named(name))], view="sheet")

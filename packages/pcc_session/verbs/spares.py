@@ -1,0 +1,17 @@
+from pcc_common.caller import Caller
+from pcc_common.cli import Answer, verb
+from pcc_session import records, recovery
+from pcc_session import spares as pool
+
+
+@verb
+def spares(caller: Caller) -> Answer:
+    """Make as many spare workspaces as worktree.spares asks for, and list them.
+
+    Every launch does this in the background.
+
+    Example: parallel-cc config set worktree.spares 2 && pcc-session spares
+    """
+    recovery.recover(caller)
+    ready = [records.workspace(caller.db, spare) for spare in pool.refill(caller)]
+    return Answer(ready, empty="No spares: the setting worktree.spares is 0.")
