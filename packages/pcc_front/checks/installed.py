@@ -1,0 +1,52 @@
+"""The pieces in users' files, and the copy that they point to."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from pcc_common import errors, output, places
+from pcc_common.caller import Caller
+from pcc_common.errors import PccError
+from pcc_front import installation, shipped_copy
+from pcc_front.checks import BROKEN, OFF, OK, WARNING, Check
+from pcc_front.json_file import JsonFile
+from pcc_front.pieces import ABSENT, INSTALLED, OUTDATED, Piece
+
+_FIX = "Run `parallel-cc doctor --fix`."
+
+
+def pieces(caller: Caller) -> Iterator[Check]:
+    every, needs_copy = installation.everything(caller), False
+    for name in ("hooks", "mcp", "alias", "git-hooks"):
+        of_name = [piece for piece in every if piece.name == name]
+        found = [check for piece in of_name if (check := _check(piece))]
+        needs_copy |= any(check.state == OK or check.fix for check in found)
+        if of_name and not found:
+            yield Check(name, OFF, "not installed", f"Run `parallel-cc install --{name}`.")
+        yield from found
+    if needs_copy and not (shipped_copy.exists() and shipped_copy.is_intact()):
+        detail = f"the scripts in {output.short_path(places.user_data())} are missing or changed"
+        yield Check("scripts", BROKEN, detail, _FIX, _copy_again)
+
+
+def _check(piece: Piece) -> Check | None:
+    shown = output.short_path(piece.path)
+    try:
+        state = piece.state()
+    except (PccError, OSError) as error:
+        return Check(piece.name, BROKEN, str(errors.explain(error)), f"Mend {shown}.")
+    if state == OUTDATED:
+        return Check(piece.name, BROKEN, f"{shown} is out of date", _FIX, partial(_update, piece))
+    is_hooks = state == INSTALLED and piece.name == "hooks"
+    if is_hooks and JsonFile(piece.path).get(["disableAllHooks"]):
+        return Check(piece.name, WARNING, f"{shown} sets disableAllHooks", "Remove that key.")
+    return None if state == ABSENT else Check(piece.name, OK, shown)
+
+
+def _update(piece: Piece) -> str:
+    installation.install(piece)
+    return "brought up to date"
+
+
+def _copy_again() -> str:
+    shipped_copy.refresh()
+    return "copied again"

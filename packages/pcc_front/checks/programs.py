@@ -1,0 +1,60 @@
+"""The programs that pcc needs, and those that it can use."""
+
+import os
+import platform
+import re
+import shutil
+from collections.abc import Iterator
+
+from pcc_common import __version__, git, output, places
+from pcc_common.caller import Caller
+from pcc_front.checks import BROKEN, OFF, OK, WARNING, Check
+from pcc_front.routes import sibling
+
+_OLDEST_GIT = (2, 38)
+
+
+def own(caller: Caller) -> Iterator[Check]:
+    folder = places.commands()
+    about = f"{__version__} on Python {platform.python_version()}, in {output.short_path(folder)}"
+    found = shutil.which("parallel-cc")
+    if not os.access(os.path.join(folder, "claude-parallel"), os.X_OK):
+        yield Check("pcc", BROKEN, f"{folder} lacks claude-parallel", "Install pcc again.")
+    elif not found:
+        remedy = "Run `parallel-cc install --alias`, or add that folder to PATH."
+        yield Check("pcc", WARNING, f"{about}, which is not on PATH", remedy)
+    elif os.path.realpath(found) != os.path.realpath(os.path.join(folder, "parallel-cc")):
+        yield Check("pcc", WARNING, f"{about}; PATH leads to {found}", "Remove one of the two.")
+    else:
+        yield Check("pcc", OK, about)
+
+
+def git_version(caller: Caller) -> Iterator[Check]:
+    said = git.text("/", "version").removeprefix("git version ")
+    if tuple(map(int, re.findall(r"\d+", said)[:2])) < _OLDEST_GIT:
+        yield Check("git", BROKEN, f"{said} is too old", "Install git 2.38 or later.")
+    else:
+        yield Check("git", OK, said)
+    if caller.in_repository and not git.commit(caller.checkout.path, "HEAD"):
+        yield Check("repository", WARNING, "has no commit", "Make one: a workspace starts from it.")
+
+
+def optional(caller: Caller) -> Iterator[Check]:
+    for name, state, remedy in (
+        ("claude", WARNING, "Install Claude Code, or start another agent with `pcc-session run`."),
+        ("gh", OFF, "Install GitHub's CLI for pull requests."),
+    ):
+        if found := shutil.which(name):
+            yield Check(name, OK, output.short_path(found))
+        else:
+            yield Check(name, state, "not on PATH", remedy)
+
+
+def providers(caller: Caller) -> Iterator[Check]:
+    reply = sibling("sandbox").ask("providers", directory=caller.directory)
+    if usable := [provider["name"] for provider in reply.records if provider["usable"]]:
+        yield Check("boxes", OK, ", ".join(usable))
+    else:
+        yield Check(
+            "boxes", OFF, "no provider is usable", "For tasks, see `pcc-sandbox providers`."
+        )

@@ -1,0 +1,50 @@
+"""Which pieces there are, and changing them one at a time."""
+
+from pcc_common import locks
+from pcc_common.caller import Caller
+from pcc_front import receipts, shipped_copy
+from pcc_front.pieces import ABSENT, INSTALLED, Piece
+from pcc_front.pieces.agent_hooks import AgentHooks
+from pcc_front.pieces.alias import SHELLS, Alias, users_shell
+from pcc_front.pieces.git_hook import GitHook
+from pcc_front.pieces.gitignore import Gitignore
+from pcc_front.pieces.mcp_server import McpServer
+
+
+def everything(caller: Caller, shell: str | None = None) -> list[Piece]:
+    """The user's pieces and this repository's. Another shell's alias counts if it is there."""
+    aliases = [Alias(name) for name in ([shell] if shell else SHELLS)]
+    mine = shell or users_shell()
+    pieces: list[Piece] = [AgentHooks(), McpServer()]
+    pieces += [alias for alias in aliases if alias.shell == mine or alias.state() != ABSENT]
+    if caller.in_repository:
+        top = caller.checkout.path
+        pieces += [AgentHooks(top), McpServer(top), GitHook(caller.checkout), Gitignore(top)]
+    return pieces
+
+
+def install(piece: Piece) -> bool:
+    """Returns whether the user's file changed."""
+    with locks.hold("install"):
+        before = piece.state()
+        if before != INSTALLED:
+            piece.install()
+        if not isinstance(piece, Gitignore) and not (
+            shipped_copy.exists() and shipped_copy.is_intact()
+        ):
+            shipped_copy.refresh()
+        return piece.state() != before
+
+
+def uninstall(piece: Piece) -> bool:
+    with locks.hold("install"):
+        if piece.state() == ABSENT:
+            return False
+        piece.uninstall()
+        return True
+
+
+def drop_copy_if_unused() -> None:
+    with locks.hold("install"):
+        if not receipts.any_left():
+            shipped_copy.remove()

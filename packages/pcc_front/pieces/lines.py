@@ -1,0 +1,32 @@
+"""Adding lines to a user's text file, and taking them out again. Any encoding will do."""
+
+import re
+
+from pcc_common import files
+from pcc_front import receipts
+from pcc_front.pieces import MARK
+
+MARKED = re.compile(rb"^.* " + re.escape(MARK.encode()) + rb"\r?(?:\n|\Z)", re.MULTILINE)
+
+
+def find(path: str, ours: re.Pattern[bytes] = MARKED) -> list[bytes]:
+    return [found.rstrip() for found in ours.findall(files.read(path) or b"")]
+
+
+def add(path: str, line: bytes, ours: re.Pattern[bytes] = MARKED, *, at: int | None = None) -> None:
+    """Put LINE in the place of an older one of ours, else at the offset AT, else at the end."""
+    content = files.read(path) or b""
+    if older := ours.search(content):
+        content, at = ours.sub(b"", content), older.start()
+    before, after = (content, b"") if at is None else (content[:at], content[at:])
+    joint = b"\n" if before and not before.endswith(b"\n") else b""
+    receipts.write(path, before + joint + line + b"\n" + after, {"unterminated": bool(joint)})
+
+
+def drop(path: str, ours: re.Pattern[bytes] = MARKED) -> None:
+    content = files.read(path) or b""
+    was_last = any(found.end() == len(content) for found in ours.finditer(content))
+    content = ours.sub(b"", content)
+    if was_last and receipts.of(path).get("unterminated"):
+        content = content.removesuffix(b"\n")
+    receipts.write_back(path, content, is_blank=not content)

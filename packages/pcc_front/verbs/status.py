@@ -1,0 +1,86 @@
+import sys
+import time
+from collections.abc import Callable, Iterator
+
+import click
+
+from pcc_common import cli, log, output
+from pcc_common.caller import Caller
+from pcc_common.cli import DURATION, Answer, verb
+from pcc_common.errors import PccError, UsageError
+from pcc_common.output import Record
+from pcc_front import overview, status_view
+from pcc_front.overview import Overview
+
+# The alternate screen, with no cursor and no wrapping; and back.
+_ENTER, _LEAVE = "\x1b[?1049h\x1b[?25l\x1b[?7l", "\x1b[?7h\x1b[?25h\x1b[?1049l"
+
+
+@verb
+@click.option("--watch", is_flag=True, help="Keep it up to date until Ctrl-C.")
+@click.option("--interval", type=DURATION, default="2", help="The pause of --watch; 2 seconds.")
+@click.option("--sandbox-only", is_flag=True, help="Show only tasks, ended ones too.")
+def status(caller: Caller, watch: bool, interval: float, sandbox_only: bool) -> Answer:
+    """Show sessions, tasks, parked work, conflicts and pull requests.
+
+    Outside a repository it shows every one where something is open.
+
+    Example: parallel-cc status --watch
+    """
+
+    def look() -> list[Overview]:
+        return [overview.gather(root, tasks_only=sandbox_only) for root in overview.roots(caller)]
+
+    if not interval:
+        raise UsageError("--interval must be more than 0. Give a time such as 2.")
+    if watch and cli.for_person() and sys.stdout.isatty():
+        _redraw(look, interval)
+    return Answer(_follow(look, interval if watch else None))
+
+
+def _follow(
+    look: Callable[[], list[Overview]], interval: float | None
+) -> Iterator[Record | PccError]:
+    """Once; or with INTERVAL, again whenever something has changed."""
+    last = None
+    while True:
+        found = look()
+        now = [[_timeless(record) for record in one.records] for one in found]
+        if now != last:
+            if cli.for_person():
+                output.write(_picture(found))
+            else:
+                yield from (record for one in found for record in one.records)
+            yield from (problem for one in found for problem in one.problems)
+        if interval is None:
+            return
+        last = now
+        time.sleep(interval)
+
+
+def _timeless(record: Record) -> Record:
+    return {name: value for name, value in record.items() if not name.endswith("_seconds")}
+
+
+def _picture(found: list[Overview]) -> str:
+    return "\n\n".join(map(status_view.draw, found)) or "Nothing is open in any repository."
+
+
+def _redraw(look: Callable[[], list[Overview]], interval: float) -> None:
+    import shutil
+    import signal
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    print(_ENTER, end="", flush=True)
+    try:
+        while True:
+            found = look()
+            lines = _picture(found).split("\n")
+            lines += [log.printable(str(problem)) for one in found for problem in one.problems]
+            room = max(shutil.get_terminal_size().lines - 1, 2)
+            if len(lines) > room:
+                lines[room - 1 :] = [f"  … and {len(lines) - room + 1} more lines"]
+            output.write("\x1b[H" + "\x1b[K\n".join(lines) + "\x1b[J")
+            time.sleep(interval)
+    finally:
+        print(_LEAVE, end="", flush=True)
