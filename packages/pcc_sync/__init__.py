@@ -1,0 +1,1 @@
+"""Move a working tree to another place and back."""

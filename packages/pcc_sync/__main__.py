@@ -1,0 +1,15 @@
+"""Move a working tree to another place and back. Only what differs travels."""
+
+import gc
+
+
+def main() -> None:
+    # A large tree is a great many small objects and no cycles: collecting would only cost time.
+    gc.set_threshold(200_000)
+    from pcc_common import cli
+
+    cli.main(cli.Tool("pcc-sync", "pcc_sync", __doc__))
+
+
+if __name__ == "__main__":
+    main()

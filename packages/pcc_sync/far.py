@@ -1,0 +1,148 @@
+"""The far side as an object: requests to far.sh, and the reading of its untrusted answers."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
+
+from pcc_common import locks
+from pcc_common.errors import PccError
+from pcc_sync import compression, names, versions
+from pcc_sync.transport import Broken, Call, Greeting, Transport
+
+Stamps = dict[str, str]
+"""The text of a `versions.Stamp` for each name. Its first letter is the kind, as in ls."""
+
+_LONGEST_ANSWER = 128 << 20
+_LONGEST_COMMAND = 60_000
+_STAMP = re.compile(r"\S{10,11} [0-9]{1,19}( -?[0-9]{1,12}(\.[0-9]{1,12})?){2} [0-9]{1,20}")
+_SUM = re.compile(r"^([0-9a-f]{64}) [ *]\./(.+)$", re.MULTILINE)
+_ODD = re.compile(r"[\\\n\r]")
+
+
+def word(name: str) -> str:
+    return shlex.quote(f"./{name}" if name else ".")
+
+
+def commands(command: str, arguments: Iterable[str]) -> Iterator[str]:
+    """Lines of sh that run COMMAND on all the names, few enough at a time for any system."""
+    words: list[str] = []
+    length = 0
+    for name in arguments:
+        words.append(word(name))
+        length += len(os.fsencode(name)) + 12
+        if length > _LONGEST_COMMAND:
+            yield " ".join([command, *words])
+            words, length = [], 0
+    if words:
+        yield " ".join([command, *words])
+
+
+def script(lines: Iterable[str]) -> bytes:
+    return os.fsencode("\n".join(["{", *lines, "}\n"]))
+
+
+def parse_stamps(text: str) -> Stamps:
+    fields = text.replace("//\n", "//").replace("//./", "//").split("//")
+    if len(fields) % 2 == 0:
+        raise Broken("the far side's list of files made no sense")
+    return dict(zip(fields[1::2], fields[::2], strict=False))
+
+
+def stamp(text: str) -> versions.Stamp:
+    if not _STAMP.fullmatch(text):
+        raise PccError(f"the far side's stat printed {text[:80]!r}. Check its find and stat.")
+    return versions.Stamp(text)
+
+
+class Far:
+    greeting: Greeting
+    """Of the first call, which resolves the path and picks the codec for the others."""
+
+    def __init__(self, transport: Transport, path: str) -> None:
+        self.transport = transport
+        self.path = path
+        self._codec = "cat" if transport.is_local else "best"
+        # Locks are never removed, so places share a few rather than have one each.
+        self.lock_key = locks.file_name(repr((transport.words, os.path.normpath(path))))[:3]
+
+    def call(
+        self, command: str, data: Iterable[bytes], *, make: bool = False
+    ) -> AbstractContextManager[Call]:
+        begin = shlex.join(["begin", self.path, self._codec, "make" if make else "read"])
+        return self.transport.call(f"{begin}\n{command}", data)
+
+    def survey(self, folders: Iterable[str], *, make: bool) -> Stamps:
+        """What lies directly in FOLDERS."""
+        request = script(["part stamps", *commands("look", folders), "finish"])
+        with self.call("answer", [request], make=make) as call:
+            return parse_stamps(self._first_answer(call)["stamps"])
+
+    def survey_all(self, most: int) -> Stamps:
+        """Everything in the far folder, or the one far file."""
+        with self.call("answer", [script(["part stamps", "look_everywhere", "finish"])]) as call:
+            parts = self._first_answer(call, most)
+            if "trouble" in parts:
+                raise Broken(f"not all of {self.path} could be read")
+            stamps = parse_stamps(parts["stamps"])
+        for name in stamps:
+            if not names.is_plain(name):
+                raise PccError(
+                    f"the far side named {name[:200]!r}, which is outside the folder. "
+                    "Nothing was written; do not trust that side.",
+                    code="unsafe",
+                )
+        return stamps
+
+    def _first_answer(self, call: Call, most: int | None = None) -> dict[str, str]:
+        self.greeting = call.greeting()
+        self._codec = self.greeting.codec
+        return self.parts(call, most)
+
+    def contents(
+        self, kinds: Mapping[str, str], folders: Iterable[str] = ()
+    ) -> tuple[dict[str, str], Stamps]:
+        """`versions.content` of those names that can be read, and what lies in FOLDERS."""
+        single = {name for name, kind in kinds.items() if kind == "l" or _ODD.search(name)}
+        request = [
+            "choose_hasher; part stamps",
+            *commands("look", folders),
+            "part sums",
+            *commands("sums", kinds.keys() - single),
+            "part singles",
+            *(f"sum_one {word(name)}" for name in single),
+            "finish",
+        ]
+        with self.call("answer", [script(request)]) as call:
+            call.greeting()
+            parts = self.parts(call)
+            stamps = parse_stamps(parts["stamps"])
+        found = {name: digest for digest, name in _SUM.findall(parts.get("sums", ""))}
+        for single_answer in parts.get("singles", "").split("\0")[1:]:
+            kind, _, rest = single_answer.partition(" ./")
+            name, _, value = rest.partition("//")
+            found[name] = versions.of_link(value) if kind == "link" else value[:64]
+        return found, stamps
+
+    def send(self, key: str, archive: Iterable[bytes]) -> AbstractContextManager[Call]:
+        return self.call(f"receive {key}", compression.compress(archive, self._codec))
+
+    def parts(self, call: Call, most: int | None = None) -> dict[str, str]:
+        """The named parts of an answer that lists at most MOST files."""
+        data, count = bytearray(), 0
+        for chunk in call.body(self._codec):
+            data += chunk
+            if most is not None and (count := count + chunk.count(b"//\n")) > most:
+                raise PccError(
+                    f"{self.path} has more than {most:,} entries. "
+                    "Pull a part of it, or raise --max-files.",
+                    code="limit",
+                )
+            if len(data) > max(_LONGEST_ANSWER, (most or 0) * 400):
+                raise PccError("the far side's answer is too long. Sync less.", code="limit")
+        sections = (part.partition("\n") for part in os.fsdecode(bytes(data)).split("\0#"))
+        parts = {name: text for name, _, text in sections}
+        if "end" not in parts or "stamps" not in parts:
+            raise Broken("the far side's answer was cut off")
+        return parts

@@ -1,0 +1,57 @@
+"""Patterns as in .gitignore: those on the command line, and those of .pccignore files."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from pcc_common import files, repos
+from pcc_common.errors import UsageError
+from pcc_sync import names
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+IGNORE_FILE = ".pccignore"
+
+
+def _compile(lines: Sequence[str], source: str) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    try:
+        return GitIgnoreSpec.from_lines(lines)
+    except ValueError as error:
+        raise UsageError(f"{source}: {error}. Write it as in .gitignore.") from None
+
+
+class Patterns:
+    def __init__(self, lines: Sequence[str], flag: str) -> None:
+        self.lines = lines
+        self._spec = _compile(lines, flag) if lines else None
+
+    def match(self, name: str) -> bool:
+        return self._spec is not None and self._spec.match_file(name)
+
+    def among(self, candidates: Iterable[str]) -> set[str]:
+        return set(filter(self._spec.match_file, candidates)) if self._spec else set()
+
+
+def ignored(root: str, folders: Iterable[str], candidates: Iterable[str]) -> set[str]:
+    """The CANDIDATES that a .pccignore excludes: in ROOT, below it, or above in its checkout."""
+    checkout = repos.find(root)
+    top = checkout.path if checkout and files.is_within(root, checkout.path) else root
+    lead = os.path.relpath(root, top) + "/" if root != top else ""
+    specs = {}
+    for folder in {"", *names.ancestors(lead), *(lead + folder for folder in folders)}:
+        path = f"{top}/{names.join(folder, IGNORE_FILE)}"
+        if os.path.isfile(path):
+            text = files.decode(files.read(path) or b"", path)
+            specs[folder and f"{folder}/"] = _compile(text.splitlines(), path)
+    deepest_first = sorted(specs, key=len, reverse=True)
+
+    def is_ignored(path: str) -> bool:
+        for folder in filter(path.startswith, deepest_first):
+            if (verdict := specs[folder].check_file(path[len(folder) :]).include) is not None:
+                return verdict
+        return False
+
+    return {name for name in candidates if is_ignored(lead + name)} if specs else set()

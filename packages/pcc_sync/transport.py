@@ -1,0 +1,146 @@
+"""One call of the transport: a script and its input go out, a greeting and a stream come back."""
+
+import os
+import re
+import shlex
+import subprocess
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from typing import IO, NamedTuple
+
+from pcc_common import files, log
+from pcc_common.errors import PccError, UsageError
+from pcc_sync import compression
+from pcc_sync.background import Background
+
+# The script comes on stdin, so this has nothing in it that fish or csh would read differently.
+_LOADER = """sh -c 'IFS= read -r pcc_sync && eval "$(printf %b "$pcc_sync")"'"""
+_GREETING = b"pcc-sync\0"
+_LONGEST_GREETING = 1 << 16
+
+
+class Greeting(NamedTuple):
+    kind: str
+    """`folder`, `file` or `missing`."""
+    path: str
+    codec: str
+    now: int
+    """The far clock, before anything was looked at."""
+
+
+class Broken(Exception):
+    """The answer was cut off or made no sense. `Transport.call` adds what the far side said."""
+
+
+class Call:
+    def __init__(self, child: subprocess.Popen[bytes], chunks: Iterable[bytes]) -> None:
+        assert child.stdin and child.stdout and child.stderr
+        stdin, self._stdout, stderr = child.stdin, child.stdout, child.stderr
+        self._said = b""
+        self.writer = Background(lambda: _feed(stdin, chunks))
+        self._listener = Background(lambda: self._listen(stderr))
+
+    def _listen(self, stderr: IO[bytes]) -> None:
+        while data := os.read(stderr.fileno(), 4096):
+            self._said = (self._said + data)[-2000:]
+
+    def said(self) -> str:
+        """The end of its stderr. ssh's master process may keep that open, so do not wait long."""
+        self._listener.wait(1)
+        lines = self._said.decode(errors="replace").strip().splitlines()
+        return "; ".join(lines[-3:]).rstrip(".")
+
+    def greeting(self) -> Greeting:
+        """A login script may print before it."""
+        seen = bytearray()
+        while len(seen) < _LONGEST_GREETING and (byte := self._stdout.read(1)):
+            seen += byte
+            if byte == b"\0" and len(fields := seen.partition(_GREETING)[2].split(b"\0")) == 5:
+                kind, path, codec, now, _ = (os.fsdecode(bytes(field)) for field in fields)
+                if codec in compression.NAMES and re.fullmatch("[0-9]{1,10}", now):
+                    return Greeting(kind, path, codec, int(now))
+                break
+        raise Broken("no answer came")
+
+    def body(self, codec: str) -> Iterator[bytes]:
+        return compression.expand(self._stdout, codec)
+
+
+class Transport:
+    def __init__(self, via: str | None, directory: str) -> None:
+        try:
+            self.words = ["sh", "-c"] if via is None else shlex.split(via)
+        except ValueError as error:
+            raise UsageError(f"--via cannot be read: {error}. Quote it as for sh.") from None
+        if not self.words:
+            raise UsageError("--via is empty. Give a command such as 'ssh HOST', or leave it out.")
+        self.is_local = via is None
+        self.directory = directory
+
+    @contextmanager
+    def call(self, script: str, data: Iterable[bytes]) -> Iterator[Call]:
+        """Run SCRIPT after far.sh, with DATA as its stdin."""
+        line = f"{_library()}\n{script}".replace("\\", "\\\\").replace("\n", "\\n")
+        child = self._start()
+        call = Call(child, _chain(os.fsencode(line) + b"\n", data))
+        try:
+            yield call
+        except Broken as broken:
+            status = _end(child, patience=2)
+            call.writer.wait(2)
+            if isinstance(error := call.writer.error, PccError | OSError):
+                raise error from None
+            raise self._explain(str(broken), call.said(), status) from None
+        except BaseException:
+            _end(child, patience=0)
+            raise
+        _end(child, patience=10)
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        argv, pipe = [*self.words, _LOADER], subprocess.PIPE
+        log.command(argv)
+        try:
+            return subprocess.Popen(argv, cwd=self.directory, stdin=pipe, stdout=pipe, stderr=pipe)
+        except (FileNotFoundError, PermissionError) as error:
+            raise UsageError(f"cannot run {argv[0]}: {error.strerror}. Check --via.") from None
+
+    def _explain(self, what: str, said: str, status: int) -> PccError:
+        cause = said or f"{self.words[0]} ended with status {status}"
+        if said or status:
+            return PccError(f"{what}: {cause}. Run it again to go on from there.", code="transport")
+        return PccError(
+            f"{what}. Check that --via runs one shell string, and passes on stdin and stdout.",
+            code="transport",
+        )
+
+
+@cache
+def _library() -> str:
+    text = os.fsdecode(files.read(os.path.join(os.path.dirname(__file__), "far.sh")) or b"")
+    # sh reads it a byte at a time.
+    return "\n".join(line for line in map(str.strip, text.splitlines()) if line[:1] not in "#")
+
+
+def _chain(first: bytes, rest: Iterable[bytes]) -> Iterator[bytes]:
+    yield first
+    yield from rest
+
+
+def _feed(stdin: IO[bytes], chunks: Iterable[bytes]) -> None:
+    with suppress(BrokenPipeError), stdin:
+        for chunk in chunks:
+            stdin.write(chunk)
+            stdin.flush()
+
+
+def _end(child: subprocess.Popen[bytes], patience: float) -> int:
+    assert child.stdout
+    child.stdout.close()
+    # `Popen.wait` with a timeout polls, which would add to every call.
+    waiter = Background(child.wait)
+    waiter.wait(patience)
+    child.terminate()
+    waiter.wait(2)
+    child.kill()
+    return waiter.result()

@@ -1,0 +1,44 @@
+import click
+
+from pcc_common import locks
+from pcc_common.caller import Caller
+from pcc_common.cli import Answer, verb
+from pcc_sync import options, pushing
+from pcc_sync.far import Far
+from pcc_sync.report import Report
+from pcc_sync.selection import Selection
+from pcc_sync.transport import Transport
+
+
+@verb
+@click.argument("src")
+@click.argument("dest")
+@options.via
+@click.option("--delete", is_flag=True, help="Remove what an earlier push sent and is gone here.")
+@options.include
+@options.exclude
+@options.dry_run
+@options.verbose
+def push(
+    caller: Caller,
+    src: str,
+    dest: str,
+    via: str | None,
+    delete: bool,
+    include: tuple[str, ...],
+    exclude: tuple[str, ...],
+    dry_run: bool,
+    verbose: bool,
+) -> Answer:
+    """Send the files of SRC that differ to the folder DEST.
+
+    A file that was changed there gets the local version back, and is reported.
+
+    Example: pcc-sync push . app --via 'ssh build-host'
+    """
+    side = Far(Transport(via, caller.directory), options.given(dest))
+    report = Report("push", dry_run=dry_run, verbose=verbose)
+    with locks.hold("sync", side.lock_key):
+        selection = Selection(options.local_path(caller, src), options.rules(include, exclude))
+        pushing.push(selection, side, report, delete=delete)
+    return report.answer()

@@ -1,0 +1,84 @@
+"""Telling whether a file has changed.
+
+A version is what a file holds: `644 SHA256`, or `link TARGET`. A mark (here) and a stamp (there)
+are its metadata. While they stay the same the version does, so the file need not be read.
+"""
+
+import os
+import stat
+import time
+import zlib
+
+_PERMISSIONS = tuple(1 << bit for bit in range(8, -1, -1))
+
+
+def of_file(mode: int, digest: str) -> str:
+    return f"{mode & 0o777:o} {digest}"
+
+
+def of_link(target: str) -> str:
+    return f"link {target}"
+
+
+def content(version: str) -> str:
+    """VERSION without its mode."""
+    return version if version.startswith("link ") else version.partition(" ")[2]
+
+
+def tag(version: str) -> str:
+    """A short name for the content."""
+    return f"{zlib.crc32(os.fsencode(content(version))):08x}"
+
+
+def open_plain(name: str, folder: int | None = None) -> int:
+    """For reading, without following a link or waiting on a pipe."""
+    return os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+
+
+def read(path: str, status: os.stat_result) -> str:
+    import hashlib
+
+    if stat.S_ISLNK(status.st_mode):
+        return of_link(os.readlink(path))
+    if not stat.S_ISREG(status.st_mode):
+        return "other kind"
+    with open(open_plain(path), "rb", buffering=0) as file:
+        if status.st_size < 1 << 20:
+            return of_file(status.st_mode, hashlib.sha256(file.read()).hexdigest())
+        return of_file(status.st_mode, hashlib.file_digest(file, "sha256").hexdigest())
+
+
+def mark(status: os.stat_result) -> int:
+    s = status
+    return hash((s.st_mode, s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino))
+
+
+def settled_mark(status: os.stat_result, read_at: int | None = None) -> int:
+    """The mark, or 0 if a write within the same tick of the clock could have left it the same."""
+    tick = 20_000_000 if status.st_ctime_ns % 10**9 else 2 * 10**9
+    return mark(status) if status.st_mtime_ns < (read_at or time.time_ns()) - tick else 0
+
+
+class Stamp:
+    """A far file's mode (as ls prints it), size, mtime, ctime and inode."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._mode, size, self._mtime, self._ctime, self.inode = text.split(" ")
+        self.size = int(size)
+        self.seconds = int(self._mtime.partition(".")[0])
+
+    @property
+    def mode(self) -> int:
+        letters = zip(self._mode[1:], _PERMISSIONS, strict=False)
+        return sum(bit for letter, bit in letters if letter not in "-ST")
+
+    def settled(self, now: int) -> str:
+        """The stamp, or "" if a write within the same tick could have left it the same."""
+        # Where times have fractions, a whole second was set by tar, and any write would spoil it.
+        was_set = _fraction(self._ctime) and not _fraction(self._mtime)
+        return self.text if was_set or self.seconds < now - 1 else ""
+
+
+def _fraction(seconds: str) -> bool:
+    return bool(seconds.partition(".")[2].strip("0"))

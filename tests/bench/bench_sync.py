@@ -1,0 +1,106 @@
+"""pcc-sync beside `rsync -az`, over one transport, on 20,000 files and 150 MB."""
+
+import itertools
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+import time
+
+from bench.pairs import Figure, ratio, timed
+from support import world
+
+# Like ssh it drops a host name and gives the rest to a shell. It costs next to nothing, so it
+# hides none of either tool's own time.
+TRANSPORT = """#!/bin/sh
+echo >>"$HOME/calls"
+shift
+exec sh -c "$*"
+"""
+PEAK = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def make_tree(repo):
+    """Text that packs about as well as source code does."""
+    chance = random.Random(1)
+    words = [chance.randbytes(chance.randint(1, 5)).hex() for _ in range(3000)]
+    lines = [" ".join(chance.choices(words, k=7)) + "\n" for _ in range(50_000)]
+    files = {
+        f"src/part{n // 100}/file{n}.py": "".join(chance.choices(lines, k=chance.randint(5, 302)))
+        for n in range(20_000)
+    }
+    world.make_repo(repo, files)
+
+
+def measure(scratch):
+    world.needs("zstd")
+    world.git(scratch, "config", "--global", "gc.auto", "0")
+    world.git(scratch, "config", "--global", "core.compression", "0")
+    transport, calls, repo = scratch / "transport", scratch / "home/calls", scratch / "repo"
+    transport.write_text(TRANSPORT)
+    transport.chmod(0o755)
+    make_tree(repo)
+    via = ["--via", f"{transport} host"]
+    rsync = [world.needs("rsync"), "-az", "--exclude=.git", "-e", transport, f"{repo}/"]
+    numbers = itertools.count()
+
+    def ours(dest):
+        return ["pcc-sync", "push", repo, scratch / dest, *via]
+
+    def theirs(dest):
+        return [*rsync, f"host:{scratch / dest}"]
+
+    def first(command):
+        # A new folder each time: ext4 is slow to reuse the inodes of one just removed.
+        os.sync()
+        return timed(command(f"first/{next(numbers)}"))
+
+    (scratch / "first").mkdir()
+    yield ratio(
+        "first push", lambda: first(ours), lambda: first(theirs), "x rsync", target=1, rounds=3
+    )
+
+    def edit():
+        with open(repo / "src/part7/file707.py", "a") as file:
+            file.write(f"# {next(numbers)}\n")
+
+    def after_edit(command):
+        edit()
+        return timed(command)
+
+    for command in (ours("ours"), theirs("theirs")):
+        timed(command)
+    os.sync()
+    time.sleep(1)
+    yield ratio(
+        "push after one edit",
+        lambda: after_edit(ours("ours")),
+        lambda: after_edit(theirs("theirs")),
+        "x rsync",
+        target=1.5,
+    )
+    edit()
+    calls.unlink()
+    sent = json.loads(world.run(*ours("ours")).stdout)["files"]
+    yield Figure("files sent after one edit", sent, "files", 1)
+    yield Figure("calls of the transport after one edit", len(calls.read_text()), "calls", 3)
+    shutil.rmtree(scratch / "first")
+    yield from memory(scratch, via)
+
+
+def memory(scratch, via):
+    """Half of it cannot be packed, and the other half packs to nothing."""
+    (big := scratch / "big").mkdir()
+    for name, block in (("random", os.urandom), ("zeros", bytes)):
+        with open(big / name, "wb") as file:
+            file.writelines(block(10**6) for _ in range(250))
+    for verb, source, dest in (("push", "big", "big-far"), ("pull", "big-far", "big-back")):
+        command = ["pcc-sync", verb, scratch / source, scratch / dest, *via]
+        peak = int(subprocess.check_output([sys.executable, "-c", PEAK, *command]))
+        megabytes = peak * (1 if sys.platform == "darwin" else 1024) / 10**6
+        yield Figure(f"memory to {verb} 500 MB", megabytes, "MB", 150)
