@@ -6,7 +6,7 @@ _SECRET = re.compile(
     r"""(?:
         \.env(?:[._-].*)? | .*\.env | \.envrc | \.dev\.vars
       | [._]netrc | \.npmrc | \.pypirc | \.pgpass | \.htpasswd | \.git-credentials | \.vault-token
-      | id_(?:rsa|dsa|ecdsa|ed25519)(?:[._-].*)? | kubeconfig
+      | id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-][^.]*)? | kubeconfig
       | .*\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfstate\.backup|tfvars)
       | \.?(?:credentials|secrets?)(?:\.(?:json|ya?ml|toml|ini|txt))?
       | (?:service[-_]?account|client_secret).*\.json

@@ -28,6 +28,8 @@ class Selection:
         self._rules = rules
         self._names: list[str] = []
         self._untracked: list[str] = []
+        if names.is_git(os.path.realpath(source)):
+            raise UsageError(f"{source} is in a .git, which is never synced. Name the checkout.")
         if os.path.isdir(source):
             self.root = os.path.realpath(source)
             self._gather()
@@ -37,8 +39,6 @@ class Selection:
             self.folders: set[str] = set()
         else:
             raise UsageError(f"there is no folder or file {source}. Check the path.")
-        if names.is_git(self.root):
-            raise UsageError(f"{source} is in a .git, which is never synced. Name the checkout.")
 
     def examine(self) -> dict[str, os.stat_result]:
         """The files and links that are really there."""

@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import chain
 from typing import IO, NamedTuple
 
 from pcc_common import files, log
@@ -38,6 +39,7 @@ class Call:
         assert child.stdin and child.stdout and child.stderr
         stdin, self._stdout, stderr = child.stdin, child.stdout, child.stderr
         self._said = b""
+        self.greeted = False
         self.writer = Background(lambda: _feed(stdin, chunks))
         self._listener = Background(lambda: self._listen(stderr))
 
@@ -47,7 +49,7 @@ class Call:
 
     def said(self) -> str:
         """The end of its stderr. ssh's master process may keep that open, so do not wait long."""
-        self._listener.wait(1)
+        self._listener.wait(0.3)
         lines = self._said.decode(errors="replace").strip().splitlines()
         return "; ".join(lines[-3:]).rstrip(".")
 
@@ -59,9 +61,10 @@ class Call:
             if byte == b"\0" and len(fields := seen.partition(_GREETING)[2].split(b"\0")) == 5:
                 kind, path, codec, now, _ = (os.fsdecode(bytes(field)) for field in fields)
                 if codec in compression.NAMES and re.fullmatch("[0-9]{1,10}", now):
+                    self.greeted = True
                     return Greeting(kind, path, codec, int(now))
                 break
-        raise Broken("no answer came")
+        raise Broken("cannot reach the far folder")
 
     def body(self, codec: str) -> Iterator[bytes]:
         return compression.expand(self._stdout, codec)
@@ -83,7 +86,7 @@ class Transport:
         """Run SCRIPT after far.sh, with DATA as its stdin."""
         line = f"{_library()}\n{script}".replace("\\", "\\\\").replace("\n", "\\n")
         child = self._start()
-        call = Call(child, _chain(os.fsencode(line) + b"\n", data))
+        call = Call(child, chain([os.fsencode(line) + b"\n"], data))
         try:
             yield call
         except Broken as broken:
@@ -91,7 +94,7 @@ class Transport:
             call.writer.wait(2)
             if isinstance(error := call.writer.error, PccError | OSError):
                 raise error from None
-            raise self._explain(str(broken), call.said(), status) from None
+            raise self._explain(str(broken), call, status) from None
         except BaseException:
             _end(child, patience=0)
             raise
@@ -105,14 +108,15 @@ class Transport:
         except (FileNotFoundError, PermissionError) as error:
             raise UsageError(f"cannot run {argv[0]}: {error.strerror}. Check --via.") from None
 
-    def _explain(self, what: str, said: str, status: int) -> PccError:
-        cause = said or f"{self.words[0]} ended with status {status}"
-        if said or status:
-            return PccError(f"{what}: {cause}. Run it again to go on from there.", code="transport")
-        return PccError(
-            f"{what}. Check that --via runs one shell string, and passes on stdin and stdout.",
-            code="transport",
-        )
+    def _explain(self, what: str, call: Call, status: int) -> PccError:
+        cause = call.said() or (status > 0 and f"{self.words[0]} ended with status {status}")
+        if call.greeted:
+            way_out = "Run it again to go on from there"
+        elif cause:
+            way_out = "Check the path" if self.is_local else "Check --via and the far path"
+        else:
+            way_out = "Check that --via runs one shell string, and passes on stdin and stdout"
+        return PccError(f"{what}{f': {cause}' if cause else ''}. {way_out}.", code="transport")
 
 
 @cache
@@ -120,11 +124,6 @@ def _library() -> str:
     text = os.fsdecode(files.read(os.path.join(os.path.dirname(__file__), "far.sh")) or b"")
     # sh reads it a byte at a time.
     return "\n".join(line for line in map(str.strip, text.splitlines()) if line[:1] not in "#")
-
-
-def _chain(first: bytes, rest: Iterable[bytes]) -> Iterator[bytes]:
-    yield first
-    yield from rest
 
 
 def _feed(stdin: IO[bytes], chunks: Iterable[bytes]) -> None:
