@@ -103,7 +103,7 @@ def _of_ancestor(repo: Repo, tip: str, target: str, base: str | None, branch: st
 def _was_merged_as(repo: Repo, branch: str, tip: str, found: Merge) -> bool:
     """Whether a merge took TIP as BRANCH, whose commits were not made here."""
     if found.how == "fast_forward":
-        return tip in reflogs.fast_forwards_to(repo, branch)
+        return any(entry.commit == tip for entry in reflogs.fast_forwards_to(repo, branch))
     listing = ("rev-list", "--merges", "--no-commit-header", "--format=%P/%s")
     for row in git.text(repo.key, *listing, f"{tip}..{found.commit}").splitlines():
         parents, _, subject = row.partition("/")

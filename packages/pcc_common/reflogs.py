@@ -50,11 +50,11 @@ def makers(repo: Repo, commit: str) -> set[str]:
     return {e.ref for e in read(repo.key, "--branches") if e.commit == commit and e.is_work}
 
 
-def fast_forwards_to(repo: Repo, branch: str) -> list[str]:
-    """The commits to which `git merge BRANCH` has fast-forwarded a branch, newest first."""
+def fast_forwards_to(repo: Repo, branch: str) -> list[Entry]:
+    """Each time that `git merge BRANCH` has fast-forwarded another branch."""
     said = re.compile(rf"merge (refs/heads/|origin/)?{re.escape(branch)}: Fast-forward")
     entries = read(repo.key, "--branches")
-    return [entry.commit for entry in entries if entry.ref != branch and said.match(entry.what)]
+    return [entry for entry in entries if entry.ref != branch and said.match(entry.what)]
 
 
 def merged_names(subject: str) -> list[str]:

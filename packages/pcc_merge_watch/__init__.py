@@ -1,0 +1,1 @@
+"""Which branches have merged, and who must hear of it."""

@@ -1,0 +1,73 @@
+"""The history of merges. Recording one and telling its subscribers are a single step."""
+
+import time
+
+from pcc_common import clock, events, repos
+from pcc_common.output import Record
+from pcc_common.store import Store
+from pcc_merge_watch.findings import Finding
+from pcc_merge_watch.watches import Watch
+
+_FIELDS = ("id", "repo", "branch", "target", "name", *Finding._fields, "detected_at")
+_WAYS = {
+    "merge": "merged",
+    "fast_forward": "fast-forwarded",
+    "squash": "squashed",
+    "rebase": "rebased",
+}
+
+
+def record(db: Store, watch: Watch, found: Finding) -> None:
+    """A merge with the same tip as an earlier one, or the same target commit, is that one."""
+    same = "repo = ? AND branch = ? AND target = ? AND (source_commit = ? OR target_commit = ?)"
+    which = (watch.repo, watch.branch, watch.target, found.source_commit, found.target_commit)
+    with db.transaction():
+        if select(db, same, *which):
+            return
+        where = {"repo": watch.repo, "branch": watch.branch, "target": watch.target}
+        db.insert(
+            "merges", where | found._asdict() | {"name": watch.name, "detected_at": time.time()}
+        )
+        listeners = (
+            "SELECT address FROM merge_subscriptions WHERE (repo, branch, target) = (?, ?, ?)"
+        )
+        (merge,) = select(db, same, *which)
+        for (address,) in db.execute(listeners, which[:3]).fetchall():
+            tell(db, watch.repo, merge, address)
+
+
+def tell(db: Store, repo_key: str, merge: Record, address: str) -> None:
+    if not address:
+        return
+    text = (
+        f"{merge['branch']} was {_WAYS[merge['how']]} into {short_ref(merge['target_ref'])} "
+        f"by {merge['merged_by']}, as {merge['target_commit'][:12]}. "
+        "To build on it, run `pcc-merge rebase`."
+    )
+    data = {field: value for field, value in merge.items() if field != "type"}
+    once = f"branch_merged:{merge['id']}:{address}"
+    events.post(db, repo_key, "branch_merged", text, to=address, data=data, once=once)
+
+
+def short_ref(ref: str) -> str:
+    return ref.split("/", 2)[2]
+
+
+def select(db: Store, condition: str, *values: object) -> list[Record]:
+    """The `merged` records that meet an SQL condition, oldest first."""
+    query = f"SELECT {', '.join(_FIELDS)} FROM merges WHERE {condition} ORDER BY id"
+    return [
+        {
+            "type": "merged",
+            **dict(zip(_FIELDS, row, strict=True)),
+            "repo": repos.known_as(row[1]).root,
+            "detected_at": clock.stamp(row[-1]),
+        }
+        for row in db.execute(query, values)
+    ]
+
+
+def latest(db: Store, watch: Watch) -> Record | None:
+    which = (watch.repo, watch.branch, watch.target)
+    found = select(db, "(repo, branch, target) = (?, ?, ?)", *which)
+    return found[-1] if found else None

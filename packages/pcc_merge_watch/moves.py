@@ -1,0 +1,91 @@
+"""Telling a live session that its target has changed files that it has changed too."""
+
+from contextlib import suppress
+
+from pcc_common import branches, events, git, log, merged, repos, sessions, snapshots, workspaces
+from pcc_common.branches import Refs
+from pcc_common.caller import Caller
+from pcc_common.errors import UsageError
+from pcc_common.repos import Repo
+from pcc_common.sessions import Session
+from pcc_common.store import Store
+from pcc_merge_watch import merges
+
+_NAMED = 8
+
+
+def audience(caller: Caller) -> list[tuple[Session, str]]:
+    """Each live session, with its target."""
+    found, default = [], None
+    for session in sessions.live(caller.db, caller.repo.key):
+        if workspace := workspaces.by_id(caller.db, session.address):
+            found.append((session, workspace.target))
+            continue
+        with suppress(UsageError):
+            default = default or branches.default(caller.repo, caller.config)
+            found.append((session, default))
+    return found
+
+
+def tell(db: Store, refs: Refs, listeners: list[tuple[Session, str]]) -> None:
+    key = refs.repo.key
+    before = dict(db.execute("SELECT ref, tip FROM merge_targets WHERE repo = ?", [key]))
+    now = {}
+    for session, target in listeners:
+        for ref, commit in refs.tips(target).items():
+            now[ref] = commit
+            if before.get(ref) != commit:
+                try:
+                    _tell_one(db, refs, session, target, ref, before.get(ref))
+                except git.GitError as error:
+                    log.say(f"cannot tell what {session.name} has changed. {error}")
+    if now != before:
+        with db.transaction():
+            db.execute("DELETE FROM merge_targets WHERE repo = ?", [key])
+            rows = [(key, *item) for item in now.items()]
+            db.executemany("INSERT INTO merge_targets (repo, ref, tip) VALUES (?, ?, ?)", rows)
+
+
+def _tell_one(
+    db: Store, refs: Refs, session: Session, target: str, ref: str, old: str | None
+) -> None:
+    repo, new = refs.repo, refs.commits[ref]
+    checkout = repos.at(session.path)
+    head = git.commit(session.path, "HEAD") if checkout else None
+    if not checkout or not head or not (fork := git.ask(repo.key, "merge-base", head, new)):
+        return
+    moved = _differences(repo, fork, new)
+    if moved and old and git.commit(repo.key, old):
+        moved &= _differences(repo, old, new)
+    if not moved:
+        return
+    committed = moved & _differences(repo, fork, head)
+    if committed and _has_landed(db, repo, session, head, new):
+        committed = set()
+    paths = sorted(committed | moved & {change.path for change in snapshots.changes(checkout)})
+    if not paths:
+        return
+    # The same commit comes by again when the local target catches up with the remote's.
+    last = ("--literal-pathspecs", "rev-list", "-1", new, "--", *paths[:200])
+    commit = git.text(repo.key, *last)
+    more = f" and {len(paths) - _NAMED} more" if len(paths) > _NAMED else ""
+    text = (
+        f"{merges.short_ref(ref)} has changed files that you have changed too: "
+        f"{', '.join(paths[:_NAMED])}{more}. "
+        "`pcc-merge check` shows any conflict, and `pcc-merge rebase` catches up."
+    )
+    data = {"target": target, "target_ref": ref, "commit": commit, "paths": paths}
+    once = f"target_moved:{commit}:{session.address}"
+    events.post(
+        db, repo.key, "target_moved", log.printable(text), to=session.address, data=data, once=once
+    )
+
+
+def _has_landed(db: Store, repo: Repo, session: Session, head: str, target: str) -> bool:
+    if workspace := workspaces.by_id(db, session.address):
+        return merged.of_workspace(repo, workspace, head, [target]) is not None
+    return merged.find(repo, head, target) is not None
+
+
+def _differences(repo: Repo, older: str, newer: str) -> set[str]:
+    return set(git.fields(repo.key, "diff-tree", "-r", "-z", "--name-only", older, newer))

@@ -1,0 +1,136 @@
+"""One pass over a repository, and one over many."""
+
+import os
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pcc_common import errors, events, locks, log, repos, workspaces
+from pcc_common.branches import Refs
+from pcc_common.caller import Caller
+from pcc_common.errors import PccError
+from pcc_common.output import Record
+from pcc_common.settings.merge_watch import OFFLINE, TIMEOUT
+from pcc_common.settings.session import RETENTION
+from pcc_common.store import Store
+from pcc_merge_watch import fetching, findings, merges, moves, pull_requests, tables, watches
+from pcc_merge_watch.findings import Finding
+from pcc_merge_watch.watches import Watch
+
+_PATIENCE = 600
+
+
+class Found(NamedTuple):
+    watch: Watch
+    finding: Finding
+    by_forge: bool
+
+
+def poll_all(
+    caller: Caller, *, everywhere: bool, offline: bool, quiet: bool = False
+) -> Iterator[Record | PccError]:
+    """The new merges. A repository that fails gives its error, and the others go on."""
+    db = tables.store(caller)
+    for key in tables.scope(caller, everywhere):
+        root = repos.known_as(key).root
+        try:
+            if not (checkout := repos.at(root) or repos.at(key)) or checkout.repo.key != key:
+                yield from _vanished(caller, key, root)
+                continue
+            there = Caller(checkout.path)
+            there.db = db
+            with locks.hold("merge-watch", key, timeout=_PATIENCE):
+                _poll(there, offline)
+                for merge in [] if quiet else merges.select(db, "repo = ? AND NOT printed", key):
+                    yield merge
+                    # Only now: if the reader has gone, the next poll prints it.
+                    db.update("merges", merge["id"], {"printed": True})
+        except Exception as error:
+            if log.debugging():
+                import traceback
+
+                traceback.print_exception(error)
+            known = errors.explain(error)
+            failure = PccError(f"cannot poll {root}: {known}", code=known.code)
+            if everywhere:
+                log.fault("pcc-merge-watch poll", failure)
+            yield failure
+
+
+def _vanished(caller: Caller, key: str, root: str) -> Iterator[PccError]:
+    """A disk may be mounted again, so nothing is forgotten; but a deleted one is told only once."""
+    text = f"{root} is no longer a git repository. It is passed over until it is back."
+    once = f"repository_missing:{key}"
+    if os.path.isdir(key) or events.post(caller.db, key, "repository_missing", text, once=once):
+        yield PccError(text, code="no_repository")
+
+
+def _poll(caller: Caller, offline: bool) -> None:
+    db, repo = caller.db, caller.repo
+    listeners = moves.audience(caller)
+    stored = watches.stored(db, repo.key)
+    # Before the refs are read: a workspace that has landed must not be judged by older ones.
+    watched = watches.due(db, repo.key)
+    if watched or listeners:
+        refs, online = current_refs(caller, watched, offline, [target for _, target in listeners])
+        _follow_renames(db, refs, stored, watched)
+        found = examine(caller, refs, watched, online)
+        unchanged = {watch.row() for watch in stored}
+        with db.transaction():
+            for each in found:
+                _record(db, each)
+            for watch in watched:
+                if watch.row() not in unchanged:
+                    watches.save(db, watch)
+                if watch.merged and watch.gone_at and not refs.tips(watch.branch):
+                    which = "(repo, branch, target) = (?, ?, ?)"
+                    db.execute(f"DELETE FROM merge_subscriptions WHERE {which}", watch.row()[:3])
+        moves.tell(db, refs, listeners)
+    tables.prune(db, repo.key, time.time() - caller.config.get(RETENTION))
+
+
+def current_refs(
+    caller: Caller, watched: list[Watch], offline: bool, more_targets: list[str]
+) -> tuple[Refs, bool]:
+    """The refs after a fetch, and whether the network is to be used for anything else."""
+    refs = Refs(caller.repo)
+    if not refs.remotes or offline or caller.config.get(OFFLINE):
+        return refs, False
+    targets = [*more_targets, *(watch.target for watch in watched)]
+    subscribed = (watch.branch for watch in watched if not watch.workspace)
+    fetching.refresh(refs, targets, subscribed, caller.config.get(TIMEOUT))
+    return Refs(caller.repo), True
+
+
+def examine(caller: Caller, refs: Refs, watched: list[Watch], online: bool) -> list[Found]:
+    """Ask git, and then the forge about the rest. It changes the watches, and stores nothing."""
+    by_git = list(findings.look(refs, watched))
+    if not online:
+        return [Found(watch, finding, False) for watch, finding in by_git]
+    timeout = caller.config.get(TIMEOUT)
+    pull_requests.refresh(refs, watched, [watch for watch, _ in by_git], timeout)
+    found = [Found(watch, pull_requests.credited(each, watch), False) for watch, each in by_git]
+    for watch in watched:
+        if not watch.merged and (finding := pull_requests.finding(refs, watch, timeout)):
+            watch.merged = True
+            found.append(Found(watch, finding, True))
+    return found
+
+
+def _record(db: Store, found: Found) -> None:
+    watch, finding, by_forge = found
+    merges.record(db, watch, finding)
+    if by_forge and watch.workspace:
+        landing = {"landed_tip": finding.source_commit, "landed_commit": finding.target_commit}
+        workspaces.update(db, watch.workspace, **landing)
+
+
+def _follow_renames(db: Store, refs: Refs, stored: list[Watch], watched: list[Watch]) -> None:
+    """A workspace's subscribers and history go with its branch."""
+    names = {w.workspace.id: w.branch for w in stored if w.workspace}
+    for watch in watched:
+        old = names.get(watch.workspace.id) if watch.workspace else None
+        if old and old != watch.branch and f"refs/heads/{old}" not in refs.commits:
+            for table in ("merge_subscriptions", "merges"):
+                change = f"UPDATE OR IGNORE {table} SET branch = ? WHERE repo = ? AND branch = ?"
+                db.execute(change, [watch.branch, watch.repo, old])

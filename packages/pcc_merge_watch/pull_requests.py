@@ -1,0 +1,108 @@
+"""What the forge knows of watched branches: their pull requests, and merges that git cannot see."""
+
+import time
+from contextlib import suppress
+
+from pcc_common import clock, forge, git, log, merged
+from pcc_common.branches import Refs
+from pcc_common.errors import PccError
+from pcc_common.forge import Pull
+from pcc_merge_watch import fetching, findings
+from pcc_merge_watch.findings import Finding
+from pcc_merge_watch.watches import Watch
+
+_AT_ONCE = 4
+
+
+def stored(watch: Watch) -> Pull | None:
+    return Pull(*watch.pull) if watch.pull else None
+
+
+def refresh(refs: Refs, watched: list[Watch], just_merged: list[Watch], timeout: float) -> None:
+    """Give each watch its pull request as it is now. Without a gh that is set up, do nothing."""
+    unsettled = [watch for watch in watched if _may_change(watch) or watch in just_merged]
+    if not unsettled or not refs.remotes:
+        return
+    try:
+        by_branch = _ask(refs, unsettled, timeout)
+    except forge.NotSetUp:
+        return
+    except PccError as error:
+        log.say(f"{refs.repo.root}: going by git alone. {error}")
+        return
+    for watch in unsettled:
+        pulls = [pull for pull in by_branch[watch.branch] if _belongs(pull, watch)]
+        if pull := max(pulls, key=lambda pull: (pull.is_open, pull.number), default=None):
+            watch.pull, watch.pull_at = list(pull._replace(body="")), time.time()
+
+
+def _may_change(watch: Watch) -> bool:
+    pull = stored(watch)
+    if pull and pull.is_open:
+        return True
+    is_empty = watch.workspace is not None and watch.tip == watch.workspace.base
+    return not (watch.merged or is_empty or watch.has_ended)
+
+
+def _ask(refs: Refs, watched: list[Watch], timeout: float) -> dict[str, list[Pull]]:
+    """One page of the newest pull requests, and then a closer look where that is not enough."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    page = forge.pulls(refs.repo, timeout=timeout)
+    found = {w.branch: [pull for pull in page if pull.branch == w.branch] for w in watched}
+    closer = {branch for branch, pulls in found.items() if any(pull.is_open for pull in pulls)}
+    if len(page) >= forge.PAGE:
+        closer |= {w.branch for w in watched if not found[w.branch] and _was_pushed(refs, w)}
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        answers = pool.map(lambda branch: forge.pulls(refs.repo, branch, timeout=timeout), closer)
+        return found | dict(zip(closer, answers, strict=True))
+
+
+def _was_pushed(refs: Refs, watch: Watch) -> bool:
+    twins = (f"refs/remotes/{remote}/{watch.branch}" for remote in refs.remotes)
+    return watch.pull is not None or any(twin in refs.commits for twin in twins)
+
+
+def _belongs(pull: Pull, watch: Watch) -> bool:
+    """Branch names are used again, and strangers' forks have them too."""
+    known = stored(watch)
+    if pull.target != watch.target:
+        return False
+    if pull.head == watch.tip or (known and known.number == pull.number):
+        return True
+    current = pull.is_open or (pull.merged_at or pull.created_at) >= clock.stamp(watch.since)
+    return current and not pull.from_fork
+
+
+def finding(refs: Refs, watch: Watch, timeout: float) -> Finding | None:
+    """The merge of the watch's pull request, if that held the tip and the target here shows it."""
+    repo, pull = refs.repo, stored(watch)
+    if not pull or pull.state != "merged" or not (commit := pull.merge_commit):
+        return None
+    targets = refs.tips(watch.target).items()
+    ref = next((ref for ref, tip in targets if git.is_ancestor(repo.key, commit, tip)), None)
+    # Of a deleted branch whose work no poll saw, the forge has the best word.
+    tip = watch.tip if watch.own or refs.tips(watch.branch) else pull.head
+    if not ref or not tip or (tip != pull.head and not _was_built_on(refs, pull, tip, timeout)):
+        return None
+    found = findings.describe(repo, tip, merged.described(repo, pull.head, commit), ref)
+    return credited(found, watch)
+
+
+def _was_built_on(refs: Refs, pull: Pull, tip: str, timeout: float) -> bool:
+    """Whether the pull request gained commits on the forge, on top of our tip."""
+    repo = refs.repo
+    if git.is_ancestor(repo.key, tip, str(pull.merge_commit)):
+        return False
+    if not git.commit(repo.key, pull.head) and (remote := refs.remote_of(pull.target)):
+        with suppress(git.GitError):
+            fetching.fetch(repo, remote, [f"refs/pull/{pull.number}/head"], timeout)
+    return git.is_ancestor(repo.key, tip, pull.head)
+
+
+def credited(found: Finding, watch: Watch) -> Finding:
+    """A commit does not say who pressed the button."""
+    pull = stored(watch)
+    if pull and pull.merge_commit == found.target_commit and pull.merged_by and pull.merged_at:
+        return found._replace(merged_by=pull.merged_by, merged_at=pull.merged_at)
+    return found

@@ -1,0 +1,98 @@
+"""Who wants to hear of which branch."""
+
+import time
+
+from pcc_common import clock, repos, sessions, workspaces
+from pcc_common.branches import Refs
+from pcc_common.caller import Caller
+from pcc_common.errors import Refused
+from pcc_common.output import Record
+from pcc_common.store import Store
+from pcc_merge_watch import merges, polling, questions, tables, tips, watches
+
+
+def add(caller: Caller, name: str, target: str | None) -> Record:
+    db, refs, address = tables.store(caller), Refs(caller.repo), _address(caller)
+    watch = questions.meant(caller, refs, name, target)
+    if not (watch.workspace or refs.tips(watch.branch)) or not refs.tips(watch.target):
+        refs, _ = polling.current_refs(caller, [watch], False, [])
+    past = merges.latest(db, watch)
+    questions.require_known(refs, watch, traced=past is not None)
+    watch.since = time.time()
+    # The branch may be merged and deleted before the first poll.
+    tips.observe(refs, watch)
+    which = (watch.repo, watch.branch, watch.target, address)
+    with db.transaction():
+        columns = "repo, branch, target, address, created_at"
+        insert = f"INSERT OR IGNORE INTO merge_subscriptions ({columns}) VALUES (?, ?, ?, ?, ?)"
+        db.execute(insert, [*which, watch.since])
+        known = [w for w in watches.stored(db, watch.repo) if w.row()[:4] == watch.row()[:4]]
+        if not known and not watch.workspace:
+            watches.save(db, watch)
+        (record,) = select(db, watch.repo, "(branch, target, address) = (?, ?, ?)", *which[1:])
+        record["state"] = "waiting"
+        settled = any(w.merged and w.tip == watch.tip for w in known)
+        if (past := merges.latest(db, watch)) and (
+            settled
+            or watch.tip == past["source_commit"]
+            or not (watch.workspace or refs.tips(watch.branch))
+        ):
+            merges.tell(db, watch.repo, past, address)
+            record["state"] = "merged"
+    return record
+
+
+def remove(caller: Caller, name: str, target: str | None, everyone: bool) -> list[Record]:
+    db, refs, key = tables.store(caller), Refs(caller.repo), caller.repo.key
+    workspace = workspaces.find(db, key, name)
+    branch = questions.plain(refs, name)
+    condition = (
+        "branch IN (?, ?) AND target = coalesce(?, target) AND address = coalesce(?, address)"
+    )
+    values = (
+        branch,
+        watches.branch_of(workspace) if workspace and not refs.tips(branch) else branch,
+        target and questions.plain(refs, target),
+        None if everyone else _address(caller),
+    )
+    with db.transaction():
+        ended = select(db, key, condition, *values)
+        db.execute(
+            f"DELETE FROM merge_subscriptions WHERE repo = ? AND {condition}", [key, *values]
+        )
+    if not ended:
+        whose = "nobody has a" if everyone else "you have no"
+        raise Refused(
+            f"{whose} subscription to {name}. See `pcc-merge-watch subscriptions`.",
+            code="not_subscribed",
+        )
+    return [record | {"state": "ended"} for record in ended]
+
+
+def select(db: Store, repo_key: str, condition: str = "1", *values: object) -> list[Record]:
+    # A branch's name may have been used before. What is not gone comes last, and counts.
+    known = sorted(watches.stored(db, repo_key), key=lambda w: (w.gone_at is None, w.merged))
+    is_merged = {(watch.branch, watch.target): watch.merged for watch in known}
+    query = "SELECT branch, target, address, created_at FROM merge_subscriptions WHERE repo = ?"
+    rows = db.execute(f"{query} AND {condition} ORDER BY created_at", [repo_key, *values])
+    return [
+        {
+            "type": "subscription",
+            "repo": repos.known_as(repo_key).root,
+            "branch": branch,
+            "target": target,
+            "subscriber": _name(db, address),
+            "state": "merged" if is_merged.get((branch, target)) else "waiting",
+            "created_at": clock.stamp(created_at),
+        }
+        for branch, target, address, created_at in rows.fetchall()
+    ]
+
+
+def _address(caller: Caller) -> str:
+    return caller.session.address if caller.session else ""
+
+
+def _name(db: Store, address: str) -> str | None:
+    found = workspaces.by_id(db, address) or sessions.by_id(db, address)
+    return found.name if found else None

@@ -1,0 +1,105 @@
+"""What is watched, and what the last poll saw of each."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from pcc_common import workspaces
+from pcc_common.store import Store
+from pcc_common.workspaces import Workspace
+
+
+@dataclass
+class Watch:
+    """A branch and its target: a workspace's, or one that somebody subscribed to."""
+
+    repo: str
+    branch: str
+    target: str
+    workspace: Workspace | None
+    since: float
+    seen: str | None = None
+    """All that the tip was worked out from. While this stays the same, so does the tip."""
+    tip: str | None = None
+    own: bool = False
+    """The tip is known to be this branch's work, which nothing shows once it is deleted."""
+    checked: dict[str, str] = field(default_factory=dict)
+    """For each ref of the target, the commit up to which the tip was not merged."""
+    merged: bool = False
+    gone_at: float | None = None
+    """When the branch was found deleted, or the workspace ended."""
+    pull: list[Any] | None = None
+    pull_at: float | None = None
+
+    @property
+    def name(self) -> str | None:
+        return self.workspace.name if self.workspace else None
+
+    @property
+    def has_ended(self) -> bool:
+        return self.workspace is not None and not self.workspace.is_open
+
+    def row(self) -> tuple[object, ...]:
+        owner = self.workspace.id if self.workspace else ""
+        looks = (self.seen, self.tip, self.own, json.dumps(self.checked), self.merged, self.gone_at)
+        pull = (json.dumps(self.pull), self.pull_at)
+        return (self.repo, self.branch, self.target, owner, self.since, *looks, *pull)
+
+
+def branch_of(workspace: Workspace) -> str:
+    """The branch that the agent is on, which need not be the one that pcc made."""
+    checkout = workspace.checkout
+    current = checkout.branch if checkout else None
+    return current if current and current != workspace.target else workspace.branch
+
+
+def stored(db: Store, repo_key: str) -> list[Watch]:
+    owners = {w.id: w for w in workspaces.select(db, "repo = ?", repo_key)}
+    columns = "branch, target, workspace, since, seen, tip, own, checked, merged, gone_at, pull"
+    query = f"SELECT {columns}, pull_at FROM merge_watches WHERE repo = ? ORDER BY since"
+    found = []
+    for branch, target, owner, since, *rest in db.execute(query, [repo_key]).fetchall():
+        if not owner or owner in owners:
+            watch = Watch(repo_key, branch, target, owners.get(owner), since, *rest)
+            watch.checked, watch.pull = json.loads(rest[3]), json.loads(rest[6])
+            found.append(watch)
+    return found
+
+
+def due(db: Store, repo_key: str) -> list[Watch]:
+    """Open workspaces, ended ones that have not had their last look, and subscribed branches."""
+    known = stored(db, repo_key)
+    found = []
+    for workspace in workspaces.select(db, "repo = ? AND state != ?", repo_key, workspaces.SPARE):
+        before = [w for w in known if w.workspace and w.workspace.id == workspace.id]
+        if workspace.is_open or not before or before[0].gone_at is None or _ended_anew(before[0]):
+            found.append(_of_workspace(workspace, before[0] if before else None))
+    covered = {(watch.branch, watch.target) for watch in found}
+    plain = {(watch.branch, watch.target): watch for watch in known if not watch.workspace}
+    query = "SELECT branch, target, min(created_at) FROM merge_subscriptions WHERE repo = ?"
+    for branch, target, since in db.execute(f"{query} GROUP BY 1, 2", [repo_key]):
+        if (branch, target) not in covered:
+            found.append(
+                plain.get((branch, target)) or Watch(repo_key, branch, target, None, since)
+            )
+    return found
+
+
+def _ended_anew(watch: Watch) -> bool:
+    return watch.workspace is not None and watch.gone_at != watch.workspace.ended_at
+
+
+def _of_workspace(workspace: Workspace, before: Watch | None) -> Watch:
+    branch = before.branch if before and not workspace.is_open else branch_of(workspace)
+    watch = before or Watch(workspace.repo, branch, "", None, workspace.created_at)
+    watch.workspace, watch.branch, watch.target = workspace, branch, workspace.target
+    return watch
+
+
+def save(db: Store, watch: Watch) -> None:
+    if watch.workspace:
+        db.execute("DELETE FROM merge_watches WHERE workspace = ?", [watch.workspace.id])
+    columns = "repo, branch, target, workspace, since, seen, tip, own, checked, merged, gone_at"
+    row = watch.row()
+    marks = ", ".join("?" * len(row))
+    db.execute(f"REPLACE INTO merge_watches ({columns}, pull, pull_at) VALUES ({marks})", row)
