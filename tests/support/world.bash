@@ -10,7 +10,7 @@ teardown() { end_agents; }
 # A scratch HOME and store, and in $REPO a repository with one commit on main.
 make_world() {
   T=$(cd "$BATS_TEST_TMPDIR" && pwd -P)
-  export HOME=$T/home PCC_HOME=$T/pcc GIT_CONFIG_NOSYSTEM=1
+  export HOME=$T/home PCC_HOME=$T/pcc GIT_CONFIG_NOSYSTEM=1 DOCKER_HOST=unix://$T/no-engine
   export PATH=$T/bin:$ROOT/tests/support/guards:$ROOT/.venv/bin:$PATH
   unset "${!XDG_@}" PARALLEL_CC_SESSION_ID CLAUDE_PID CLAUDE_CONFIG_DIR ZDOTDIR
   mkdir -p "$HOME" "$T/bin" "$T/pids"

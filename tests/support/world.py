@@ -40,6 +40,7 @@ def environment(scratch):
         "LANG": "C.UTF-8",
         "SHELL": "/bin/bash",
         "GIT_CONFIG_NOSYSTEM": "1",
+        "DOCKER_HOST": f"unix://{scratch}/no-engine",
         "CI": os.environ.get("CI", ""),
     }
 
