@@ -1,0 +1,23 @@
+"""Say who is editing what, so that agents learn of a collision before they write."""
+
+import sys
+
+COLUMNS = {
+    "claim": ("path", "mode", "holder", "claimed_at", "expires_at", "reason"),
+    "claim_conflict": ("path", "holder", "mode", "claimed", "reason"),
+}
+
+
+def main() -> None:
+    if sys.argv[1:] == ["hook"]:
+        from pcc_claim import edit_hook
+        from pcc_common import hooks
+
+        hooks.serve("edit", edit_hook.before_edit)
+    from pcc_common import cli
+
+    cli.main(cli.Tool("pcc-claim", "pcc_claim", __doc__), COLUMNS)
+
+
+if __name__ == "__main__":
+    main()

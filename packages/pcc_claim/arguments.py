@@ -1,0 +1,50 @@
+"""The paths on a command line or on stdin, as patterns of the repositories that they belong to."""
+
+import os
+from typing import NamedTuple
+
+import click
+
+from pcc_claim.paths import Paths
+from pcc_claim.patterns import Pattern
+from pcc_common import inputs
+from pcc_common.caller import Caller
+
+holder_option = click.option(
+    "--session", "acting_as", metavar="NAME", help="Act as this session or workspace."
+)
+
+
+class Asked(NamedTuple):
+    caller: Caller
+    patterns: list[Pattern]
+
+
+def read(caller: Caller, arguments: tuple[str, ...], zero: bool) -> list[Asked]:
+    """One entry a repository. Everything is read first, so that one bad path changes nothing."""
+    callers: dict[str | None, Caller] = {}
+    found: dict[str, tuple[Caller, Paths, dict[str, Pattern]]] = {}
+    for argument in arguments:
+        for item in inputs.expand([argument], "path", zero=zero):
+            if item.repo not in callers:
+                callers[item.repo] = caller.at(item.repo)
+            there = callers[item.repo]
+            _, paths, patterns = found.setdefault(there.repo.key, (there, Paths(there.repo), {}))
+            from_top = item.repo or (argument == "-" and _is_from_top(there, item.value))
+            pattern = paths.spelled(
+                item.value, there.checkout.path if from_top else there.directory
+            )
+            patterns[pattern.key] = pattern
+    return [Asked(there, list(patterns.values())) for there, _, patterns in found.values()]
+
+
+def _is_from_top(caller: Caller, line: str) -> bool:
+    """`git diff` names files from the top wherever it runs; `ls` and `find`, from where they do."""
+    if line.startswith(("./", "../")):
+        return False
+    for name in (line, os.path.dirname(line)):
+        if os.path.lexists(os.path.join(caller.directory, name)):
+            return False
+        if os.path.lexists(os.path.join(caller.checkout.path, name)):
+            return True
+    return False

@@ -1,0 +1,85 @@
+"""The stored claims. A row says what was asked for; `standing` says what it is worth now."""
+
+import os
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from pcc_claim.patterns import Pattern
+from pcc_common.store import Schema, Store
+
+ADVISORY, EXCLUSIVE = "advisory", "exclusive"
+
+# Paths are bytes: a file's name need not be UTF-8.
+SCHEMA = Schema(
+    "claim",
+    (
+        """
+        CREATE TABLE claims (
+            repo TEXT NOT NULL, kind TEXT NOT NULL, path BLOB NOT NULL, key BLOB NOT NULL,
+            stem BLOB NOT NULL, address TEXT NOT NULL, checkout TEXT NOT NULL, mode TEXT NOT NULL,
+            reason TEXT, automatic INTEGER NOT NULL, claimed_at REAL NOT NULL, ttl REAL,
+            PRIMARY KEY (repo, stem, key, address)
+        ) WITHOUT ROWID;
+        CREATE TABLE claim_warnings (
+            reader TEXT NOT NULL, key BLOB NOT NULL, subject TEXT NOT NULL, at REAL NOT NULL,
+            PRIMARY KEY (reader, key, subject)
+        ) WITHOUT ROWID;
+        """,
+    ),
+)
+_COLUMNS = (
+    "kind, path, key, stem, repo, address, checkout, mode, reason, automatic, claimed_at, ttl"
+)
+
+
+class Claim(NamedTuple):
+    pattern: Pattern
+    repo: str
+    address: str
+    checkout: str
+    """Where its holder does the work, which may be a worktree that the agent made for itself."""
+    mode: str
+    reason: str | None
+    automatic: bool
+    claimed_at: float
+    ttl: float | None
+
+
+def every(db: Store, repo_key: str) -> list[Claim]:
+    return _select(db, "repo = ?", repo_key)
+
+
+def overlapping(db: Store, repo_key: str, pattern: Pattern) -> list[Claim]:
+    if not pattern.stem:
+        near = every(db, repo_key)
+    else:
+        stem = os.fsencode(pattern.stem)
+        names = stem.split(b"/")
+        above = [b"/".join(names[:depth]) for depth in range(len(names) + 1)]
+        near = _select(db, f"repo = ? AND stem IN ({','.join('?' * len(above))})", repo_key, *above)
+        # `0` is the byte after `/`.
+        near += _select(
+            db, "repo = ? AND stem > ? AND stem < ?", repo_key, stem + b"/", stem + b"0"
+        )
+    return [claim for claim in near if claim.pattern.overlaps(pattern)]
+
+
+def put(db: Store, claim: Claim) -> None:
+    pattern = claim.pattern
+    paths = map(os.fsencode, (pattern.path, pattern.key, pattern.stem))
+    row = [pattern.kind, *paths, *claim[1:]]
+    db.execute(f"REPLACE INTO claims ({_COLUMNS}) VALUES ({','.join('?' * len(row))})", row)
+
+
+def remove(db: Store, gone: Iterable[Claim]) -> None:
+    """A claim that was taken anew since it was read stays."""
+    same = "repo = ? AND stem = ? AND key = ? AND address = ? AND claimed_at = ?"
+    for claim in gone:
+        stem, key = os.fsencode(claim.pattern.stem), os.fsencode(claim.pattern.key)
+        values = [claim.repo, stem, key, claim.address, claim.claimed_at]
+        db.execute(f"DELETE FROM claims WHERE {same}", values)
+
+
+def _select(db: Store, condition: str, *values: object) -> list[Claim]:
+    rows = db.execute(f"SELECT {_COLUMNS} FROM claims WHERE {condition}", values)
+    return [Claim(Pattern(row[0], *map(os.fsdecode, row[1:4])), *row[4:]) for row in rows]

@@ -1,0 +1,59 @@
+"""What a claim is on: a file, a folder or a glob, relative to the top of any checkout."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pcc_claim.globs import Glob
+
+FILE, FOLDER, GLOB = "file", "folder", "glob"
+
+
+class Pattern:
+    __slots__ = ("key", "kind", "path", "stem")
+
+    def __init__(self, kind: str, path: str, key: str, stem: str) -> None:
+        self.kind = kind
+        self.path = path
+        """As it is shown."""
+        self.key = key
+        """The one spelling by which it is compared."""
+        self.stem = stem
+        """The part of the key before any wildcard: all that it matches is this or lies under it."""
+
+    def overlaps(self, other: "Pattern") -> bool:
+        if not (_is_under(self.stem, other.stem) or _is_under(other.stem, self.stem)):
+            return False
+        if GLOB not in (self.kind, other.kind):
+            # Even for two files: git cannot hold both `a` and `a/b`.
+            return True
+        if self._rules_out(other) or other._rules_out(self):
+            return False
+        from pcc_claim import globs
+
+        return globs.overlap(self._globs(), other._globs())
+
+    def includes(self, other: "Pattern") -> bool:
+        """Whether to name this is to name OTHER too."""
+        if self.kind == FOLDER:
+            return _is_under(other.stem, self.stem)
+        if self.key == other.key:
+            return True
+        return self.kind == GLOB and other.kind == FILE and self.overlaps(other)
+
+    def _rules_out(self, other: "Pattern") -> bool:
+        """A quick no for most pairs of a glob and a file: the file lacks some of its plain text."""
+        if other.kind != FILE or "[" in self.key or "{" in self.key or "\\" in self.key:
+            return False
+        pieces = self.key.replace("?", "*").replace("/", "*").split("*")
+        return not other.key.endswith(pieces[-1]) or not all(p in other.key for p in pieces)
+
+    def _globs(self) -> tuple["Glob", ...]:
+        from pcc_claim import globs
+
+        if self.kind == FILE:
+            return (globs.literal(self.key),)
+        return globs.parse(self.key if self.kind == GLOB else globs.escape(self.key) + "/")
+
+
+def _is_under(path: str, folder: str) -> bool:
+    return not folder or path == folder or path.startswith(folder + "/")

@@ -1,0 +1,28 @@
+"""The records that pcc-claim prints."""
+
+from pcc_claim.patterns import Pattern
+from pcc_claim.standing import Standing
+from pcc_common import clock
+from pcc_common.output import Record
+from pcc_common.repos import Repo
+
+
+def claim(repo: Repo, held: Standing) -> Record:
+    return {
+        "type": "claim",
+        "path": held.pattern.path,
+        "mode": held.mode,
+        "holder": held.holder.name,
+        "session_id": held.holder.session.id if held.holder.session else None,
+        "reason": held.reason,
+        "automatic": bool(held.claim.automatic),
+        "unlanded": held.unlanded,
+        "claimed_at": clock.stamp(held.claim.claimed_at),
+        "expires_at": clock.stamp(held.expires_at),
+        "repo": repo.root,
+    }
+
+
+def conflict(repo: Repo, asked: Pattern, held: Standing) -> Record:
+    ours = {"type": "claim_conflict", "path": asked.path, "claimed": held.pattern.path}
+    return claim(repo, held) | ours

@@ -1,0 +1,79 @@
+from collections.abc import Iterator
+
+import click
+
+from pcc_claim import arguments, claims, holders, records, taking
+from pcc_claim.claims import ADVISORY, EXCLUSIVE
+from pcc_claim.standing import Standing, Survey
+from pcc_common import log
+from pcc_common.caller import Caller
+from pcc_common.cli import DURATION, Answer, verb, zero_option
+from pcc_common.errors import UsageError
+from pcc_common.output import Record
+
+
+@verb
+@click.argument("paths", nargs=-1, required=True)
+@click.option(
+    "--mode",
+    type=click.Choice([ADVISORY, EXCLUSIVE]),
+    default=ADVISORY,
+    help="Advisory, the default, warns others; exclusive blocks them.",
+)
+@click.option("--reason", metavar="TEXT", help="What others are told.")
+@click.option("--wait", type=DURATION, default="0", help="How long to wait for another's claim.")
+@click.option("--ttl", type=DURATION, help="Lapse after this long idle; 2h if exclusive.")
+@arguments.holder_option
+@zero_option
+def add(
+    caller: Caller,
+    paths: tuple[str, ...],
+    mode: str,
+    reason: str | None,
+    wait: float,
+    ttl: float | None,
+    acting_as: str | None,
+    zero: bool,
+) -> Answer:
+    """Claim files, folders (src/) and globs: all of PATHS, or none.
+
+    Another's exclusive claim refuses it, with status 1.
+
+    Example: pcc-claim add --mode exclusive --reason 'renumbering' db/migrations/ 'src/**/*.sql'
+    """
+    if ttl == 0:
+        raise UsageError("a claim with --ttl 0 would lapse at once. Give a time such as 30m.")
+    if reason and len(reason) > taking.LONGEST_REASON:
+        raise UsageError(f"the reason is over {taking.LONGEST_REASON} characters. Shorten it.")
+    if ttl is None and mode == EXCLUSIVE:
+        ttl = taking.EXCLUSIVE_TTL
+    requests = [
+        taking.Request(there, holders.required(there, acting_as).address, patterns)
+        for there, patterns in arguments.read(caller, paths, zero)
+    ]
+    if not requests:
+        return Answer()
+    blocked = taking.take(requests, taking.Terms(mode, reason or None, ttl), wait)
+    refusals = [
+        records.conflict(request.caller.repo, *conflict)
+        for request, conflicts in zip(requests, blocked, strict=True)
+        for conflict in conflicts
+    ]
+    if refusals:
+        holder = refusals[0]["holder"]
+        log.say(f"nothing was claimed: {holder} has an exclusive claim. Ask for it, or use --wait.")
+        return Answer(refusals, yes=False)
+    return Answer([record for request in requests for record in _taken(request)])
+
+
+def _taken(request: taking.Request) -> Iterator[Record]:
+    survey = Survey(request.caller)
+    for pattern in request.patterns:
+        near = claims.overlapping(survey.db, survey.repo.key, pattern)
+        others = [claim for claim in near if claim.address != request.address]
+        for claim in near:
+            if claim.address == request.address and claim.pattern.key == pattern.key:
+                shared = survey.conflicts(pattern, others, claim.checkout)
+                for held in {held.holder.address: held for held in shared}.values():
+                    log.say(f"warning: {held.describe(pattern)}")
+                yield records.claim(survey.repo, Standing(claim, survey.holder(claim)))
