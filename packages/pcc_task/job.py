@@ -1,0 +1,70 @@
+"""One task in the hands of a runner: its row, its log, its workspace and its box."""
+
+from pcc_common import files, repos, workspaces
+from pcc_common.config import Config
+from pcc_common.errors import PccError
+from pcc_common.store import Store
+from pcc_common.workspaces import Workspace
+from pcc_task import journal, tasks
+from pcc_task.boxes import Box
+from pcc_task.children import SESSION, Children
+from pcc_task.spec import Spec
+from pcc_task.tasks import Task
+
+SPEC = "spec.json"
+
+
+def spec_of(task: Task) -> Spec:
+    if not (text := files.read(task.file(SPEC))):
+        raise PccError(f"{task.file(SPEC)} is gone. Run `pcc-task kill --force {task.name}`.")
+    return Spec.load(text.decode())
+
+
+class Job:
+    def __init__(self, db: Store, task: Task) -> None:
+        self.db = db
+        self.task = task
+        self.spec = spec_of(task)
+        self.repo = repos.known_as(task.repo)
+        self.config = Config(self.repo)
+        self.log = journal.Writer(task)
+        self.children = Children(self.repo.root, self.log.warn)
+
+    def save(self, **changes: object) -> None:
+        self.task = tasks.update(self.db, self.task, **changes)
+
+    def must_stop(self) -> bool:
+        self.task = tasks.by_id(self.db, self.task.id)
+        return self.task.stop is not None
+
+    @property
+    def box(self) -> Box:
+        assert self.task.box
+        return Box(self.task.box, self.children)
+
+    @property
+    def workspace(self) -> Workspace:
+        found = workspaces.by_id(self.db, self.task.workspace or "")
+        return found or Workspace("", self.task.repo, "", "", "", "", "", "", False, 0, ended_at=0)
+
+    def adopt(self, workspace_id: str) -> None:
+        with self.db.transaction():
+            self.save(workspace=workspace_id)
+            workspace = self.workspace
+            self.save(name=workspace.name, base=self.task.base or workspace.base)
+            self.hold("its task is still running")
+
+    def hold(self, why: str | None) -> None:
+        workspaces.update(self.db, self.workspace, hold=why)
+
+    def replace_workspace(self) -> None:
+        old = self.workspace
+        assert self.task.base
+        self.hold(None)
+        flags = [f"--like={self.task.name}", f"--base={self.task.base}", "--no-setup"]
+        flags += [f"--target={old.target}"] if old.target else []
+        self.adopt(self.children.ask(SESSION, "create", *flags)[0]["id"])
+        self.log.warn(
+            f"The workspace {old.name} was used or removed meanwhile, "
+            f"so the result goes to {self.task.name}."
+        )

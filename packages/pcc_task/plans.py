@@ -1,0 +1,164 @@
+"""From the flags and files that a person gives to the prompts that agents get."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from pcc_common import files, log
+from pcc_common.errors import UsageError
+
+DEFAULT_PLANS = ("PLAN.md", ".apm/Implementation_Plan.md")
+APM = ".apm"
+_SIZE_LIMIT = 8 << 20
+_PHASE = re.compile(
+    r" {0,3}(?:#+|[-*+] |\d+[.)] )?[\W_]*(?:\d+[.)]\W*)?(?:\[.\]\W*)?phase\W{0,3}(\d+(?:\.\d+)*)",
+    re.IGNORECASE,
+)
+_BULLET = re.compile(r"(?:[-*+]|\d+[.)])\s+(?:\[(.)\]\s+)?")
+_MEMORY = (
+    "The Markdown files under .apm/ hold the memory of earlier work. Read them first, and "
+    "log what you do there in the same form."
+)
+
+
+class Prompt(NamedTuple):
+    text: str
+    title: str
+    name: str | None = None
+    carried: tuple[str, ...] = ()
+    """Paths in the checkout that must go along."""
+
+
+def single(
+    text: str | None, paths: Sequence[str], phase: str | None, directory: str, top: str
+) -> Prompt:
+    """TEXT alone, or one file alone, arrives unchanged."""
+    if not paths and (text is None or phase):
+        paths = _default_plan(top, required=text is None)
+    full = [path if path == "-" else os.path.join(directory, path) for path in paths]
+    parts = ([] if text is None else [text]) + [read(path) for path in full]
+    if not all(part.strip() for part in parts):
+        raise UsageError("the prompt is empty. Say what the agent is to do.")
+    title = title_of(parts[0])
+    carried = [inside for path in full if path != "-" and (inside := _relative(path, top))]
+    if phase:
+        title = _phase_heading("\n".join(parts), phase)
+        parts.append(f'Do only "{title}" of the plan above. Leave the other phases alone.')
+    if (phase or any(path.startswith(f"{APM}/") for path in carried)) and (memory := _memory(top)):
+        carried += memory
+        parts += [_MEMORY] if phase else []
+    return Prompt("\n\n".join(parts), title, carried=tuple(dict.fromkeys(carried)))
+
+
+def read(path: str) -> str:
+    source = "stdin" if path == "-" else path
+    try:
+        with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
+            data = file.read(_SIZE_LIMIT + 1)
+    except OSError as error:
+        raise UsageError(f"cannot read {source}: {error.strerror}. Name a text file.") from None
+    if len(data) > _SIZE_LIMIT:
+        raise UsageError(f"{source} is over 8 MiB. Shorten it, and let the agent read the rest.")
+    return files.decode(data, source)
+
+
+def title_of(text: str) -> str:
+    body = re.sub(r"\A---\r?\n.*?\n---\r?\n", "", text, count=1, flags=re.DOTALL)
+    lines = (line.strip().lstrip("#").strip() for line in (body.strip() or text).splitlines())
+    title = log.printable(next(filter(None, lines), "Task"))
+    return title if len(title) <= 72 else title[:71].rstrip() + "…"
+
+
+def listed(path: str) -> list[Prompt]:
+    """The tasks in a file: one a line, a Markdown list, JSON lines or a JSON list."""
+    source, text = "stdin" if path == "-" else path, read(path)
+    lines = re.split(r"\r\n|\r|\n", text)
+    if re.match(r'\s*\[\s*["{\]]', text):
+        entries = _parsed(text, source, 1)
+        assert isinstance(entries, list)
+        return [_from_json(entry, f"{source}, entry {n}") for n, entry in enumerate(entries, 1)]
+    if re.match(r'\s*\{\s*"', text):
+        numbered = ((n, line) for n, line in enumerate(lines, 1) if line.strip())
+        return [_from_json(_parsed(line, source, n), f"{source}, line {n}") for n, line in numbered]
+    return [Prompt(item, title_of(item)) for item in _items(lines)]
+
+
+def _items(lines: Iterable[str]) -> Iterator[str]:
+    """An indented line belongs to the list item above it, and a ticked item is done."""
+    items: list[tuple[list[str], bool]] = []
+    item_indent = None
+    for line in lines:
+        text, indent = line.strip(), len(line) - len(line.lstrip())
+        if text and item_indent is not None and indent > item_indent:
+            items[-1][0].append(text)
+        elif text and not re.match(r"#(?!\d)", text):
+            bullet = _BULLET.match(text)
+            item_indent = indent if bullet else None
+            done = bool(bullet and bullet[1] in ("x", "X"))
+            items.append(([text[bullet.end() if bullet else 0 :]], done))
+    return ("\n".join(parts) for parts, done in items if not done)
+
+
+def _parsed(text: str, source: str, first_line: int) -> object:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        line = first_line + error.lineno - 1
+        raise UsageError(f"{source}, line {line}: not valid JSON. Fix it.") from None
+
+
+def _from_json(entry: object, where: str) -> Prompt:
+    fields = entry if isinstance(entry, dict) else {"prompt": entry}
+    text, name = fields.get("prompt"), fields.get("name")
+    if not isinstance(text, str) or not text.strip() or not isinstance(name, str | None):
+        raise UsageError(
+            f'{where}: not a task. Write {{"prompt": "…"}}, with a "name" if you like.'
+        )
+    return Prompt(text, title_of(text), name)
+
+
+def _default_plan(top: str, *, required: bool) -> list[str]:
+    found = [path for name in DEFAULT_PLANS if os.path.isfile(path := os.path.join(top, name))]
+    if required and not found:
+        raise UsageError(
+            f"there is no prompt, and no {' or '.join(DEFAULT_PLANS)}. "
+            "Give --prompt or --prompt-file."
+        )
+    return found[:1]
+
+
+def _phase_heading(plan: str, wanted: str) -> str:
+    def number(digits: str) -> str:
+        return re.sub(r"\b0+(?=\d)", "", digits.strip())
+
+    prose = re.sub(r"^(```|~~~).*?^\1", "", plan, flags=re.DOTALL | re.MULTILINE)
+    headings: dict[str, str] = {}
+    # A real heading beats a mention in a table of contents.
+    for line in sorted(prose.splitlines(), key=lambda line: not line.startswith("#")):
+        if found := _PHASE.match(line):
+            start = line.lower().index("phase")
+            headings.setdefault(number(found[1]), title_of(line[start:].replace("**", "")))
+    if heading := headings.get(number(wanted)):
+        return heading
+    known = f"It has {', '.join(headings)}." if headings else "Head each one `## Phase N`."
+    raise UsageError(f"the plan has no phase {wanted}. {known}")
+
+
+def _relative(path: str, top: str) -> str | None:
+    real = os.path.realpath(path)
+    inside = os.path.relpath(real, top)
+    usable = files.is_within(real, top) and os.path.isfile(real) and ".git" not in inside.split("/")
+    return inside if usable else None
+
+
+def _memory(top: str) -> list[str]:
+    found = (
+        os.path.join(folder, name)
+        for folder, _, names in os.walk(os.path.join(top, APM))
+        for name in names
+        if name.endswith(".md")
+    )
+    return sorted(inside for path in found if (inside := _relative(path, top)))

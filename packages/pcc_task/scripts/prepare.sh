@@ -1,0 +1,50 @@
+# shellcheck shell=sh
+# In the box: give the uploaded files a repository of their own, and print its first commit.
+# Usage: prepare.sh [PROGRAM never|missing|always PACKAGE]
+set -eu
+own=$HOME/.pcc-task
+
+fail() {
+  echo "$*" >&2
+  exit 1
+}
+
+command -v git >/dev/null || fail "the box has no git. Use an image that has it."
+
+if [ $# -gt 0 ]; then
+  [ "$(id -u)" != 0 ] || fail "the box runs commands as root, and $1 must not. Use another image."
+  PATH=$own/npm/bin:$PATH
+  if [ "$2" = always ] || { [ "$2" = missing ] && ! command -v "$1" >/dev/null; }; then
+    npm install --global --prefix "$own/npm" --no-audit --no-fund "$3@latest" >/dev/null 2>&1 ||
+      echo "Could not install the latest $3 in the box." >&2
+  fi
+  command -v "$1" >/dev/null || fail "the box has no $1. Install it: npm install -g $3"
+fi
+
+mkdir -p repo
+cd repo
+[ ! -f "$own/carried.tar" ] || tar -xf "$own/carried.tar"
+
+# The base lives outside the tree, so the work can be found whatever the agent does to .git.
+base=$own/base.git
+rm -rf .git "$base"
+git init -q --template= --bare "$base"
+git init -q --template=
+for repository in .git "$base"; do
+  mkdir -p "$repository/info"
+  # The host has converted these files already, and converts the results back.
+  echo '* -text -filter -ident -working-tree-encoding' >"$repository/info/attributes"
+  cp "$own/exclude" "$repository/info/exclude"
+done
+
+export GIT_DIR="$base" GIT_WORK_TREE="$PWD"
+# One pack is several times quicker to write, and to delete, than a file for each object.
+git -c core.bigFileThreshold=1 -c core.compression=0 add -A -f
+commit=$(git commit-tree -m 'The files as the task found them' "$(git write-tree)")
+git update-ref HEAD "$commit"
+unset GIT_DIR GIT_WORK_TREE
+
+echo "$base/objects" >.git/objects/info/alternates
+[ ! -f "$base/index" ] || cp -p "$base/index" .git/index
+git update-ref HEAD "$commit"
+echo "$commit"

@@ -1,0 +1,105 @@
+"""Putting a batch of tasks in the queue."""
+
+import os
+import re
+import time
+import unicodedata
+from itertools import count
+
+from pcc_common import branches, files, git, log, places, snapshots, store, workspaces
+from pcc_common.caller import Caller
+from pcc_common.errors import UsageError
+from pcc_task import tasks
+from pcc_task.job import SPEC
+from pcc_task.masking import Secrets
+from pcc_task.plans import Prompt
+from pcc_task.spec import Spec
+from pcc_task.tasks import Task
+
+_NAME_LENGTH = 32
+
+
+def submit(
+    caller: Caller, prompts: list[Prompt], spec: Spec, template: Task, secrets: Secrets
+) -> list[Task]:
+    """TEMPLATE has what the tasks have in common."""
+    db, repo, batch = caller.db.require(tasks.SCHEMA), caller.repo, store.new_id("batch")
+    refs = git.text(repo.key, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split()
+    made = []
+    with db.transaction():
+        in_use = {ref.partition("/")[0] for ref in refs}
+        in_use |= {w.name for w in workspaces.open_in(db, repo.key)}
+        in_use |= {
+            task.name for task in tasks.select(db, f"repo = ? AND {tasks.UNSETTLED}", repo.key)
+        }
+        used = (
+            "SELECT name FROM tasks WHERE repo = ?1 UNION SELECT name FROM sessions WHERE repo = ?1"
+        )
+        taken = in_use | {name for (name,) in db.execute(used, [repo.key])}
+        taken |= {p.name for p in prompts if p.name}
+        for prompt in prompts:
+            title = secrets.mask(prompt.title)
+            if prompt.name in in_use:
+                raise UsageError(f"the name {prompt.name} is in use. Choose another.")
+            name = prompt.name or _free_name(title, taken)
+            taken.add(name)
+            in_use.add(name)
+            task = template._replace(id=store.new_id("task"), name=name, batch=batch, title=title)
+            made.append(task._replace(created_at=time.time()))
+        for task, prompt in zip(made, prompts, strict=True):
+            places.folder("tasks", task.id)
+            own = spec._replace(prompt=prompt.text, carried=prompt.carried)
+            files.replace(task.file(SPEC), own.dump().encode(), mode=0o600)
+            db.insert("tasks", task._asdict())
+    return made
+
+
+def checked_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]{0,59}", name) or re.search(
+        r"\.\.|\.(lock)?$|^(all|HEAD)$", name
+    ):
+        raise UsageError(f"{name!r} cannot name a task. Use up to 60 letters, digits, - and _.")
+    return name
+
+
+def workspace_flags(caller: Caller, base: str | None, target: str | None) -> tuple[str, ...]:
+    """For `pcc-session create`, which may run hours later, when HEAD means something else."""
+    top = caller.checkout.path
+    if not (commit := git.commit(top, base or "HEAD")):
+        raise UsageError(
+            f"{base} is not a commit. Give --base one that is."
+            if base
+            else "this repository has no commit yet. Make a first one, then try again."
+        )
+    if target and not branches.tips(caller.repo, target):
+        raise UsageError(f"there is no branch named {target!r}. Give --target one that exists.")
+    # By its name, so that a task which waits its turn starts from what has landed meanwhile.
+    branch = (
+        git.ask(top, "rev-parse", "--symbolic-full-name", base) if base else caller.checkout.branch
+    )
+    start = commit if branch in (None, "", "HEAD") else branch if base else f"refs/heads/{branch}"
+    flags = [f"--base={start}", *([f"--target={target}"] if target else [])]
+    # What the worktree template makes would not go to the box, but submodules must.
+    has_submodules = os.path.exists(os.path.join(top, ".gitmodules"))
+    return (*flags, *([] if has_submodules else ["--no-setup"]))
+
+
+def _free_name(title: str, taken: set[str]) -> str:
+    plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
+    stem = "-".join(re.findall("[a-z0-9]+", plain))
+    if len(stem) > _NAME_LENGTH:
+        stem = stem[: _NAME_LENGTH + 1].rpartition("-")[0] or stem[:_NAME_LENGTH]
+    stem = "task" if stem in ("", "all") else stem
+    names = (f"{stem}-{n}" if n > 1 else stem for n in count(1))
+    return next(name for name in names if name not in taken)
+
+
+def warn_of_what_stays(caller: Caller, carried: set[str]) -> None:
+    if caller.checkout.path == caller.repo.key:
+        return
+    left = [
+        change.path for change in snapshots.changes(caller.checkout) if change.path not in carried
+    ]
+    if left:
+        named = ", ".join(left[:5]) + (f" and {len(left) - 5} more" if len(left) > 5 else "")
+        log.say(f"Uncommitted work does not go along: {named}. Commit it if the task needs it.")

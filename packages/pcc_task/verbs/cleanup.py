@@ -1,0 +1,31 @@
+import shutil
+import time
+
+import click
+
+from pcc_common.caller import Caller
+from pcc_common.cli import Answer, verb
+from pcc_common.settings.session import RETENTION
+from pcc_task import tasks
+
+_COSTS_KEPT = 400 * 86400
+
+
+@verb
+@click.option("--dry-run", is_flag=True, help="Only say what would be forgotten.")
+def cleanup(caller: Caller, dry_run: bool) -> Answer:
+    """Forget the logs of this repository's tasks that ended longer ago than cleanup.retention.
+
+    What they cost is kept for 400 days. Their workspaces are not touched.
+
+    Example: pcc-task cleanup --dry-run
+    """
+    db, now = caller.db.require(tasks.SCHEMA), time.time()
+    condition = "repo = ? AND stage IS NULL AND NOT expired AND ended_at < ?"
+    old = tasks.select(db, condition, caller.repo.key, now - caller.config.get(RETENTION))
+    if not dry_run:
+        for task in old:
+            shutil.rmtree(task.file(""), ignore_errors=True)
+            db.update("tasks", task.id, {"expired": True, "reported": True, "summary": None})
+        db.execute("DELETE FROM tasks WHERE expired AND ended_at < ?", [now - _COSTS_KEPT])
+    return Answer(map(tasks.record, old), empty="No task is old enough to forget.")

@@ -1,0 +1,25 @@
+import click
+
+from pcc_common import files
+from pcc_common.caller import Caller
+from pcc_common.cli import Answer, verb
+from pcc_task import runner, selection, tasks, watching
+
+
+@verb
+@click.argument("names", metavar="[TASK]...", nargs=-1)
+@click.option("--all", "everything", is_flag=True, help="Every task of this repository.")
+@click.option("--force", is_flag=True, help="End the box even if its work cannot be brought home.")
+def kill(caller: Caller, names: tuple[str, ...], everything: bool, force: bool) -> Answer:
+    """Stop tasks, bring the work so far home, and end their boxes.
+
+    Example: pcc-task kill add-login
+    """
+    chosen, db = selection.chosen(caller, names, everything, tasks.UNSETTLED), caller.db
+    with db.transaction():
+        for task in chosen:
+            if force and not task.is_settled:
+                files.replace(task.file(tasks.ABANDON), b"")
+            runner.reopen(db, task)
+            tasks.ask_to_stop(db, tasks.KILLED, "it was killed", "id = ?", task.id)
+    return watching.follow(db, chosen, judge=False)

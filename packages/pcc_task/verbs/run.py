@@ -1,0 +1,171 @@
+import os
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from pcc_common import log
+from pcc_common.caller import Caller
+from pcc_common.cli import DURATION, Answer, verb
+from pcc_common.errors import UsageError
+from pcc_common.settings import task as settings
+from pcc_task import (
+    access,
+    agents,
+    masking,
+    money,
+    plans,
+    spending,
+    submission,
+    tasks,
+    watching,
+)
+from pcc_task.plans import Prompt
+from pcc_task.spec import Access, Spec
+
+Flags = dict[str, Any]
+
+# Each goes to `pcc-sandbox create` as it was given.
+_BOX_OPTIONS = (
+    click.Option(["--provider"], metavar="NAME", help="Where the box comes from."),
+    click.Option(["--no-network"], is_flag=True, help="Give the box no network."),
+    click.Option(
+        ["--allow-host"], metavar="HOST", multiple=True, help="Let the box reach HOST too."
+    ),
+)
+
+
+def _dollars(_: object, option: click.Parameter, value: str | None) -> float | None:
+    try:
+        return None if value is None else settings.dollars(value)
+    except ValueError as error:
+        raise click.BadParameter(f"it {error}.") from None
+
+
+def _flag(name: str, meaning: str) -> Callable[[Any], Any]:
+    return click.option(name, is_flag=True, help=meaning)
+
+
+@verb
+@click.argument("stdin", required=False, metavar="[-]", type=click.Choice(["-"]))
+@click.option("--prompt", metavar="TEXT", help="What to do.")
+@click.option("--prompt-file", metavar="FILE", multiple=True, help="The same, from files.")
+@click.option("--focus-phase", metavar="N", help="Do only this phase of the plan.")
+@click.option("--task", metavar="TEXT", multiple=True, help="One of several tasks.")
+@click.option("--task-file", metavar="FILE", multiple=True, help="Tasks, one a line.")
+@click.option("--agent", type=click.Choice(settings.AGENTS), help="By default claude.")
+@click.option("--model", metavar="NAME", help="The agent's model.")
+@click.option("--command", metavar="SH", help="Any other agent; it gets the prompt on stdin.")
+@_flag("--dry-run", "Make the round trip with no agent.")
+@click.option("--timeout", type=DURATION, help="How long the agent may work; by default 1h.")
+@_flag("--detach", "Print the tasks at once, and leave them to run.")
+@click.option("--name", help="Of the task and its workspace.")
+@click.option("--base", metavar="REF", help="Where the workspace starts.")
+@click.option("--target", metavar="BRANCH", help="Where it will land.")
+@click.option("--max-concurrent", type=click.IntRange(1), metavar="N", help="By default 3.")
+@_flag("--fail-fast", "Stop the others when one does not succeed.")
+@click.option("--budget", metavar="USD", callback=_dollars, help="What each task may cost.")
+@_flag("--estimate", "Say what it is likely to cost, and start nothing.")
+@click.option("--git-user", metavar="NAME", help="Commit under this name.")
+@click.option("--git-email", metavar="EMAIL", help="Commit under this address.")
+@click.option("--ssh-key", metavar="FILE", help="Give git in the box this private key.")
+@_flag("--npm-token", "Give npm in the box your token.")
+@click.option("--npm-registry", metavar="URL", help="The same, for this registry.")
+@_flag("--github-token", "Give git and gh in the box your GitHub token.")
+@click.option("--secret", metavar="NAME", multiple=True, help="Give the agent this variable.")
+def run(caller: Caller, **flags: Any) -> Answer:
+    """Have an agent work on a prompt in a box, and commit the result on a branch of its own.
+
+    With no prompt it is PLAN.md, else .apm/Implementation_Plan.md. `-` reads tasks from stdin.
+
+    Example: pcc-task run --task 'Add login' --task 'Add search' | pcc-merge land -
+    """
+    spec = _spec(caller, flags)
+    prompts = _prompts(caller, flags)
+    budget = money.task_budget(caller.config) if flags["budget"] is None else flags["budget"]
+    task = tasks.Task("", caller.repo.key, "", "", "", spec.agent, tasks.QUEUED, 0, budget=budget)
+    if (money.limits(caller.config) and budget is None) or flags["estimate"]:
+        provider, rate = spending.box_rate(caller, flags["provider"])
+        task = task._replace(provider=provider, rate=rate)
+    if flags["estimate"]:
+        record = spending.estimate(caller, task, spec, len(prompts))
+        return Answer([record], view=spending.describe_estimate)
+    if not prompts:
+        return Answer(empty="There are no tasks to run.")
+
+    secrets = access.gather(spec).secrets
+    for name in spec.access.secrets:
+        if len(os.environ[name].strip()) < masking.SHORTEST:
+            log.say(f"{name} is too short to be told from other text, so it will not be masked.")
+    made = submission.submit(caller, prompts, spec, task, masking.Secrets(secrets))
+    runners = watching.Runners()
+    runners.ensure(made[0])
+    submission.warn_of_what_stays(caller, {path for p in prompts for path in p.carried})
+    if flags["detach"]:
+        return Answer(map(tasks.record, made), view=watching.describe)
+    return watching.follow(caller.db, made, runners=runners)
+
+
+run.params[-4:-4] = _BOX_OPTIONS
+
+
+def _prompts(caller: Caller, flags: Flags) -> list[Prompt]:
+    lists = [*flags["task_file"], *filter(None, [flags["stdin"]])]
+    single = (flags["prompt"], flags["prompt_file"], flags["focus_phase"])
+    if not (lists or flags["task"]):
+        text = "Dry run" if flags["dry_run"] and single == (None, (), None) else flags["prompt"]
+        prompts = [plans.single(text, *single[1:], caller.directory, caller.checkout.path)]
+    elif single != (None, (), None):
+        raise UsageError(
+            "--prompt, --prompt-file and --focus-phase are for one task. Use --task for each."
+        )
+    else:
+        prompts = [plans.single(text, (), None, "", "") for text in flags["task"]]
+        for path in lists:
+            prompts += plans.listed(path if path == "-" else os.path.join(caller.directory, path))
+    if (name := flags["name"]) is not None:
+        names = [name] if len(prompts) == 1 else [f"{name}-{n + 1}" for n in range(len(prompts))]
+        prompts = [p._replace(name=p.name or own) for p, own in zip(prompts, names, strict=True)]
+    for prompt in prompts:
+        if prompt.name is not None:
+            submission.checked_name(prompt.name)
+    return prompts
+
+
+def _spec(caller: Caller, flags: Flags) -> Spec:
+    config, top = caller.config, caller.checkout.path
+    if flags["command"] is not None and (flags["agent"] or flags["model"]):
+        raise UsageError("--command excludes --agent and --model. Give one or the other.")
+    if flags["command"] is not None and not flags["command"].strip():
+        raise UsageError("--command is empty. Give the shell command that runs your agent.")
+    timeout = config.get(settings.TIMEOUT) if flags["timeout"] is None else flags["timeout"]
+    if timeout <= 0:
+        raise UsageError("the timeout must be more than 0. Give one such as 30m.")
+    agent = agents.COMMAND if flags["command"] else flags["agent"] or config.get(settings.AGENT)
+    key, wants_npm = flags["ssh_key"], flags["npm_token"] or flags["npm_registry"]
+    granted = Access(
+        *access.identity(top, flags["git_user"], flags["git_email"]),
+        ssh_key=key and os.path.join(caller.directory, os.path.expanduser(key)),
+        npm_registry=access.npm_registry(flags["npm_registry"]) if wants_npm else None,
+        github=flags["github_token"],
+        secrets=access.checked_names(flags["secret"]),
+    )
+    return Spec(
+        prompt="",
+        agent=agents.NONE if flags["dry_run"] else agent,
+        timeout=timeout,
+        checkout=top,
+        access=granted,
+        command=None if flags["dry_run"] else flags["command"],
+        model=flags["model"],
+        workspace_flags=submission.workspace_flags(caller, flags["base"], flags["target"]),
+        box_flags=tuple(word for option in _BOX_OPTIONS for word in _again(option, flags)),
+        max_concurrent=flags["max_concurrent"] or config.get(settings.MAX_CONCURRENT),
+        fail_fast=flags["fail_fast"],
+    )
+
+
+def _again(option: click.Option, flags: Flags) -> list[str]:
+    given = flags[option.name or ""]
+    values = given if option.multiple else [given] if given else []
+    return [option.opts[0] + ("" if option.is_flag else f"={value}") for value in values]

@@ -1,0 +1,15 @@
+import click
+
+from pcc_common.caller import Caller
+from pcc_common.cli import Answer, verb
+from pcc_task import tasks
+
+
+@verb
+@click.argument("name", metavar="TASK")
+def show(caller: Caller, name: str) -> Answer:
+    """Show one task.
+
+    Example: pcc-task show add-login --field path
+    """
+    return Answer([tasks.record(tasks.require(caller, name))], view="sheet")
