@@ -69,6 +69,8 @@ def _values(
 ) -> Iterator[Offer]:
     if own := parameter.shell_complete(context, partial):
         yield from ((item.value, item.help or "") for item in own if item.type == "plain")
+    elif context.find_root().command.name == "pcc-sandbox":
+        return  # Its names are those of boxes.
     elif parameter.name in _BRANCHES:
         listed = git.text(caller.checkout.path, "branch", "--format=%(refname:lstrip=2)")
         yield from ((name, "branch") for name in listed.splitlines() if not name.startswith("("))
