@@ -9,8 +9,6 @@ from pcc_front import routes, shipped_copy
 
 COLUMNS = {
     "setting": ("key", "value", "source"),
-    "session": ("name", "branch", "path", "ended_at"),
-    "workspace": ("name", "state", "reason", "branch", "path"),
     "task": ("name", "status", "ended_at"),
     "box": ("name", "provider", "state", "ended_at"),
 }

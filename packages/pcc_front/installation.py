@@ -1,7 +1,10 @@
 """Which pieces there are, and changing them one at a time."""
 
+from contextlib import suppress
+
 from pcc_common import locks
 from pcc_common.caller import Caller
+from pcc_common.errors import PccError
 from pcc_front import receipts, shipped_copy
 from pcc_front.pieces import ABSENT, INSTALLED, Piece
 from pcc_front.pieces.agent_hooks import AgentHooks
@@ -9,6 +12,7 @@ from pcc_front.pieces.alias import SHELLS, Alias, users_shell
 from pcc_front.pieces.git_hook import GitHook
 from pcc_front.pieces.gitignore import Gitignore
 from pcc_front.pieces.mcp_server import McpServer
+from pcc_front.routes import sibling
 
 
 def everything(caller: Caller, shell: str | None = None) -> list[Piece]:
@@ -44,7 +48,14 @@ def uninstall(piece: Piece) -> bool:
         return True
 
 
-def drop_copy_if_unused() -> None:
-    with locks.hold("install"):
-        if not receipts.any_left():
+def drop_copy_if_unused(caller: Caller) -> None:
+    # A piece that came with dotfiles or with a clone has no receipt.
+    with locks.hold("install"), suppress(PccError):
+        in_use = receipts.any_left() or any(p.state() != ABSENT for p in everything(caller))
+        if not in_use and not _cron_is_installed():
             shipped_copy.remove()
+
+
+def _cron_is_installed() -> bool:
+    """Its line finds the commands through the copy."""
+    return any(found["installed"] for found in sibling("merge_watch").ask("cron", "show").records)

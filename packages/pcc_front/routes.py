@@ -1,10 +1,13 @@
 """The short verbs. Each hands its process over to the tool that owns the job."""
 
 import os
+import sqlite3
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
+from pcc_common.errors import PccError
 from pcc_common.tools import Sibling
 
 
@@ -41,6 +44,22 @@ def _as_this_shell(words: list[str]) -> list[str]:
     return words if take(words, "--pid")[0] else [words[0], f"--pid={os.getppid()}", *words[1:]]
 
 
+def _this_shell_first(words: list[str]) -> list[str]:
+    """A shell that `start` sent to a workspace may still stand in another agent's checkout."""
+    from pcc_common import sessions, store
+
+    rest = words[1:]
+    for flag in ("-C", "--repo", "--field"):
+        rest = take(rest, flag)[1]
+    if set(rest) <= {"--json", "--table"}:
+        ours = "pid = ? AND started_by = 'start' AND ended_at IS NULL"
+        # The tool will meet the same fault, and report it.
+        with suppress(PccError, OSError, sqlite3.Error):
+            if sessions.select(store.connect(), ours, os.getppid()):
+                return _as_this_shell(words)
+    return words
+
+
 def _once(words: list[str]) -> list[str]:
     if "--once" not in words:
         return words
@@ -70,7 +89,13 @@ ROUTES = {
         'Example: cd "$(parallel-cc start --name auth --field path)"',
         _as_this_shell,
     ),
-    "stop": Route("session", ["stop"], "End a session.\n\nExample: parallel-cc stop auth"),
+    "stop": Route(
+        "session",
+        ["stop"],
+        "End a session; by default this shell's, else this checkout's.\n\n"
+        "Example: parallel-cc stop auth",
+        _this_shell_first,
+    ),
     "list": Route("session", ["list"], "List the sessions.\n\nExample: parallel-cc list"),
     "mcp-serve": Route(
         "mcp",

@@ -13,7 +13,7 @@ _LOOKS = {
     "working": ("●", "green"),
     "idle": ("○", None),
     "needs you": ("!", "yellow"),
-    "gone": ("✗", "red"),
+    "unknown": ("?", "dim"),
     "parked": ("·", "dim"),
     "queued": ("○", "dim"),
     "running": ("●", "cyan"),
@@ -70,9 +70,9 @@ def _count(number: int, noun: str) -> str:
 
 
 def _state(record: Record) -> str:
-    if record["type"] == "session":
-        return "gone" if record["alive"] is False else str(record["activity"])
-    return str(record["status"]) if record["type"] == "task" else "parked"
+    if record["type"] == "workspace":
+        return str(record["reason"] or "parked")
+    return str(record["status"])
 
 
 def _row(record: Record, work: Record, pull: Record | None, root: str) -> list[Cell]:

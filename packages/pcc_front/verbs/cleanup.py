@@ -1,54 +1,52 @@
 import importlib.util
 import os
+import subprocess
 import sys
 from collections.abc import Iterator
+from itertools import chain
 
 import click
 
-from pcc_common import log
+from pcc_common import errors, log
 from pcc_common.caller import Caller
-from pcc_common.cli import Answer, verb, zero_option
+from pcc_common.cli import DURATION, Answer, verb, zero_option
 from pcc_common.errors import PccError
 from pcc_common.output import Record
 from pcc_front.routes import sibling
 
-# Tasks before boxes: a task's record is what says that its box still holds work.
 _OTHERS = ("claim", "merge_watch", "merge", "task", "sandbox", "sync")
+_SAID_ALREADY = ("no_repository", "store")
 
 
 @verb
 @click.argument("names", nargs=-1)
 @click.option("--dry-run", is_flag=True, help="Say what would go, and change nothing.")
-@click.option("--purge", is_flag=True, help="Also let saved work that never landed expire.")
+@click.option("--purge", is_flag=True, help="Also delete saved work that never landed, for good.")
+@click.option("--older-than", type=DURATION, help="Instead of the setting cleanup.retention.")
 @zero_option
-def cleanup(
-    caller: Caller, names: tuple[str, ...], dry_run: bool, purge: bool, zero: bool
-) -> Answer:
+def cleanup(caller: Caller, names: tuple[str, ...], dry_run: bool, **_: object) -> Answer:
     """End dead sessions, and reclaim empty and merged workspaces.
 
-    Without NAMES, every tool also drops what is past its retention.
+    Without NAMES, every other tool also drops what is past its retention.
 
     Example: parallel-cc cleanup --dry-run
     """
-    common = ["--dry-run"] * dry_run
-    stdin = sys.stdin.buffer.read() if "-" in names else b""
+    # Its verb has the same name and flags, so the command line serves as it is.
+    if names:
+        sibling("session").become(*sys.argv[1:])
+    status = subprocess.call(sibling("session").argv(*sys.argv[1:]))
+    others = _of_the_others(caller.directory, ["--dry-run"] if dry_run else [])
+    return Answer(chain([status if status >= 0 else errors.FAILED], others))
 
-    def records() -> Iterator[Record | PccError | int]:
-        calls = {"session": [*common, *["--purge"] * purge, *["-z"] * zero, "--", *names]}
-        calls |= {tool: common for tool in _OTHERS if not names and _has_cleanup(tool)}
-        for tool, flags in calls.items():
-            reply = sibling(tool).ask("cleanup", *flags, directory=caller.directory, stdin=stdin)
-            for note in reply.notes:
-                log.line(note)
-            yield from reply.records
-            if reply.error and (tool == "session" or reply.error.code != "no_repository"):
-                yield reply.error
-                if reply.error.code in ("store", "config"):
-                    return
-            elif not reply.error:
-                yield reply.status
 
-    return Answer(records(), empty="There is nothing to clean up.")
+def _of_the_others(directory: str, flags: list[str]) -> Iterator[Record | PccError]:
+    for tool in filter(_has_cleanup, _OTHERS):
+        reply = sibling(tool).ask("cleanup", *flags, directory=directory)
+        for note in reply.notes:
+            log.line(note)
+        yield from reply.records
+        if reply.error and reply.error.code not in _SAID_ALREADY:
+            yield reply.error
 
 
 def _has_cleanup(tool: str) -> bool:

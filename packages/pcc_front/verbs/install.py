@@ -63,7 +63,7 @@ def install(caller: Caller, shell: str | None, **flags: bool) -> Answer:
             if piece.name in wanted or not wanted
             if scope in (None, piece.scope) or (piece.name in wanted - {"hooks", "mcp"})
         ]
-        records = _status(pieces, names) if "status" in given else _uninstall(pieces)
+        records = _status(pieces, names) if "status" in given else _uninstall(caller, pieces)
         return Answer(records, view=_line, empty="Nothing was installed.")
 
     can_ask = sys.stdin.isatty() and sys.stderr.isatty()
@@ -119,7 +119,7 @@ def _install(
             log.say(f"open a new shell, or run: source {output.short_path(piece.path)}")
 
 
-def _uninstall(pieces: list[Piece]) -> Iterator[Record | PccError]:
+def _uninstall(caller: Caller, pieces: list[Piece]) -> Iterator[Record | PccError]:
     removed = False
     for piece in pieces:
         try:
@@ -129,7 +129,7 @@ def _uninstall(pieces: list[Piece]) -> Iterator[Record | PccError]:
         except (PccError, OSError) as error:
             yield errors.explain(error)
     if removed:
-        installation.drop_copy_if_unused()
+        installation.drop_copy_if_unused(caller)
 
 
 def _status(pieces: list[Piece], named: set[str]) -> Iterator[Record | PccError | int]:
