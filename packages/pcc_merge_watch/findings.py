@@ -23,11 +23,19 @@ class Finding(NamedTuple):
 
 def look(refs: Refs, watched: list[Watch]) -> Iterator[tuple[Watch, Finding]]:
     """Bring each watch up to date, and give the merges that it has not shown before."""
+    moved_on = []
     for watch in watched:
         before = replace(watch)
         if tips.observe(refs, watch) and (found := _beside_the_tip(refs, watch, before)):
-            watch.merged = watch.tip in (found.source_commit, None) or _is_spent(refs, watch)
+            watch.merged = watch.tip == found.source_commit
+            moved_on.append(watch)
             yield watch, found
+    yield from _at_the_tips(refs, watched)
+    for watch in moved_on:
+        watch.merged = watch.merged or _is_spent(refs, watch)
+
+
+def _at_the_tips(refs: Refs, watched: list[Watch]) -> Iterator[tuple[Watch, Finding]]:
     waiting: dict[tuple[str, str, str | None], list[Watch]] = defaultdict(list)
     for watch in watched:
         targets = refs.tips(watch.target)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pcc_common import errors, events, locks, log, repos, workspaces
 from pcc_common.branches import Refs
 from pcc_common.caller import Caller
+from pcc_common.config import Config
 from pcc_common.errors import PccError
 from pcc_common.output import Record
 from pcc_common.settings.merge_watch import OFFLINE, TIMEOUT
@@ -59,6 +60,7 @@ def poll_all(
 
 def _vanished(caller: Caller, key: str, root: str) -> Iterator[PccError]:
     """A disk may be mounted again, so nothing is forgotten; but a deleted one is told only once."""
+    tables.prune(caller.db, key, time.time() - Config(None).get(RETENTION))
     text = f"{root} is no longer a git repository. It is passed over until it is back."
     once = f"repository_missing:{key}"
     if os.path.isdir(key) or events.post(caller.db, key, "repository_missing", text, once=once):
@@ -83,8 +85,7 @@ def _poll(caller: Caller, offline: bool) -> None:
                 if watch.row() not in unchanged:
                     watches.save(db, watch)
                 if watch.merged and watch.gone_at and not refs.tips(watch.branch):
-                    which = "(repo, branch, target) = (?, ?, ?)"
-                    db.execute(f"DELETE FROM merge_subscriptions WHERE {which}", watch.row()[:3])
+                    _end_subscriptions(db, watch)
         moves.tell(db, refs, listeners)
     tables.prune(db, repo.key, time.time() - caller.config.get(RETENTION))
 
@@ -108,7 +109,8 @@ def examine(caller: Caller, refs: Refs, watched: list[Watch], online: bool) -> l
     if not online:
         return [Found(watch, finding, False) for watch, finding in by_git]
     timeout = caller.config.get(TIMEOUT)
-    pull_requests.refresh(refs, watched, [watch for watch, _ in by_git], timeout)
+    news = [watch for watch, each in by_git if not pull_requests.explains(watch, each)]
+    pull_requests.refresh(refs, watched, news, timeout)
     found = [Found(watch, pull_requests.credited(each, watch), False) for watch, each in by_git]
     for watch in watched:
         if not watch.merged and (finding := pull_requests.finding(refs, watch, timeout)):
@@ -125,12 +127,19 @@ def _record(db: Store, found: Found) -> None:
         workspaces.update(db, watch.workspace, **landing)
 
 
+def _end_subscriptions(db: Store, watch: Watch) -> None:
+    ending = "DELETE FROM merge_subscriptions WHERE (repo, branch, target) = (?, ?, ?)"
+    db.execute(ending, [watch.repo, watch.branch, watch.target])
+
+
 def _follow_renames(db: Store, refs: Refs, stored: list[Watch], watched: list[Watch]) -> None:
     """A workspace's subscribers and history go with its branch."""
     names = {w.workspace.id: w.branch for w in stored if w.workspace}
     for watch in watched:
-        old = names.get(watch.workspace.id) if watch.workspace else None
-        if old and old != watch.branch and f"refs/heads/{old}" not in refs.commits:
+        if not watch.workspace or (old := names.get(watch.workspace.id)) in (None, watch.branch):
+            continue
+        # An agent that starts a branch of its own leaves ours behind with nothing on it.
+        if refs.commits.get(f"refs/heads/{old}") in (None, watch.workspace.base):
             for table in ("merge_subscriptions", "merges"):
                 change = f"UPDATE OR IGNORE {table} SET branch = ? WHERE repo = ? AND branch = ?"
                 db.execute(change, [watch.branch, watch.repo, old])

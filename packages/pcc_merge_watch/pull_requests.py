@@ -100,9 +100,14 @@ def _was_built_on(refs: Refs, pull: Pull, tip: str, timeout: float) -> bool:
     return git.is_ancestor(repo.key, tip, pull.head)
 
 
+def explains(watch: Watch, found: Finding) -> bool:
+    pull = stored(watch)
+    return pull is not None and pull.merge_commit == found.target_commit
+
+
 def credited(found: Finding, watch: Watch) -> Finding:
     """A commit does not say who pressed the button."""
     pull = stored(watch)
-    if pull and pull.merge_commit == found.target_commit and pull.merged_by and pull.merged_at:
+    if pull and explains(watch, found) and pull.merged_by and pull.merged_at:
         return found._replace(merged_by=pull.merged_by, merged_at=pull.merged_at)
     return found

@@ -56,9 +56,8 @@ def require_known(refs: Refs, watch: Watch, *, traced: bool) -> None:
 def status(caller: Caller, name: str, target: str | None, offline: bool) -> Record:
     """It records nothing, so that the next poll still has the merge to print."""
     watch = meant(caller, Refs(caller.repo), name, target)
-    for known in watches.stored(caller.db, watch.repo):
-        if known.row()[:4] == watch.row()[:4]:
-            watch.tip, watch.own, watch.pull = known.tip, known.own, known.pull
+    if known := watches.earlier(caller.db, watch):
+        watch.tip, watch.own, watch.pull = known.tip, known.own, known.pull
     refs, online = polling.current_refs(caller, [watch], offline, [])
     found = polling.examine(caller, refs, [watch], online)
     facts = found[-1].finding._asdict() if found and watch.merged else None

@@ -13,33 +13,30 @@ from pcc_merge_watch import merges, polling, questions, tables, tips, watches
 
 def add(caller: Caller, name: str, target: str | None) -> Record:
     db, refs, address = tables.store(caller), Refs(caller.repo), _address(caller)
-    watch = questions.meant(caller, refs, name, target)
+    watch, now = questions.meant(caller, refs, name, target), time.time()
     if not (watch.workspace or refs.tips(watch.branch)) or not refs.tips(watch.target):
         refs, _ = polling.current_refs(caller, [watch], False, [])
-    past = merges.latest(db, watch)
-    questions.require_known(refs, watch, traced=past is not None)
-    watch.since = time.time()
-    # The branch may be merged and deleted before the first poll.
+    questions.require_known(refs, watch, traced=merges.latest(db, watch) is not None)
+    # Note the tip now: the branch may be merged and deleted before the first poll.
+    watch.since = watch.since or now
     tips.observe(refs, watch)
+    watch.seen = watch.gone_at = None
     which = (watch.repo, watch.branch, watch.target, address)
     with db.transaction():
         columns = "repo, branch, target, address, created_at"
         insert = f"INSERT OR IGNORE INTO merge_subscriptions ({columns}) VALUES (?, ?, ?, ?, ?)"
-        db.execute(insert, [*which, watch.since])
-        known = [w for w in watches.stored(db, watch.repo) if w.row()[:4] == watch.row()[:4]]
-        if not known and not watch.workspace:
+        db.execute(insert, [*which, now])
+        if not (known := watches.earlier(db, watch)):
             watches.save(db, watch)
-        (record,) = select(db, watch.repo, "(branch, target, address) = (?, ?, ?)", *which[1:])
-        record["state"] = "waiting"
-        settled = any(w.merged and w.tip == watch.tip for w in known)
-        if (past := merges.latest(db, watch)) and (
-            settled
-            or watch.tip == past["source_commit"]
-            or not (watch.workspace or refs.tips(watch.branch))
-        ):
+        past = merges.latest(db, watch)
+        settled = known is not None and known.merged and known.tip == watch.tip
+        if past and (settled or watch.tip in (past["source_commit"], None)):
             merges.tell(db, watch.repo, past, address)
-            record["state"] = "merged"
-    return record
+            state = "merged"
+        else:
+            state = "waiting"
+        (record,) = select(db, watch.repo, "(branch, target, address) = (?, ?, ?)", *which[1:])
+    return record | {"state": state}
 
 
 def remove(caller: Caller, name: str, target: str | None, everyone: bool) -> list[Record]:

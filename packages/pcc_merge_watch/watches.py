@@ -36,6 +36,10 @@ class Watch:
         return self.workspace.name if self.workspace else None
 
     @property
+    def identity(self) -> str | tuple[str, str]:
+        return self.workspace.id if self.workspace else (self.branch, self.target)
+
+    @property
     def has_ended(self) -> bool:
         return self.workspace is not None and not self.workspace.is_open
 
@@ -66,27 +70,27 @@ def stored(db: Store, repo_key: str) -> list[Watch]:
     return found
 
 
+def earlier(db: Store, watch: Watch) -> Watch | None:
+    """What is stored of the same workspace, or else of the same branch and target."""
+    return next((w for w in stored(db, watch.repo) if w.identity == watch.identity), None)
+
+
 def due(db: Store, repo_key: str) -> list[Watch]:
     """Open workspaces, ended ones that have not had their last look, and subscribed branches."""
-    known = stored(db, repo_key)
+    known = {watch.identity: watch for watch in stored(db, repo_key)}
     found = []
     for workspace in workspaces.select(db, "repo = ? AND state != ?", repo_key, workspaces.SPARE):
-        before = [w for w in known if w.workspace and w.workspace.id == workspace.id]
-        if workspace.is_open or not before or before[0].gone_at is None or _ended_anew(before[0]):
-            found.append(_of_workspace(workspace, before[0] if before else None))
+        before = known.get(workspace.id)
+        if workspace.is_open or not before or before.gone_at != workspace.ended_at:
+            found.append(_of_workspace(workspace, before))
     covered = {(watch.branch, watch.target) for watch in found}
-    plain = {(watch.branch, watch.target): watch for watch in known if not watch.workspace}
     query = "SELECT branch, target, min(created_at) FROM merge_subscriptions WHERE repo = ?"
     for branch, target, since in db.execute(f"{query} GROUP BY 1, 2", [repo_key]):
         if (branch, target) not in covered:
             found.append(
-                plain.get((branch, target)) or Watch(repo_key, branch, target, None, since)
+                known.get((branch, target)) or Watch(repo_key, branch, target, None, since)
             )
     return found
-
-
-def _ended_anew(watch: Watch) -> bool:
-    return watch.workspace is not None and watch.gone_at != watch.workspace.ended_at
 
 
 def _of_workspace(workspace: Workspace, before: Watch | None) -> Watch:

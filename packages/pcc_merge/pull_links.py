@@ -1,0 +1,71 @@
+"""The part of a pull request's description that links those of sibling workspaces."""
+
+import json
+import re
+
+from pcc_common import forge, locks, log, workspaces
+from pcc_common.branches import Refs
+from pcc_common.caller import Caller
+from pcc_common.errors import PccError
+from pcc_common.forge import Pull
+from pcc_common.repos import Repo
+from pcc_merge.pull_requests import GH_TIMEOUT, branch_of
+
+_START, _END = "<!-- pcc:siblings -->", "<!-- /pcc:siblings -->"
+_SECTION = re.compile(rf"\s*{_START}.*?{_END}", re.DOTALL)
+
+
+class Links:
+    """Gathers a batch, so that each description is edited once and not once for every sibling."""
+
+    def __init__(self) -> None:
+        self.batches: dict[tuple[str, str], tuple[Caller, set[str]]] = {}
+
+    def add(self, caller: Caller, pull: Pull) -> None:
+        if pull.is_open:
+            _, names = self.batches.setdefault((caller.repo.key, pull.target), (caller, set()))
+            names.add(pull.branch)
+
+    def write(self) -> None:
+        for (key, target), (caller, names) in self.batches.items():
+            try:
+                with locks.hold("pr-links", key):
+                    _link(caller, target, names)
+            except PccError as error:
+                log.say(f"the pull requests are open, but do not all link each other: {error}")
+
+
+def _link(caller: Caller, target: str, batch: set[str]) -> None:
+    repo = caller.repo
+    others = {branch_of(w) for w in workspaces.open_in(caller.db, repo.key)} - batch
+    page = forge.pulls(repo, timeout=GH_TIMEOUT)
+    names = batch | others.intersection(pull.branch for pull in page if pull.is_open)
+    tips = Refs(repo).commits
+    family = [
+        pull
+        for name in sorted(names)
+        for pull in forge.pulls(repo, name, timeout=GH_TIMEOUT)
+        # A stranger's fork may have a branch of the same name.
+        if pull.is_open
+        and pull.target == target
+        and (not pull.from_fork or pull.head == tips.get(f"refs/heads/{name}"))
+    ]
+    for pull in family:
+        body = _with_links(pull.body, sorted(p.number for p in family if p is not pull))
+        if body != pull.body:
+            _describe(repo, pull, body)
+
+
+def _describe(repo: Repo, pull: Pull, body: str) -> None:
+    # `gh pr edit` also reads the pull request's projects, which many logins may not.
+    _, _, host, owner, name, *_ = pull.url.split("/")
+    request = ("api", f"repos/{owner}/{name}/pulls/{pull.number}", f"--hostname={host}")
+    change = json.dumps({"body": body})
+    forge.gh(repo, *request, "--method=PATCH", "--input=-", stdin=change, timeout=GH_TIMEOUT)
+
+
+def _with_links(body: str, numbers: list[int]) -> str:
+    """Only what lies between our marks is ours to change."""
+    listing = "".join(f"- #{number}\n" for number in numbers)
+    section = f"\n\n{_START}\nWorked on in parallel with:\n{listing}{_END}" if numbers else ""
+    return _SECTION.sub(section, body, count=1) if _SECTION.search(body) else body + section

@@ -1,0 +1,168 @@
+"""Pushing a branch, and opening its pull request unless it has one."""
+
+import re
+import time
+from typing import NamedTuple
+
+from pcc_common import branches, forge, git, locks, log, merged, snapshots, workspaces
+from pcc_common.branches import Refs
+from pcc_common.caller import Caller
+from pcc_common.errors import PccError, Refused, UsageError
+from pcc_common.forge import Pull
+from pcc_common.output import Record
+from pcc_common.repos import Checkout
+from pcc_common.workspaces import Workspace
+
+GH_TIMEOUT = 120
+_PUSH_TIMEOUT = 1800
+"""Long, as a pre-push hook may run the tests."""
+_TITLE_LIMIT, _BODY_LIMIT = 256, 60_000
+
+
+class Wishes(NamedTuple):
+    target: str | None
+    title: str | None
+    body: str | None
+    draft: bool
+    accept: bool
+
+
+class Work(NamedTuple):
+    branch: str
+    target: str
+    workspace: Workspace | None
+    checkout: Checkout | None
+
+    @property
+    def name(self) -> str:
+        return self.workspace.name if self.workspace else self.branch
+
+
+def branch_of(workspace: Workspace) -> str:
+    checkout = workspace.checkout
+    return (checkout.branch if checkout else None) or workspace.branch
+
+
+def work_named(caller: Caller, name: str | None, wishes: Wishes) -> Work:
+    """A workspace, else a branch. With no NAME, what is checked out here."""
+    db, key = caller.db, caller.repo.key
+    branch = name or caller.checkout.branch
+    if not branch:
+        raise UsageError("no branch is checked out here. Name a workspace or a branch.")
+    workspace = workspaces.find(db, key, name) if name else None
+    if not (workspace and workspace.is_open):
+        on_it = (w for w in workspaces.open_in(db, key) if branch_of(w) == branch)
+        ended, workspace = workspace, next(on_it, None)
+        if ended and not workspace and not git.commit(key, f"refs/heads/{branch}"):
+            raise Refused(f"{ended.name} is {ended.state}. See `pcc-session restore --help`.")
+    if workspace:
+        target = wishes.target or workspace.target
+        return Work(branch_of(workspace), target, workspace, workspace.checkout)
+    target = wishes.target or branches.default(caller.repo, caller.config)
+    return Work(branch, target, None, None if name else caller.checkout)
+
+
+def publish(caller: Caller, work: Work, wishes: Wishes) -> tuple[Pull, Record]:
+    repo = caller.repo
+    # Two runs at once would each see that there is no pull request yet.
+    with locks.hold("pr", f"{repo.key}\0{work.branch}"):
+        refs = Refs(repo)
+        tip, home, fork = _checked(refs, work, wishes)
+        pull = _existing(refs, work, tip, fork != home)
+        created = pull is None
+        if not pull:
+            _require_news(refs, work, tip)
+        if not pull or pull.is_open:
+            _push(refs, work, fork)
+            _warn_of_uncommitted_work(work)
+        if not pull:
+            _create(refs, work, tip, wishes, _owner(refs, fork) if fork != home else None)
+        if not pull or (pull.is_open and pull.head != tip):
+            pull = _existing(refs, work, tip, fork != home)
+    if not pull:
+        raise PccError(f"gh does not list the pull request of {work.name} yet. Run this again.")
+    name = work.workspace.name if work.workspace else None
+    return pull, pull.record(repo, name, time.time()) | {"created": created}
+
+
+def _checked(refs: Refs, work: Work, wishes: Wishes) -> tuple[str, str, str]:
+    """The tip, the target's remote, and the remote to push to."""
+    if not (tip := refs.commits.get(f"refs/heads/{work.branch}")):
+        problem = f"there is no workspace or branch named {work.branch!r}."
+        raise UsageError(f"{problem} See `pcc-session workspaces`.", code="not_found")
+    if work.branch == work.target:
+        raise UsageError(f"{work.branch} is the target itself. Name a workspace, or pass --target.")
+    if work.workspace and work.workspace.hold and not wishes.accept:
+        why = work.workspace.hold.rstrip(".")
+        raise Refused(f"{work.name} is held back: {why}. Look at it, then pass --accept.")
+    if not (home := refs.remote_of(work.target)):
+        raise PccError("there is no remote to push to. Add one with `git remote add origin URL`.")
+    if not refs.tips(work.target):
+        raise UsageError(f"there is no branch named {work.target!r}. Pass another --target.")
+    chosen = (f"branch.{work.branch}.pushremote", "remote.pushdefault")
+    fork = next((r for key in chosen if (r := refs.settings.get(key)) in refs.remotes), None)
+    return tip, home, fork or home
+
+
+def _existing(refs: Refs, work: Work, tip: str, from_fork: bool) -> Pull | None:
+    """The branch's open pull request, or one that was merged or closed with this very tip."""
+    pulls = forge.pulls(refs.repo, work.branch, timeout=GH_TIMEOUT)
+    ours = [pull for pull in pulls if pull.from_fork == from_fork]
+    fitting = [pull for pull in ours if pull.is_open or pull.head == tip]
+    return max(fitting, key=lambda p: (p.is_open, p.target == work.target), default=None)
+
+
+def _require_news(refs: Refs, work: Work, tip: str) -> None:
+    targets = list(refs.tips(work.target).values())
+    repo, theirs = refs.repo, targets[-1]
+    if (work.workspace and tip == work.workspace.base) or merged.find(repo, tip, theirs):
+        problem = f"{work.name} has no commit that {work.target} lacks. Commit its work first."
+        raise Refused(problem, code="nothing_to_do")
+    fork = git.ask(repo.key, "merge-base", tip, targets[0])
+    if fork and not git.is_ancestor(repo.key, fork, theirs):
+        log.say(f"{work.name} builds on commits of {work.target} that are not pushed: they go too.")
+
+
+def _push(refs: Refs, work: Work, remote: str) -> None:
+    ref = f"refs/heads/{work.branch}"
+    directory = work.checkout.path if work.checkout else refs.repo.root
+    # A rebased branch may replace what it once held, and never a commit that it has not seen.
+    # That comes second, as a lease also fails when the forge has deleted the branch.
+    for force in ((), ("--force-with-lease", "--force-if-includes")):
+        pushing = ("push", "--porcelain", "--no-follow-tags", *force, "--", remote, f"{ref}:{ref}")
+        done = git.run(directory, *pushing, check=False, timeout=_PUSH_TIMEOUT)
+        if not done.returncode:
+            return
+        if b"[rejected]" not in done.stdout:
+            raise PccError(f"cannot push {work.name}: {git.complaint(done.stderr)}", code="git")
+    raise Refused(
+        f"{remote}/{work.branch} has commits that {work.name} lacks. "
+        f"Take them in with `git pull --rebase {remote} {work.branch}`, then run this again."
+    )
+
+
+def _warn_of_uncommitted_work(work: Work) -> None:
+    if work.checkout and snapshots.changes(work.checkout):
+        log.say(f"{work.name} has uncommitted work, which is not in its pull request.")
+
+
+def _create(refs: Refs, work: Work, tip: str, wishes: Wishes, owner: str | None) -> None:
+    others = [f"^{commit}" for commit in refs.tips(work.target).values()]
+    listing = ("log", "--no-show-signature", "-z", "--reverse", "--no-merges", "--format=%s%x00%b")
+    said = git.fields(refs.repo.key, *listing, tip, *others, "--") or [work.name, ""]
+    subjects = said[::2]
+    summary = said[1].strip() if len(subjects) == 1 else "\n".join(f"- {s}" for s in subjects)
+    options = [
+        f"--head={owner}:{work.branch}" if owner else f"--head={work.branch}",
+        f"--base={work.target}",
+        f"--title={(wishes.title or subjects[0] or work.name)[:_TITLE_LIMIT]}",
+        "--body-file=-",
+        *(["--draft"] if wishes.draft else []),
+    ]
+    body = summary[:_BODY_LIMIT] if wishes.body is None else wishes.body
+    forge.gh(refs.repo, "pr", "create", *options, stdin=body, timeout=GH_TIMEOUT)
+
+
+def _owner(refs: Refs, remote: str) -> str | None:
+    found = re.search(r"([^/:]+)/[^/]+/?$", refs.settings[f"remote.{remote}.url"])
+    return found[1] if found else None
