@@ -7,13 +7,19 @@ COLUMNS = {
     "rebase": ("name", "status", "target", "resolved", "reason"),
     "landing": ("name", "status", "target", "resolved", "reason"),
     "suggestion": ("path", "line", "kind", "strategy", "confidence"),
+    "pull_request": ("name", "branch", "number", "state", "created", "url"),
 }
 
 
 def main() -> None:
+    if sys.argv[1:] == ["hook"]:
+        from pcc_common import hooks
+        from pcc_merge.radar import background
+
+        hooks.serve("radar", background.handle)
     from pcc_common import cli
 
-    cli.main(cli.Tool("pcc-merge", "pcc_merge", __doc__), COLUMNS, arguments=sys.argv[1:])
+    cli.main(cli.Tool("pcc-merge", "pcc_merge", __doc__), COLUMNS)
 
 
 if __name__ == "__main__":
