@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from pcc_common import flags, log, sessions
+from pcc_common import flags, log, places, sessions
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError
 from pcc_common.sessions import Session
@@ -16,19 +16,31 @@ Reply = dict[str, Any]
 
 PATIENCE = 0.5
 """Seconds to wait for a locked store before the agent is let go on."""
+_LONGEST_WAL = 128 * 1024
 
 
 def serve(name: str, handle: Callable[[Caller, Payload], Reply | None]) -> NoReturn:
     """Answer the hook whose payload is on stdin. The caller is where the agent's `cwd` is."""
     try:
         payload = _payload()
-        reply = handle(Caller(payload.get("cwd"), patience=PATIENCE), payload)
-        if reply:
+        caller = Caller(payload.get("cwd"), patience=PATIENCE)
+        if reply := handle(caller, payload):
             print(json.dumps(reply), flush=True)
+        _shorten_journal(caller)
     except BaseException as error:
         log.fault(f"{name} hook", error)
     # Everything is committed, and the agent is waiting: skip the interpreter's clean-up.
     os._exit(0)
+
+
+def _shorten_journal(caller: Caller) -> None:
+    """SQLite reads its whole WAL on a first open, and empties it only on a last close.
+
+    Hooks leave without closing, which saves an fsync, so each would be slower than the one before.
+    """
+    journal = places.home("state.db-wal")
+    if "db" in vars(caller) and os.path.exists(journal) and os.path.getsize(journal) > _LONGEST_WAL:
+        caller.db.close()
 
 
 def _payload() -> Payload:
