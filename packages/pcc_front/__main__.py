@@ -8,7 +8,7 @@ import sys
 from pcc_front import routes, shipped_copy
 
 COLUMNS = {
-    "setting": ("key", "value", "source"),
+    "setting": ("key", "source", "value"),
     "task": ("name", "status", "ended_at"),
     "box": ("name", "provider", "state", "ended_at"),
 }

@@ -4,7 +4,7 @@ import difflib
 import os
 from typing import Any
 
-from pcc_common import config, files, locks, places, settings
+from pcc_common import clock, config, files, locks, output, places, settings
 from pcc_common.errors import UsageError
 from pcc_common.repos import Repo
 from pcc_common.settings import Setting
@@ -39,6 +39,16 @@ def change(repo: Repo | None, setting: Setting[Any], text: str | None) -> None:
         files.replace(path, file.content)
         if repo and (not file.original.strip() or (trusted and before.is_trusted)):
             config.trust(repo, file.content)
+
+
+def as_typed(setting: Setting[Any], value: object) -> str:
+    """VALUE as a person would give it to `config set`."""
+    if setting.parse is settings.duration and isinstance(value, int | float):
+        short = clock.span(value)
+        return short if clock.parse_duration(short) == value else f"{value:.15g}s"
+    if isinstance(value, list) and all(isinstance(v, str) and "," not in v for v in value):
+        return ",".join(value)
+    return output.as_field(value)
 
 
 def _stored_form(setting: Setting[Any], text: str) -> object:

@@ -75,7 +75,7 @@ def _which_status(words: list[str]) -> list[str]:
 
 def _task_first(words: list[str]) -> list[str]:
     tasks, others = take(words[1:], "--session-id")
-    return [words[0], *tasks, *others]
+    return [words[0], *tasks, *(word for word in others if word != "--session-id")]
 
 
 _PR = ("--pr", "Open a pull request for each task that succeeds.")
@@ -92,7 +92,7 @@ ROUTES = {
     "stop": Route(
         "session",
         ["stop"],
-        "End a session; by default this shell's, else this checkout's.\n\n"
+        "End a session.\n\nWith no name it is this shell's, else this checkout's.\n\n"
         "Example: parallel-cc stop auth",
         _this_shell_first,
     ),

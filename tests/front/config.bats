@@ -19,6 +19,7 @@ lookup() { records parallel-cc config get "$1" | jq -c '[.value, .source]'; }
   printf '{\r\n\t"mine": [1,  2],\r\n\t"worktree.always": false\r\n}' >.parallel-cc.json
   parallel-cc config set worktree.always yes
   parallel-cc config set radar.delay 1m
+  same "$(parallel-cc config get radar.delay --table)" 1m
   same "$(tr '\r\t\n' RTN <.parallel-cc.json)" \
     '{RNT"mine": [1,  2],RNT"worktree.always": true,RNT"radar": {RNTT"delay": "1m"RNT}RN}'
 }

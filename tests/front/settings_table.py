@@ -1,10 +1,10 @@
 """Writes the table of settings into docs/config.md."""
 
-import json
 import re
 from pathlib import Path
 
-from pcc_common import clock, settings
+from pcc_common import settings
+from pcc_front import config_edits
 
 PAGE = Path(__file__).resolve().parents[2] / "docs/config.md"
 COMMAND = ".venv/bin/python tests/front/settings_table.py"
@@ -16,9 +16,7 @@ def default(setting):
         return ""
     if isinstance(value, list | tuple):
         return ", ".join(f"`{item}`" for item in value)
-    if setting.parse is settings.duration:
-        return f"`{clock.span(value)}`"
-    return f"`{value if isinstance(value, str) else json.dumps(value)}`"
+    return f"`{config_edits.as_typed(setting, value)}`"
 
 
 def current_page():

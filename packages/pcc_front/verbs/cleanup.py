@@ -25,7 +25,7 @@ _SAID_ALREADY = ("no_repository", "store")
 @click.option("--older-than", type=DURATION, help="Instead of the setting cleanup.retention.")
 @zero_option
 def cleanup(caller: Caller, names: tuple[str, ...], dry_run: bool, **_: object) -> Answer:
-    """End dead sessions, and reclaim empty and merged workspaces.
+    """Reclaim what is dead, empty or merged.
 
     Without NAMES, every other tool also drops what is past its retention.
 

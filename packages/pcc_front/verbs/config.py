@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from pcc_common import log, output, settings
+from pcc_common import cli, log, output, settings
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.config import Config
@@ -85,6 +85,8 @@ def _changed(caller: Caller, key: str, value: str | None, for_user: bool) -> Ans
 
 def _record(config: Config, setting: Setting[Any]) -> Record:
     value, source = config.lookup(setting)
+    if cli.for_person():
+        value = config_edits.as_typed(setting, value)
     found = {"key": setting.key, "value": value, "source": source, "meaning": setting.meaning}
     return {"type": "setting", **found, "repo": config.repo.root if config.repo else None}
 

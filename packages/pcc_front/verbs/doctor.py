@@ -36,9 +36,9 @@ _LOOKS = {
 @verb
 @click.option("--fix", is_flag=True, help="Repair what can be repaired.")
 def doctor(caller: Caller, fix: bool) -> Answer:
-    """Check what pcc needs and what it installed, and name each remedy.
+    """Check what pcc needs and what it installed.
 
-    The status is 1 if something is broken.
+    Each fault comes with its remedy. The status is 1 if something is broken.
 
     Example: parallel-cc doctor
     """

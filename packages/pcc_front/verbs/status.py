@@ -21,9 +21,10 @@ _ENTER, _LEAVE = "\x1b[?1049h\x1b[?25l\x1b[?7l", "\x1b[?7h\x1b[?25h\x1b[?1049l"
 @click.option("--interval", type=DURATION, default="2", help="The pause of --watch; 2 seconds.")
 @click.option("--sandbox-only", is_flag=True, help="Show only tasks, ended ones too.")
 def status(caller: Caller, watch: bool, interval: float, sandbox_only: bool) -> Answer:
-    """Show sessions, tasks, parked work, conflicts and pull requests.
+    """Show everything that is going on.
 
-    Outside a repository it shows every one where something is open.
+    That is sessions, tasks, parked work, conflicts and pull requests: of this repository, or
+    outside one, of every repository where something is open.
 
     Example: parallel-cc status --watch
     """
