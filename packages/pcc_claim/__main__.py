@@ -1,5 +1,6 @@
 """Say who is editing what, so that agents learn of a collision before they write."""
 
+import gc
 import sys
 
 COLUMNS = {
@@ -10,6 +11,7 @@ COLUMNS = {
 
 def main() -> None:
     if sys.argv[1:] == ["hook"]:
+        gc.disable()  # It lives for milliseconds, most of them spent on imports.
         from pcc_claim import edit_hook
         from pcc_common import hooks
 

@@ -62,13 +62,11 @@ class Edit:
             return self._wrong_checkout(home, f"the checkout of the session {owner}")
         if not (blocking := self.survey.blocking(self.others)):
             return None
-        import shlex
-
-        held, path = blocking[0], shlex.quote(os.path.join(self.checkout.path, self.file.path))
+        held = blocking[0]
         return (
             f"{held.describe(self.file)} The file was not changed; do not change it by other "
             f"means. Work on something else, ask for it with {_how_to_ask(held)}, or wait for "
-            f"it with `pcc-claim add --wait 100 {path}`."
+            "it with `pcc-claim add --wait 100 PATH`."
         )
 
     def warnings(self, home: Checkout, reader: str) -> dict[str, str]:

@@ -12,7 +12,7 @@ from pcc_claim.claims import ADVISORY, EXCLUSIVE, Claim
 from pcc_claim.holders import Holder
 from pcc_claim.paths import Paths
 from pcc_claim.patterns import FILE, Pattern
-from pcc_common import events, log
+from pcc_common import log
 from pcc_common.caller import Caller
 
 EDIT_SETTLES = 600
@@ -113,6 +113,8 @@ class Survey:
                 self.tell(claim.address, "claim_lapsed", text, taker, [claim])
 
     def tell(self, to: str, kind: str, text: str, sender: str | None, lost: list[Claim]) -> None:
+        from pcc_common import events
+
         data = {"paths": [claim.pattern.path for claim in lost]}
         text = log.printable(text)
         events.post(self.db, self.repo.key, kind, text, to=to, sender=sender, data=data)

@@ -81,6 +81,14 @@ def test_the_usual_edit_runs_no_git_and_loads_no_click(lead, auth):
     assert not loaded & {"click", "subprocess"}
 
 
+def test_edits_alone_do_not_grow_the_stores_journal(lead):
+    for number in range(8):
+        lead.edit(f"{'folder/' * 500}{number}.py")
+    journal = Path(os.environ["PCC_HOME"], "state.db-wal")
+    assert not journal.exists() or journal.stat().st_size <= 128 * 1024
+    assert len(lead.claim("list")) == 8
+
+
 def test_a_fault_lets_the_agent_go_on_and_is_logged(lead, auth):
     auth.claim("add", "a.py")
     auth.claim(*EXCLUSIVE, "b.py")
