@@ -47,17 +47,33 @@ def tree(
 ) -> str:
     """The tree that committing all the work would give. ENV may send its objects elsewhere."""
     work = changes(checkout) if work is None else work
-    # Deletions first: a file may have become a folder.
-    paths = sorted(
-        (change.path for change in work if change.tracked or not change.repository),
-        key=lambda path: os.path.lexists(os.path.join(checkout.path, path)),
-    )
     with _scratch_index(checkout, env) as scratch:
-        if paths:
-            listing = b"".join(os.fsencode(path) + b"\0" for path in paths)
-            update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-            git.run(checkout.path, "-c", "core.safecrlf=false", *update, stdin=listing, env=scratch)
+        for command, listing in staging(checkout, work):
+            git.run(checkout.path, *command, stdin=listing, env=scratch)
         return git.text(checkout.path, "write-tree", env=scratch)
+
+
+def staging(checkout: Checkout, work: list[Change]) -> Iterator[tuple[tuple[str, ...], bytes]]:
+    """The git commands, each with its input, that put WORK in an index."""
+    gone: list[bytes] = []
+    there: list[bytes] = []
+    for change in work:
+        if change.tracked or not change.repository:
+            # --remove alone fails on a file that has become a folder, or lies behind a new link.
+            stays = change.repository or is_file(checkout, change.path)
+            (there if stays else gone).append(os.fsencode(change.path) + b"\0")
+    update = ("-c", "core.safecrlf=false", "update-index", "-z")
+    if gone:
+        yield (*update, "--force-remove", "--stdin"), b"".join(gone)
+    if there:
+        yield (*update, "--add", "--remove", "--replace", "--stdin"), b"".join(there)
+
+
+def is_file(checkout: Checkout, path: str) -> bool:
+    """Whether git would see a file or a link at PATH."""
+    full = os.path.join(checkout.path, path)
+    folder = os.path.dirname(full)
+    return (os.path.islink(full) or os.path.isfile(full)) and os.path.realpath(folder) == folder
 
 
 def commit(
