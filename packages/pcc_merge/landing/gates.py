@@ -1,0 +1,99 @@
+"""What keeps a workspace from landing, and committing the work that it has not."""
+
+import shlex
+
+from pcc_common import git, locks, snapshots, template_files
+from pcc_common.caller import Caller
+from pcc_common.errors import Refused
+from pcc_common.repos import Checkout
+from pcc_common.tools import Sibling
+from pcc_common.workspaces import Workspace
+from pcc_merge import occupants, trials, working_files
+from pcc_merge.history import Past
+from pcc_merge.landing.outcomes import Options
+from pcc_merge.workbench import nul_separated, workbench
+
+_CLAIM = Sibling("claim", used_by=__name__)
+
+
+def require_accepted(workspace: Workspace, options: Options) -> None:
+    if workspace.hold and not options.accept:
+        raise Refused(f"{workspace.hold.rstrip('.')}. Look at its work, then land with --accept.")
+
+
+def require_own_commits(caller: Caller, past: Past, target: str, onto: str) -> None:
+    if past.carried:
+        listing = ("rev-list", "--count", past.carried, "--not", onto, *past.landed)
+        count = int(git.text(caller.repo.key, *listing))
+        raise Refused(
+            f"it would carry along {count} commit{'s' * (count != 1)} from before its base that "
+            f"{target} lacks. Land that work first, or leave it out by running "
+            f"`git rebase --onto {shlex.quote(target)} {past.carried[:10]}` in it."
+        )
+
+
+def require_unclaimed(caller: Caller, workspace: Workspace, paths: list[str]) -> None:
+    check = ("check", "--session", workspace.id, "-z", "-")
+    held = _CLAIM.records(*check, directory=workspace.path, stdin=nul_separated(paths))
+    if exclusive := [claim for claim in held if claim["mode"] == "exclusive"]:
+        holders = trials.listed(claim["holder"] for claim in exclusive)
+        raise Refused(
+            f"{holders} holds an exclusive claim on {trials.listed(c['path'] for c in exclusive)}. "
+            "Land again once that is released."
+        )
+
+
+def uncommitted(caller: Caller, checkout: Checkout, options: Options) -> list[snapshots.Change]:
+    """The work that --commit is to include."""
+    work = snapshots.changes(checkout)
+    templates = template_files.unchanged(checkout, (change.path for change in work))
+    work = [change for change in work if change.path not in templates]
+    if work and options.commit is None:
+        raise Refused(
+            f"it has uncommitted work in {trials.listed(change.path for change in work)}. "
+            "Commit that, or land with --commit MESSAGE."
+        )
+    if nested := [c.path for c in work if c.repository and not _is_at_a_commit(checkout, c)]:
+        raise Refused(
+            f"{trials.listed(nested)} is a repository of its own, whose work cannot be committed "
+            "from outside. Commit it there, or ignore it."
+        )
+    if work:
+        occupants.require_no_others(caller, checkout)
+    return work
+
+
+def commit(
+    caller: Caller, workspace: Workspace, checkout: Checkout, work: list[snapshots.Change], why: str
+) -> str:
+    top = checkout.path
+    with locks.hold("repo", caller.repo.key):
+        occupants.require_no_others(caller, checkout)
+        saved = snapshots.save(checkout, workspace.name)
+        working_files.stage(checkout, work)
+        # The agent may have staged them with `git add -A`.
+        if templates := template_files.unchanged(checkout):
+            reset = ("--literal-pathspecs", "reset", "-q", "--pathspec-from-file=-")
+            working_files.whole(top, *reset, "--pathspec-file-nul", stdin=nul_separated(templates))
+    # Outside the lock: the user's hooks may be slow, or run pcc.
+    if git.ask(top, "diff-index", "--cached", "--quiet", "HEAD") is None:
+        try:
+            git.run(top, "commit", "-q", "-m", why)
+        except git.GitError as error:
+            working_files.set_index(checkout, f"{saved}^2")
+            raise Refused(f"its work could not be committed: {error}") from None
+    return git.text(top, "rev-parse", "HEAD")
+
+
+def pretend_commit(checkout: Checkout, work: list[snapshots.Change], tip: str, why: str) -> str:
+    """What `commit` would make, on no branch."""
+    tree = snapshots.tree(checkout, work)
+    before = working_files.replaced(checkout.path, tip, tree)
+    templates = {path: before[path] for path in template_files.unchanged(checkout, before)}
+    with workbench(checkout.repo, keep_objects=True) as bench:
+        return snapshots.commit(checkout.path, bench.edited(tree, templates), [tip], why)
+
+
+def _is_at_a_commit(checkout: Checkout, change: snapshots.Change) -> bool:
+    inside = f"{checkout.path}/{change.path}"
+    return change.tracked and not git.ask(inside, "status", "--porcelain", "-unormal")

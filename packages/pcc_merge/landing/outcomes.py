@@ -1,0 +1,59 @@
+"""What a landing was asked to do, and what came of it."""
+
+from typing import NamedTuple
+
+from pcc_common.output import Record
+from pcc_common.repos import Repo
+
+LANDED, CONFLICT, TESTS_FAILED, BLOCKED = "landed", "conflict", "tests_failed", "blocked"
+UNDONE = "undone"
+
+
+class Options(NamedTuple):
+    test: str | None
+    no_test: bool
+    commit: str | None
+    accept: bool
+    squash: bool
+    push: bool
+    dry_run: bool
+
+
+class Outcome(NamedTuple):
+    name: str
+    target: str
+    status: str
+    reason: str | None = None
+    commit: str | None = None
+    previous: str | None = None
+    resolved: tuple[str, ...] = ()
+    conflicts: tuple[str, ...] = ()
+    log: str | None = None
+    output: str | None = None
+    reclaimed: bool = False
+    pushed: bool = False
+
+    def record(self, repo: Repo, *, dry_run: bool) -> Record:
+        lists = {"resolved": list(self.resolved), "conflicts": list(self.conflicts)}
+        return {"type": "landing", "repo": repo.root, **self._asdict(), **lists, "dry_run": dry_run}
+
+
+def for_person(record: Record) -> str:
+    """A line as each landing ends, since tests may take long."""
+    from pcc_common import log, output
+
+    status, target = record["status"], record["target"]
+    if status == LANDED:
+        status = f"would land on {target}" if record["dry_run"] else f"landed on {target}"
+    elif status == UNDONE:
+        status = f"{'would be ' if record['dry_run'] else ''}taken off {target}"
+    facts = [status.replace("tests_failed", "tests failed")]
+    facts += [f"now at {record['commit'][:10]}"] if record["commit"] else []
+    facts += [word for word in ("pushed", "reclaimed") if record[word]]
+    details = (
+        [f"the resolver settled {', '.join(record['resolved'])}"] if record["resolved"] else []
+    )
+    details += [f"| {line}" for line in (record["output"] or "").splitlines()[-15:]]
+    details += [record["reason"]] if record["reason"] else []
+    head = f"{output.bold(record['name'])}: {', '.join(facts)}"
+    return "\n".join([head, *(f"  {log.printable(line)}" for line in details)])

@@ -1,0 +1,124 @@
+"""Moving the target branch, with the checkout that has it."""
+
+import time
+
+from pcc_common import branches, clock, events, git, locks, log, repos, sessions, snapshots
+from pcc_common.caller import Caller
+from pcc_common.errors import PccError, Refused
+from pcc_common.repos import Checkout
+from pcc_common.settings.merge import WAIT
+from pcc_merge import occupants, trials, working_files
+from pcc_merge.radar import footprints
+
+_NETWORK_TIMEOUT = 300
+
+
+class Target:
+    def __init__(self, caller: Caller, name: str) -> None:
+        self.caller, self.name = caller, name
+        self.ref = f"refs/heads/{name}"
+        self._key = caller.repo.key
+        self._outwaited: set[tuple[str, float]] = set()
+
+    @property
+    def tip(self) -> str | None:
+        return git.commit(self._key, self.ref)
+
+    @property
+    def checkout(self) -> Checkout | None:
+        return next((c for c in repos.checkouts(self.caller.repo) if c.branch == self.name), None)
+
+    def wait_for_idle(self) -> None:
+        """Files that change under an agent mid-turn confuse it. One turn is waited for once."""
+        patience = self.caller.config.get(WAIT)
+        deadline = time.monotonic() + patience
+        if busy := self._mid_turn():
+            log.say(f"waiting up to {clock.span(patience)} for {busy[0].name} to end its turn.")
+        while busy and time.monotonic() < deadline:
+            time.sleep(0.2)
+            busy = self._mid_turn()
+        self._outwaited.update((session.id, session.activity_since) for session in busy)
+
+    def _mid_turn(self) -> list[sessions.Session]:
+        present = occupants.others(self.caller, checkout) if (checkout := self.checkout) else []
+        return [
+            session
+            for session in present
+            if session.activity == sessions.WORKING
+            and (session.id, session.activity_since) not in self._outwaited
+        ]
+
+    def require_room(self, old: str, new: str) -> None:
+        """Refuse if going from OLD to NEW would touch uncommitted work in its checkout."""
+        if not (checkout := self.checkout):
+            return
+        where = "the main checkout" if checkout.is_main else checkout.path
+        occupants.require_at_rest(checkout, where)
+        changes = working_files.changed(self._key, old, new)
+        moving = footprints.of(dict.fromkeys(changes, "M"))
+        work = (change.path for change in snapshots.changes(checkout))
+        if dirty := [path for path in work if footprints.of({path: "M"}).meets(moving)]:
+            raise Refused(
+                f"{trials.listed(dirty)} has uncommitted changes in {where}. "
+                "Commit or stash them, then try again."
+            )
+        if ignored := working_files.in_the_way(checkout, changes):
+            raise Refused(
+                f"it would overwrite the ignored {trials.listed(ignored)} in {where}. "
+                "Move that away, then try again."
+            )
+
+    def advance(self, old: str, new: str, why: str) -> bool:
+        """False if the target is no longer at OLD."""
+        with locks.hold("repo", self._key):
+            if self.tip != old:
+                return False
+            self.require_room(old, new)
+            try:
+                if checkout := self.checkout:
+                    # With update-ref alone, the next commit made there would revert the landing.
+                    careful = ("--no-squash", "--no-autostash", "--no-overwrite-ignore")
+                    working_files.whole(checkout.path, "merge", "-q", "--ff-only", *careful, new)
+                else:
+                    working_files.whole(self._key, "update-ref", "-m", why, self.ref, new, old)
+            except git.GitError as error:
+                if self.tip == old:
+                    raise Refused(f"{self.name} could not be moved: {error}") from None
+            return git.is_ancestor(self._key, new, self.ref)
+
+    def retreat(self, old: str, new: str, why: str) -> None:
+        """It may be called again after being cut off."""
+        with locks.hold("repo", self._key):
+            if checkout := self.checkout:
+                working_files.shift(checkout, old, new)
+            working_files.whole(self._key, "update-ref", "-m", why, self.ref, new, old)
+
+    def tell_occupants(self, what: str, old: str, new: str, once: str) -> None:
+        present = occupants.of(self.caller, checkout) if (checkout := self.checkout) else []
+        paths = list(working_files.changed(self._key, old, new)) if present else []
+        text = log.printable(
+            f"{what}, so these files have changed in your checkout: {trials.listed(paths, 20)}. "
+            "Read them again before you edit them. Your uncommitted work is as it was."
+        )
+        for address in {session.address for session in present}:
+            key, data = f"{once}:{address}", {"target": self.name, "commit": new, "paths": paths}
+            events.post(
+                self.caller.db, self._key, "target_moved", text, to=address, data=data, once=key
+            )
+
+    def fetch(self) -> None:
+        remote = self._remote()
+        fetch = ("fetch", "-q", "--no-write-fetch-head", remote, self.ref)
+        done = git.run(self.caller.repo.root, *fetch, check=False, timeout=_NETWORK_TIMEOUT)
+        if done.returncode and b"couldn't find remote ref" not in done.stderr:
+            cause = git.complaint(done.stderr)
+            raise PccError(f"cannot fetch {remote}: {cause} Land without --push, or try again.")
+
+    def push(self, commit: str) -> None:
+        push = ("push", "-q", self._remote(), f"{commit}:{self.ref}")
+        git.run(self.caller.repo.root, *push, timeout=_NETWORK_TIMEOUT)
+
+    def _remote(self) -> str:
+        if remote := branches.Refs(self.caller.repo).remote_of(self.name):
+            return remote
+        raise PccError("there is no remote to push to. Add origin, or leave out --push.")

@@ -1,0 +1,86 @@
+"""Taking back the last landing."""
+
+from pcc_common import branches, events, git, log, snapshots, workspaces
+from pcc_common.caller import Caller
+from pcc_common.errors import PccError, Refused
+from pcc_common.tools import Sibling
+from pcc_common.workspaces import Workspace
+from pcc_merge.landing import ledger
+from pcc_merge.landing.ledger import Landing
+from pcc_merge.landing.outcomes import UNDONE, Outcome
+from pcc_merge.landing.target import Target
+
+_SESSION = Sibling("session", used_by=__name__)
+
+
+def last(caller: Caller, *, dry_run: bool) -> Outcome:
+    """The caller holds the `land` lock. An undo that was cut off is the one that is meant."""
+    if not dry_run and (resumed := recover(caller)):
+        return resumed
+    landings = ledger.select(caller, ledger.LANDED)
+    workspace = workspaces.by_id(caller.db, landings[-1].workspace) if landings else None
+    if not workspace:
+        raise Refused("there is no landing to undo in this repository.")
+    landing = landings[-1]
+    target = Target(caller, landing.target)
+    try:
+        if not dry_run:
+            target.wait_for_idle()
+        _require_untouched(caller, landing, target)
+    except Refused as refusal:
+        raise Refused(f"cannot undo the landing of {workspace.name}: {refusal}") from None
+    if dry_run:
+        return Outcome(workspace.name, landing.target, UNDONE, previous=landing.result)
+    snapshots.keep(caller.repo.key, workspace.name, landing.result)
+    ledger.mark(caller, landing, ledger.UNDOING)
+    return _carry_out(caller, landing, workspace)
+
+
+def recover(caller: Caller) -> Outcome | None:
+    for landing in ledger.select(caller, ledger.UNDOING):
+        workspace = workspaces.by_id(caller.db, landing.workspace)
+        tip = Target(caller, landing.target).tip
+        if not workspace:
+            ledger.drop(caller, landing)
+        elif tip and tip != landing.result and git.is_ancestor(landing.repo, landing.result, tip):
+            ledger.mark(caller, landing, ledger.LANDED)
+        else:
+            log.say(f"finishing the undo of {workspace.name}, which was cut off.")
+            return _carry_out(caller, landing, workspace)
+    return None
+
+
+def _require_untouched(caller: Caller, landing: Landing, target: Target) -> None:
+    revert = f"Use `git revert {landing.previous[:10]}..{landing.result[:10]}`."
+    tips = branches.tips(caller.repo, landing.target)
+    if tips.pop(target.ref, None) != landing.result:
+        raise Refused(f"{landing.target} has moved on since. {revert}")
+    if any(git.is_ancestor(caller.repo.key, landing.result, twin) for twin in tips.values()):
+        raise Refused(f"it has been pushed. {revert}")
+    target.require_room(landing.result, landing.previous)
+
+
+def _carry_out(caller: Caller, landing: Landing, workspace: Workspace) -> Outcome:
+    target = Target(caller, landing.target)
+    if target.tip == landing.result:
+        try:
+            target.retreat(landing.result, landing.previous, f"pcc land: undo {workspace.name}")
+        except PccError:
+            ledger.mark(caller, landing, ledger.LANDED)
+            raise
+    earlier = {"landed_tip": landing.earlier_tip, "landed_commit": landing.earlier_commit}
+    workspaces.update(caller.db, workspace, **earlier)
+    reason = None
+    if not workspace.is_open or workspace.step:
+        reply = _SESSION.ask("restore", workspace.id, directory=caller.repo.root)
+        if reply.error:
+            reason = f"its commits are at {landing.tip}, but it was not restored: {reply.error}"
+    # If it was rebased since, the landed commits are its own again.
+    if git.is_ancestor(caller.repo.key, landing.result, workspace.base):
+        workspaces.update(caller.db, workspace, base=landing.previous)
+    what = f"The landing of {workspace.name} on {landing.target} was undone"
+    target.tell_occupants(what, landing.result, landing.previous, f"undo:{landing.id}")
+    once = f"undo:{landing.id}"
+    events.post(caller.db, landing.repo, "landing_undone", f"{what}.", to=workspace.id, once=once)
+    ledger.drop(caller, landing)
+    return Outcome(workspace.name, landing.target, UNDONE, reason, landing.previous, landing.result)

@@ -1,0 +1,1 @@
+"""Finding conflicts between checkouts while the work is still going on."""

@@ -1,0 +1,51 @@
+"""The conflicts of one branch or checkout with its target."""
+
+from pcc_common import git, snapshots, workspaces
+from pcc_common.caller import Caller
+from pcc_common.errors import UsageError
+from pcc_common.workspaces import Workspace
+from pcc_merge import history, occupants, subjects, targets, trials
+from pcc_merge.radar import hits
+from pcc_merge.radar.hits import Hit
+from pcc_merge.workbench import workbench
+
+
+def conflicts(caller: Caller, branch: str | None, target: str | None) -> list[Hit]:
+    """Without BRANCH: the caller's checkout as it is, uncommitted work included."""
+    key = caller.repo.key
+    name, workspace, tip = _here(caller) if branch is None else _named(caller, branch)
+    target = target or targets.of(caller, workspace)
+    onto = targets.newest(caller.repo, target)
+    if not git.ask(key, "merge-base", tip, onto):
+        raise UsageError(f"{name} and {target} have no history in common. Name another --target.")
+    landed = history.landed_among(
+        key, history.ahead(key, tip, onto), onto, history.recorded(caller)
+    )
+    with workbench(caller.repo, keep_objects=False) as bench:
+        if branch is None and caller.checkout.path != key:
+            occupants.require_at_rest(caller.checkout, "this checkout", UsageError)
+            tip = bench.commit(snapshots.tree(caller.checkout, env=bench.objects), tip)
+        trial = trials.merge(bench, tip, history.grafted(bench, onto, landed))
+    return [hits.of(conflict, [name, target], []) for conflict in trial.conflicts]
+
+
+def _here(caller: Caller) -> tuple[str, Workspace | None, str]:
+    workspace = workspaces.at(caller.db, caller.repo.key, caller.checkout.path)
+    if tip := git.commit(caller.checkout.path, "HEAD"):
+        return workspace.name if workspace else caller.checkout.branch or "HEAD", workspace, tip
+    raise UsageError("this checkout has no commit yet. Make a first one.")
+
+
+def _named(caller: Caller, name: str) -> tuple[str, Workspace | None, str]:
+    candidates = subjects.with_work(caller)
+    if tip := git.commit(caller.checkout.path, name):
+        return name, next((w for w in candidates if w.branch == name), None), tip
+    for workspace in candidates:
+        if name in (workspace.name, workspace.id):
+            head = "HEAD" if workspace.checkout else f"refs/heads/{workspace.branch}"
+            if tip := git.commit((workspace.checkout or caller.checkout).path, head):
+                return workspace.name, workspace, tip
+    raise UsageError(
+        f"there is no branch, commit or workspace named {name!r}. See `git branch`.",
+        code="not_found",
+    )

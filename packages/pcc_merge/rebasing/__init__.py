@@ -1,0 +1,1 @@
+"""Bringing a checkout onto its target."""

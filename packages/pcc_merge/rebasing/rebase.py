@@ -1,0 +1,171 @@
+"""Rebasing one checkout, with its uncommitted work."""
+
+from typing import NamedTuple
+
+from pcc_common import events, git, log, snapshots, template_files
+from pcc_common.caller import Caller
+from pcc_common.errors import Refused
+from pcc_common.output import Record
+from pcc_common.repos import Checkout
+from pcc_common.workspaces import Workspace
+from pcc_merge import history, occupants, subjects, targets, trials, working_files
+from pcc_merge.radar import memory
+from pcc_merge.rebasing import switch
+from pcc_merge.rebasing.switch import State
+from pcc_merge.replay import Copies, Replay, Stuck
+from pcc_merge.workbench import Workbench, workbench
+
+REBASED, UP_TO_DATE, CONFLICT, BLOCKED, TOLD = (
+    "rebased",
+    "up_to_date",
+    "conflict",
+    "blocked",
+    "told",
+)
+
+
+class Job(NamedTuple):
+    name: str
+    workspace: Workspace | None
+    target: str
+    """What it is brought onto."""
+    lands_on: str
+    """The workspace's target afterwards."""
+    holding: str | None = None
+    """A commit that the target is known to have, perhaps only on the remote."""
+
+
+class Outcome(NamedTuple):
+    name: str
+    branch: str | None
+    target: str
+    status: str
+    reason: str | None = None
+    commit: str | None = None
+    previous: str | None = None
+    resolved: tuple[str, ...] = ()
+    conflicts: tuple[str, ...] = ()
+    saved: str | None = None
+
+    def record(self, caller: Caller, *, dry_run: bool) -> Record:
+        lists = {"resolved": list(self.resolved), "conflicts": list(self.conflicts)}
+        fields = self._asdict() | lists | {"dry_run": dry_run}
+        return {"type": "rebase", "repo": caller.repo.root, **fields}
+
+
+class Rebaser:
+    """Rebases in one repository. Workspaces that shared commits before go on sharing them."""
+
+    def __init__(self, caller: Caller, *, resolve: bool, dry_run: bool) -> None:
+        self.caller, self.resolve, self.dry_run = caller, resolve, dry_run
+        self.landings: dict[str, str] = {}
+        """Commits that are known to have become others, beyond what the store records."""
+        self._copies: Copies = {}
+
+    def job(self, workspace: Workspace | None, target: str | None = None) -> Job:
+        """For no workspace: the caller's checkout."""
+        caller = self.caller
+        if workspace:
+            own = targets.of(caller, workspace)
+            return Job(workspace.name, workspace, target or own, own)
+        here = occupants.of(caller, caller.checkout)
+        name = here[0].name if here else caller.checkout.branch or "HEAD"
+        target = target or targets.of(caller, None)
+        return Job(name, None, target, target)
+
+    def run(self, job: Job) -> Outcome:
+        outcome = Outcome(job.name, job.workspace and job.workspace.branch, job.target, BLOCKED)
+        try:
+            checkout = (
+                subjects.checkout_of(job.workspace) if job.workspace else self.caller.checkout
+            )
+            head = git.commit(checkout.path, "HEAD")
+            outcome = outcome._replace(branch=checkout.branch, previous=head)
+            if head is None:
+                raise Refused("it has no commit yet. Make a first one.")
+            return self._run(job, checkout, head, outcome)
+        except Stuck as stuck:
+            paths = tuple(conflict.path for conflict in stuck.conflicts)
+            settles = all(conflict.resolvable for conflict in stuck.conflicts)
+            way = (
+                "Pass --resolve to settle it."
+                if settles
+                else f"Run `git rebase {job.target}` in it."
+            )
+            return outcome._replace(status=CONFLICT, reason=f"{stuck} {way}", conflicts=paths)
+        except Refused as refusal:
+            return outcome._replace(reason=str(refusal))
+
+    def _run(self, job: Job, checkout: Checkout, head: str, outcome: Outcome) -> Outcome:
+        caller = self.caller
+        onto = targets.newest(caller.repo, job.target, holding=job.holding)
+        occupants.require_at_rest(checkout)
+        if not self.dry_run:
+            occupants.require_no_others(caller, checkout)
+            switch.recover(caller, checkout)
+        switch.require_whole(caller, checkout)
+        if git.is_ancestor(caller.repo.key, onto, head):
+            return outcome._replace(status=UP_TO_DATE, commit=None if self.dry_run else head)
+        past = history.past(caller, job.workspace, head, onto, self.landings)
+        with workbench(caller.repo, keep_objects=not self.dry_run) as bench:
+            replay = Replay(
+                bench, resolve=self.resolve, copies={} if self.dry_run else self._copies
+            )
+            old = _state(bench, checkout, head)
+            new = _carried(replay, old, replay.branch(head, onto, past.landed))
+            _require_room(checkout, bench.changed(old.files, new.files))
+        outcome = outcome._replace(status=REBASED, resolved=tuple(replay.settled_paths))
+        if self.dry_run:
+            return outcome
+        # Commits from before its base stay before it, so that `land` still knows them.
+        base = replay.rewritten.get(past.carried, past.carried) if past.carried else onto
+        aim = {"workspace": job.workspace.id, "base": base} if job.workspace else {}
+        saved = switch.apply(caller, checkout, old, new, aim | {"target": job.lands_on})
+        self.landings[head] = new.head
+        self._announce(job, checkout, replay)
+        return outcome._replace(commit=new.head, saved=saved)
+
+    def _announce(self, job: Job, checkout: Checkout, replay: Replay) -> None:
+        caller = self.caller
+        text = f"{job.name} was rebased onto {job.target}."
+        if replay.settled:
+            text += f" The resolver settled {trials.listed(replay.settled, 20)}."
+            log.say(text)
+        present = occupants.of(caller, checkout)
+        address = job.workspace.id if job.workspace else present[0].address if present else None
+        if address:
+            memory.forget_target(caller, address)
+        to = None if present else address
+        events.post(caller.db, caller.repo.key, "rebased", log.printable(text), to=to)
+
+
+def _state(bench: Workbench, checkout: Checkout, head: str) -> State:
+    work = snapshots.changes(checkout)
+    if git.fields(checkout.path, "ls-files", "-z", "--unmerged"):
+        raise Refused("it has unmerged files. Resolve them and `git add` them first.")
+    index = snapshots.tree(checkout, [], env=bench.objects)
+    return State(head, index, snapshots.tree(checkout, work, env=bench.objects) if work else index)
+
+
+def _carried(replay: Replay, old: State, head: str) -> State:
+    """The staged work on top of HEAD, and the rest on top of that."""
+    bench = replay.bench
+    index, staged = bench.tree_of(head), old.head
+    if old.staged != bench.tree_of(old.head):
+        staged = bench.commit(old.staged, old.head)
+        index = replay.change("staged work", old.head, staged, index)
+    if old.files == old.staged:
+        return State(head, index, index)
+    unstaged = bench.commit(old.files, staged)
+    return State(head, index, replay.change("uncommitted work", staged, unstaged, index))
+
+
+def _require_room(checkout: Checkout, changes: dict[str, str]) -> None:
+    found = working_files.in_the_way(checkout, changes)
+    if templates := template_files.unchanged(checkout, changes):
+        found += templates & set(git.fields(checkout.path, "ls-files", "-z", "--modified"))
+    if found:
+        raise Refused(
+            f"it would overwrite {trials.listed(found)}, which is ignored or the worktree "
+            "template's. Move or restore that, then rebase again."
+        )

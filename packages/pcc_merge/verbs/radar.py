@@ -1,0 +1,56 @@
+import time
+from collections.abc import Iterator
+
+import click
+
+from pcc_common import cli, log
+from pcc_common.caller import Caller
+from pcc_common.cli import Answer, verb
+from pcc_common.errors import UsageError
+from pcc_merge.radar import hits, memory
+from pcc_merge.radar.hits import Hit
+
+
+@verb
+@click.option("--hunks", is_flag=True, help="Show the base and both sides of each conflict.")
+@click.option("--cached", is_flag=True, help="Print what the last run found, without looking.")
+@click.option("--watch", is_flag=True, help="Keep looking, and print each conflict as it appears.")
+@click.option("--interval", type=cli.DURATION, default="5", help="The pause for --watch (5 s).")
+def radar(caller: Caller, hunks: bool, cached: bool, watch: bool, interval: float) -> Answer:
+    """Find conflicts between all live and parked checkouts.
+
+    Each is merged with its target and with its peers, uncommitted work included. Both sides of a
+    new conflict are told. Exits 1 if there is one.
+
+    Example: pcc-merge radar --hunks
+    """
+    if watch and cached:
+        raise UsageError("--watch and --cached exclude each other. Give one.")
+    found = _follow(caller, interval) if watch else _look(caller, cached=cached)
+    return Answer(
+        (hits.record(caller.repo, hit, hunks=hunks) for hit in found),
+        yes=watch or not found,
+        empty="The last run found no conflicts." if cached else "No conflicts.",
+        view=hits.with_hunks if hunks else "stream" if watch else "table",
+    )
+
+
+def _look(caller: Caller, *, cached: bool = False) -> list[Hit]:
+    if cached:
+        return memory.recall(caller)
+    from pcc_merge.radar import sweep
+
+    return sweep.run(caller)
+
+
+def _follow(caller: Caller, interval: float) -> Iterator[Hit]:
+    shown: dict[tuple[str, ...], Hit] = {}
+    if cli.for_person():
+        log.say("watching for conflicts. Press Ctrl-C to stop.")
+    while True:
+        now = {hit.key: hit for hit in _look(caller)}
+        for hit in (shown[key] for key in shown.keys() - now.keys()):
+            log.say(f"{' and '.join(hit.between)} no longer conflict in {hit.path}.")
+        yield from (hit for key, hit in now.items() if key not in shown)
+        shown = now
+        time.sleep(max(interval, 0.1))

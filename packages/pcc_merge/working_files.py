@@ -1,0 +1,79 @@
+"""Changing a checkout's files from one tree to another, and never over a file that git lacks."""
+
+import os
+from collections.abc import Iterator, Mapping
+
+from pcc_common import git, snapshots
+from pcc_common.repos import Checkout
+from pcc_common.snapshots import Change
+from pcc_merge.workbench import Entry
+
+
+def changed(directory: str, old: str, new: str) -> dict[str, str]:
+    """The paths that differ, each with git's letter for how."""
+    fields = git.fields(directory, "diff-tree", "-r", "-z", "--name-status", old, new)
+    return dict(zip(fields[1::2], fields[::2], strict=True))
+
+
+def replaced(directory: str, old: str, new: str) -> dict[str, Entry]:
+    """What OLD has at each path that differs in NEW. Where it has nothing, the mode is zero."""
+    fields = git.fields(directory, "diff-tree", "-r", "-z", old, new)
+    rows = (info[1:].split() for info in fields[::2])
+    return {path: Entry(row[0], row[2]) for path, row in zip(fields[1::2], rows, strict=True)}
+
+
+def in_the_way(checkout: Checkout, changes: Mapping[str, str]) -> list[str]:
+    """What lies where CHANGES add a file. git itself would overwrite it if it is ignored."""
+    # Compared by inode, for file systems on which README and readme are one file.
+    leaving = {_identity(checkout, path) for path, how in changes.items() if how == "D"}
+    added = (path for path, how in changes.items() if how == "A")
+    found = (obstacle for path in added for obstacle in _at(checkout, path))
+    return sorted({path for path in found if _identity(checkout, path) not in leaving})
+
+
+def stage(checkout: Checkout, work: list[Change]) -> None:
+    for command, listing in snapshots.staging(checkout, work):
+        whole(checkout.path, *command, stdin=listing)
+
+
+def shift(checkout: Checkout, old: str, new: str) -> None:
+    """Take the files and the index from OLD to NEW. git refuses if that would undo an edit."""
+    git.run(checkout.path, "update-index", "-q", "--refresh", check=False)
+    whole(checkout.path, "read-tree", "-m", "-u", "--no-recurse-submodules", old, new)
+
+
+def set_index(checkout: Checkout, tree: str) -> None:
+    whole(checkout.path, "read-tree", "-m", "-i", tree)
+
+
+def whole(directory: str, *args: str, stdin: bytes = b"") -> None:
+    """Run git where a signal to our process group cannot stop it half-way, holding its lock."""
+    child = git.start(directory, *args, session=True)
+    try:
+        git.finish(child, stdin=stdin)
+    except KeyboardInterrupt:
+        if child.stdin and not child.stdin.closed:
+            child.stdin.close()
+        child.wait()
+        raise
+
+
+def _at(checkout: Checkout, path: str) -> Iterator[str]:
+    parts = path.split("/")
+    for depth in range(1, len(parts) + 1):
+        prefix = "/".join(parts[:depth])
+        full = os.path.join(checkout.path, prefix)
+        if os.path.islink(full) or not os.path.isdir(full):
+            yield from [prefix] if os.path.lexists(full) else []
+            return
+    for folder, folders, files in os.walk(full):
+        links = [name for name in folders if os.path.islink(os.path.join(folder, name))]
+        for name in files + links:
+            yield os.path.relpath(os.path.join(folder, name), checkout.path)
+
+
+def _identity(checkout: Checkout, path: str) -> tuple[str, int] | None:
+    try:
+        return path.casefold(), os.lstat(os.path.join(checkout.path, path)).st_ino
+    except OSError:
+        return None

@@ -1,0 +1,51 @@
+"""The radar against `git status`, and what more worktrees cost when they share no path."""
+
+import time
+
+from bench.pairs import Figure, ratio, source_tree, timed
+from support import merging, world
+
+FILES = source_tree(5000)
+CONFLICTS = 3
+
+
+def add_dirty_workspaces(repo, numbers):
+    """The first six make three conflicting pairs. The others share no path."""
+    paths, names = [], list(FILES)
+    for number in numbers:
+        path = merging.workspace(repo, f"w{number}")
+        own = names[100 + number * 5 :][:5]
+        edited = [*own, names[number // 2]] if number < 2 * CONFLICTS else own
+        edits = {name: FILES[name].replace("return 7\n", f"return -{number}\n") for name in edited}
+        world.write(path, {**edits, f"new{number}.py": "pass\n"})
+        world.git(path, "add", own[0])
+        paths.append(path)
+    # git hashes again each file that is as new as the index, which would flatter the ratio.
+    time.sleep(1.1)
+    for path in paths:
+        world.git(path, "status")
+    return paths
+
+
+def pairs_merged(repo):
+    done = world.run("pcc-merge", "radar", cwd=repo, status=1, env={"PCC_DEBUG": "1"})
+    assert len(world.checked_records(done.stdout)) == CONFLICTS
+    return done.stderr.count(" merge-tree ")
+
+
+def measure(scratch):
+    repo = world.make_repo(scratch / "repo", FILES)
+    paths = []
+
+    def radar():
+        return timed(["pcc-merge", "radar"], cwd=repo, status=1)
+
+    def statuses():
+        return sum(timed(["git", "status"], cwd=path) for path in paths)
+
+    for count in (10, 50):
+        paths += add_dirty_workspaces(repo, range(len(paths), count))
+        what = f"radar, {count} dirty worktrees"
+        yield ratio(what, radar, statuses, f"x {count} git status", target=5, rounds=7)
+        possible = f"of {count * (count - 1) // 2} pairs"
+        yield Figure(what, pairs_merged(repo), "trial merges", CONFLICTS, possible)

@@ -1,0 +1,292 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import killing, world
+from support.merging import (
+    APP,
+    greeting,
+    notices,
+    parting,
+    pcc_merge,
+    set_fields,
+    state,
+    subjects,
+    with_function,
+    workspace,
+)
+from support.world import commit, git, write
+
+
+@pytest.fixture
+def repo(scratch):
+    repo = world.make_repo(scratch / "it's my repo")
+    commit(repo, {"app.py": APP, ".gitignore": "*.db\n__pycache__\n"})
+    return repo
+
+
+def land(directory, *args, **options):
+    flags = () if "--test" in args or "--undo" in args else ("--no-test",)
+    return pcc_merge(directory, "land", *flags, *args, **options)
+
+
+def statuses(records):
+    return [(record["name"], record["status"]) for record in records]
+
+
+def start_landing(repo, *args, **options):
+    command = ["pcc-merge", "land", *args]
+    return subprocess.Popen(command, cwd=repo, stdout=subprocess.PIPE, text=True, **options)
+
+
+def test_eight_workspaces_that_add_to_one_file_all_land_with_tests(repo, scratch, monkeypatch):
+    modules = ["re", "sys", "json", "math", "time", "abc", "io", "stat"]
+    paths = [workspace(repo, m, {"app.py": with_function(f"use_{m}", m)}) for m in modules]
+    workspace(repo, "idle")
+    calls = "[f() for name, f in vars(app).items() if name.startswith('use_')]"
+    monkeypatch.setenv("PCC_LAND_TEST", f'{sys.executable} -Sc "import app; print(len({calls}))"')
+    monkeypatch.setenv("PCC_WORKTREE_POST_CREATE", f"echo once >>{scratch}/set-ups")
+
+    done = pcc_merge(repo, "land", "--all")
+
+    assert statuses(done) == [(module, "landed") for module in modules]
+    assert [record["resolved"] for record in done] == [[]] + [["app.py"]] * 7
+    assert [int(Path(record["log"]).read_text()) for record in done] == list(range(1, 9))
+    assert subjects(repo) == [f"{module} 1" for module in modules]
+    assert git(repo, "status", "--porcelain") == ""
+    assert not any(path.exists() for path in paths)
+    assert (scratch / "set-ups").read_text() == "once\n"
+    assert pcc_merge(repo, "land", "--all") == pcc_merge(repo, "radar") == []
+
+
+def test_of_two_that_fail_together_one_lands_and_no_failure_stops_the_rest(repo):
+    workspace(repo, "one", {"one.flag": "", "app.py": greeting("one")})
+    two = workspace(repo, "two", {"two.flag": ""})
+    clash = workspace(repo, "clash", {"app.py": greeting("clash")})
+    workspace(repo, "last", {"last.txt": ""})
+    test = "test ! -e litter && touch litter && ! ls one.flag two.flag"
+    before = state(repo), state(two), state(clash)
+    expected = [("one", "landed"), ("two", "tests_failed"), ("clash", "conflict")]
+    expected.append(("last", "landed"))
+
+    assert statuses(land(repo, "--test", test, "--all", "--dry-run", status=1)) == expected
+    assert state(repo) == before[0]
+    done = land(repo, "--test", test, "one", "two", "nobody", "clash", "last", status=2)
+
+    assert statuses(done) == expected
+    assert (done[1]["output"], done[2]["conflicts"]) == ("one.flag\ntwo.flag", ["app.py"])
+    assert subjects(repo) == ["one 1", "last 1"]
+    assert (state(two), state(clash)) == before[1:]
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["one"], "no test command"),
+        (["--no-test"], "give names"),
+        (["--test", " ", "one"], "is empty"),
+        (["--undo", "--squash"], "no other flag"),
+    ],
+)
+def test_wrong_usage_is_one_line(repo, words, said):
+    error = world.run("pcc-merge", "land", *words, cwd=repo, status=2).stderr
+    assert said in error
+    assert error.count("\n") == 1
+
+
+def test_uncommitted_work_blocks_and_commit_takes_all_but_template_files(repo):
+    write(repo, {".env": "secret\n"})
+    write(repo, {".parallel-cc.json": '{"worktree": {"copyFiles": [".env"]}}'})
+    path = workspace(repo, "one")
+    write(path, {"one.txt": "one\n"})
+    git(path, "add", "-A")
+    git(path, "commit", "-qm", "one 1", "one.txt")
+    write(path, {"app.py": greeting("one"), "café b.txt": "new\n"})
+    before = state(path)
+    assert "uncommitted work in app.py" in land(repo, "one", status=1)[0]["reason"]
+    hook = repo / ".git/hooks/pre-commit"
+    hook.write_text("#!/bin/sh\necho the hook says no; exit 1\n")
+    hook.chmod(0o755)
+    assert "says no" in land(repo, "one", "--commit", "Rest", status=1)[0]["reason"]
+    hook.unlink()
+    land(repo, "one", "--commit", "Rest", "--dry-run")
+    assert state(path) == before
+
+    assert land(path, "one", "--commit", "Rest", "--squash")[0]["reclaimed"]
+
+    assert git(repo, "log", "-1", "--format=%B").split("\n\n") == ["one 1", "Rest\n"]
+    landed = git(repo, "diff", "-z", "--name-only", "HEAD^", "HEAD").split("\0")
+    assert landed == ["app.py", "café b.txt", "one.txt", ""]
+
+
+def test_claims_holds_and_commits_from_before_the_base_block(repo, agents):
+    workspace(repo, "low", {"app.py": greeting("low")}, {"low.txt": ""})
+    workspace(repo, "high", {"app.py": greeting("high")}, flags=("--base", "low"))
+    agents.start(repo, "boss")
+    world.run("pcc-claim", "add", "--mode", "exclusive", "low.txt", cwd=repo)
+    claimed, carrying = land(repo, "low", "high", "--accept", status=1)
+    assert "boss holds an exclusive claim on low.txt" in claimed["reason"]
+    assert "carry along 2 commits" in carrying["reason"]
+    agents.kill("boss")
+    set_fields(repo, "low", hold="its task failed")
+    assert "its task failed" in land(repo, "low", status=1)[0]["reason"]
+    land(repo, "low", "high", "--accept", "--squash")
+    assert subjects(repo) == ["low 1", "high 1"]
+
+
+def test_work_in_the_target_s_checkout_is_never_touched(repo):
+    workspace(repo, "edit", {"app.py": greeting("edit")})
+    data = workspace(repo, "data")
+    write(data, {"local.db": "theirs"})
+    git(data, "add", "-f", "local.db")
+    commit(data, {})
+    workspace(repo, "apart", {"apart.txt": ""})
+    write(repo, {"app.py": parting("mine"), "local.db": "precious", "README.md": "staged\n"})
+    git(repo, "add", "README.md")
+    git(repo, "config", "merge.autoStash", "true")
+    files, _, _, status = state(repo)
+    done = land(repo, "--all", status=1)
+    assert statuses(done) == [("edit", "blocked"), ("data", "blocked"), ("apart", "landed")]
+    assert "app.py has uncommitted changes in the main checkout" in done[0]["reason"]
+    assert state(repo)[::3] == (files | {"apart.txt": b""}, status)
+    land(repo, "--undo")
+    assert state(repo)[::3] == (files, status)
+
+
+def test_an_agent_mid_turn_is_waited_for_and_then_told(repo, agents):
+    boss = agents.start(repo, "boss")
+
+    def fire(event):
+        payload = json.dumps({"hook_event_name": event, "cwd": str(repo), "prompt": "go"})
+        env = {"PARALLEL_CC_SESSION_ID": boss["id"]}
+        world.run("pcc-session", "hook", stdin=payload, env=env)
+
+    one = workspace(repo, "one", {"one.txt": ""})
+    two = workspace(repo, "two", {"two.txt": ""})
+    fire("UserPromptSubmit")
+    with start_landing(one, "--no-test", "one", stderr=subprocess.PIPE) as landing:
+        assert "for boss to end its turn" in landing.stderr.readline()
+        assert subjects(repo) == []
+        fire("Stop")
+    assert subjects(repo) == ["one 1"]
+    fire("UserPromptSubmit")
+    land(two, "two", env={"PCC_LAND_WAIT": "0.1"})
+    told = [notice["text"] for notice in notices(repo, "target_moved")]
+    assert ["one.txt" in told[0], "two.txt" in told[1]] == [True, True]
+
+
+def test_a_live_workspace_lands_what_it_has_at_head_and_goes_on(repo, agents):
+    path = agents.start(repo, "live", "--worktree")["path"]
+    git(path, "switch", "-qc", "elsewhere")
+    commit(path, {"app.py": with_function("live", "re")}, "live 1")
+    commit(repo, {"app.py": with_function("main", "sys")}, "main 1")
+    assert land(repo, "--all") == []
+    assert not land(path, "live")[0]["reclaimed"]
+    commit(path, {"app.py": greeting("again", with_function("live", "re"))}, "live 2")
+    assert pcc_merge(path, "radar") == pcc_merge(path, "check") == []
+    write(path, {"more.txt": ""})
+    assert "is live in it" in land(repo, "live", "--commit", "More", status=1)[0]["reason"]
+    land(path, "live", "--commit", "More")
+    assert subjects(repo) == ["main 1", "live 1", "live 2", "More"]
+
+
+def test_records_land_as_they_arrive_each_in_its_repository(repo, scratch):
+    other = world.make_repo(scratch / "other")
+    path = workspace(repo, "one", {"one.txt": ""})
+    workspace(other, "two", {"two.txt": ""})
+    task = {"type": "task", "repo": str(repo), "name": "one", "branch": "one", "path": str(path)}
+    nothing = task | {"name": "idle", "branch": None, "path": None}
+    with start_landing(scratch, "--test", "cat", "-", stdin=subprocess.PIPE) as landing:
+        print(json.dumps(nothing), json.dumps(task), sep="\n", file=landing.stdin, flush=True)
+        assert json.loads(landing.stdout.readline())["status"] == "landed"
+        rest, _ = landing.communicate(world.run("pcc-session", "workspaces", cwd=other).stdout)
+    assert (landing.returncode, json.loads(rest)["repo"]) == (0, str(other))
+    assert (other / "two.txt").exists()
+
+
+def test_undo_brings_the_workspace_back_unless_the_target_has_moved_on(repo):
+    path = workspace(repo, "one", {"app.py": greeting("one")})
+    write(path, {"local.db": "precious"})
+    commit(repo, {"main.txt": ""})
+    before = state(repo), state(path)
+    land(repo, "one")
+    assert statuses(land(repo, "--undo")) == [("one", "undone")]
+    assert (state(repo), state(path)) == before
+    assert "no landing" in world.run("pcc-merge", "land", "--undo", cwd=repo, status=1).stderr
+    land(repo, "one")
+    commit(repo, {"later.txt": ""})
+    assert "moved on" in world.run("pcc-merge", "land", "--undo", cwd=repo, status=1).stderr
+
+
+def test_push_builds_on_the_remote_and_cannot_be_undone(repo, scratch):
+    git(scratch, "clone", "-q", "--bare", repo, "remote.git")
+    git(scratch, "clone", "-q", "remote.git", "colleague")
+    git(repo, "remote", "add", "origin", scratch / "remote.git")
+    workspace(repo, "one", {"one.txt": ""})
+    commit(scratch / "colleague", {"theirs.txt": ""}, "theirs")
+    git(scratch / "colleague", "push", "-q")
+    git(repo, "switch", "-qc", "aside")
+    assert land(repo, "one", "--push")[0]["pushed"]
+    assert subjects(scratch / "remote.git") == ["theirs", "one 1"]
+    assert git(repo, "rev-parse", "main") == git(scratch / "remote.git", "rev-parse", "main")
+    assert "pushed" in world.run("pcc-merge", "land", "--undo", cwd=repo, status=1).stderr
+
+
+def test_a_target_that_moves_during_the_tests_is_tested_again(repo, scratch):
+    workspace(repo, "one", {"one.txt": ""})
+    meddle = 'git -C "$REPO" commit -q --allow-empty -m meanwhile'
+    test = f"git rev-parse HEAD >>{scratch}/tested; git log | grep -q meanwhile || {meddle}"
+    [done] = land(repo, "--test", test, "one", env={"REPO": str(repo)})
+    assert subjects(repo) == ["meanwhile", "one 1"]
+    assert (scratch / "tested").read_text().split()[1:] == [done["commit"]]
+
+
+def test_tests_that_hang_fail_and_what_a_person_left_in_the_scratch_is_saved(repo):
+    path = workspace(repo, "one", {"one.txt": ""})
+    [done] = land(repo, "--test", "sleep 600", "one", status=1, env={"PCC_LAND_TIMEOUT": "0.2"})
+    assert "took longer" in done["reason"]
+    write(path.with_name("pcc-land"), {"fix.txt": "a fix\n"})
+    land(repo, "--test", "test ! -e fix.txt", "one")
+    saved = git(repo, "for-each-ref", "--format=%(refname)", "refs/pcc/saved/pcc-land")
+    assert git(repo, "show", f"{saved}:fix.txt") == "a fix"
+
+
+def test_two_lands_at_once_take_turns(repo):
+    for name in ("one", "two", "three"):
+        workspace(repo, name, {f"{name}.flag": ""})
+    test = ("--test", "! ls one.flag two.flag")
+    landings = [
+        start_landing(repo, *test, *names) for names in (["three", "one"], ["two", "three"])
+    ]
+    done = [r for landing in landings for r in world.checked_records(landing.communicate()[0])]
+    assert sorted(record["status"] for record in done) == ["landed"] * 3 + ["tests_failed"]
+    assert sorted(subjects(repo)) in (["one 1", "three 1"], ["three 1", "two 1"])
+    assert git(repo, "status", "--porcelain") == ""
+
+
+WRITES = '*" merge -q "* | *" checkout "* | *" update-ref "* | " "*" read-tree -m "*'
+
+
+def test_after_kill_9_at_any_step_the_target_is_whole_and_the_next_land_finishes(repo, scratch):
+    path = workspace(repo, "one", {"app.py": greeting("one")})
+    commit(repo, {"main.txt": ""}, "main 1")
+    command = ["pcc-merge", "land", "--test", "test -e main.txt", "one"]
+    for step in killing.at_each_step(scratch, command, cwd=repo, calls=WRITES):
+        assert subjects(repo) in (["main 1"], ["main 1", "one 1"]), step
+        assert git(repo, "status", "--porcelain") == ""
+        assert statuses(world.records(*command, cwd=repo)) == [("one", "landed")]
+        assert subjects(repo) == ["main 1", "one 1"]
+        assert not path.exists(), step
+
+
+def test_an_undo_that_was_killed_is_finished_by_the_next(repo, scratch):
+    path = workspace(repo, "one", {"app.py": greeting("one")})
+    before = state(repo), state(path)
+    land(repo, "one")
+    command = ["pcc-merge", "land", "--undo"]
+    for step in killing.at_each_step(scratch, command, cwd=repo, calls=WRITES):
+        world.run(*command, cwd=repo)
+        assert (state(repo), state(path)) == before, step
