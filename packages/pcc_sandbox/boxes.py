@@ -70,7 +70,8 @@ def select(db: Store, where: str, *values: object) -> list[Box]:
     for row in db.execute(query, values):
         fields = dict(zip(Box._fields, row, strict=True))
         fields |= {name: json.loads(fields[name]) for name in _AS_JSON}
-        found.append(Box(**fields | {"place": Place(**fields["place"])}))
+        fields["place"] = Place(**fields["place"])
+        found.append(Box(**fields))
     return found
 
 

@@ -47,8 +47,9 @@ def _feed(channel: Channel, script: str, with_stdin: bool) -> None:
 def _stdin() -> Iterator[bytes]:
     """All that is ready at a time, since a write may cost a round trip."""
     # From the background, reading a terminal would stop this whole process.
-    if os.isatty(0) and os.tcgetpgrp(0) != os.getpgrp():
-        return
+    with suppress(OSError):
+        if os.tcgetpgrp(0) not in (0, os.getpgrp()):
+            return
     while select.select([0], [], [])[0]:
         batch = bytearray()
         while len(batch) < _BATCH and select.select([0], [], [], 0)[0]:

@@ -31,6 +31,7 @@ def collect(db: Store, box: Box, only: int | None = None, *, final: bool = False
                 while _take_portion(db, box, step, log, abandoned=abandoned, final=final):
                     pass
         elif abandoned:
+            calls.ask(box, scripts.stop(box, step.id))
             steps.finish(db, step, "lost", None, time.time())
 
 

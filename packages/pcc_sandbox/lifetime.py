@@ -1,14 +1,17 @@
 """A box's state, from its start to the day it is forgotten. Changes take the box's lock."""
 
+import signal
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from pcc_common import clock, locks, log, processes
-from pcc_common.errors import PccError, UsageError
+from pcc_common.errors import PccError, Refused, UsageError
 from pcc_common.store import Store
 from pcc_sandbox import boxes, collector, journal, steps
 from pcc_sandbox.boxes import Box
+
+_PATIENCE = 30
 
 
 @contextmanager
@@ -20,7 +23,9 @@ def _held(db: Store, box: Box) -> Iterator[Box]:
 
 def refresh(db: Store, box: Box) -> Box:
     """BOX as its provider sees it now. A lifetime runs out with nobody there to write it down."""
-    if box.ended_at is not None or _true_state(box) == box.state:
+    # One that runs past its time may be in `_save_last_output`, and the lock waits for that.
+    overdue = box.state == "running" and time.time() > box.expires_at
+    if box.ended_at is not None or (not overdue and _true_state(box) == box.state):
         return box
     with _held(db, box) as latest:
         return _refreshed(db, latest)
@@ -47,14 +52,29 @@ def _refreshed(db: Store, box: Box) -> Box:
 
 def _save_last_output(db: Store, box: Box) -> None:
     """Start a stopped box for a moment: its files are untrusted, so they are read from inside."""
-    try:
+    with _last_words(box):
         box.driver.resume(box.place, time.time() + 120)
         try:
             collector.collect(db, box, final=True)
         finally:
             box.driver.stop(box.place)
+
+
+@contextmanager
+def _last_words(box: Box) -> Iterator[None]:
+    """A box that fails or hangs when it is asked for its output must still be able to end."""
+
+    def give_up(*_: object) -> None:
+        raise PccError("it does not answer.")
+
+    signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(_PATIENCE)
+    try:
+        yield
     except PccError as error:
         log.say(f"the last output of {box.name} is not in its log: {error}")
+    finally:
+        signal.alarm(0)
 
 
 def _ended(db: Store, box: Box, state: str, at: float) -> Box:
@@ -95,9 +115,15 @@ def extend(db: Store, box: Box, seconds: float) -> Box:
         box = _refreshed(db, latest)
         if box.state not in ("running", "paused"):
             raise not_running(box)
-        if box.state == "running":
-            box.driver.extend(box.place, box.expires_at + seconds)
-        return boxes.change(db, box, expires_at=box.expires_at + seconds)
+        wanted = box.expires_at + seconds
+        granted = box.driver.extend(box.place, wanted) if box.state == "running" else wanted
+        box = boxes.change(db, box, expires_at=granted)
+        if granted < wanted:
+            raise Refused(
+                f"{box.provider} lets {box.name} live until {clock.stamp(granted)} and no longer. "
+                "Fetch your work before then."
+            )
+        return box
 
 
 def pause(db: Store, box: Box) -> Box:
@@ -133,16 +159,16 @@ def resume(db: Store, box: Box, seconds: float | None, default: float) -> Box:
 
 def kill(db: Store, box: Box) -> Box:
     with _held(db, box) as latest:
-        box = _refreshed(db, latest)
+        box = latest
+        with suppress(PccError):
+            box = _refreshed(db, box)
         if box.state == "starting":
             raise not_running(box)
         if box.ended_at is not None and not box.kept_in:
             return box
         if box.state == "running":
-            try:
+            with _last_words(box):
                 collector.collect(db, box, final=True)
-            except PccError as error:
-                log.say(f"the last output of {box.name} is not in its log: {error}")
         box.driver.remove(box.place)
         return _ended(db, box, "killed", time.time())
 

@@ -85,7 +85,8 @@ class Provider(Protocol):
 
     def metrics(self, place: Place) -> Metrics: ...
 
-    def extend(self, place: Place, expires_at: float) -> None: ...
+    def extend(self, place: Place, expires_at: float) -> float:
+        """Returns when the box will end, which a provider's limit may make sooner."""
 
     def pause(self, place: Place) -> None:
         """Freeze its processes and its clock."""

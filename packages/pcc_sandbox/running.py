@@ -1,13 +1,12 @@
 """Running a command in a box, in front or detached, and stopping it."""
 
 import os
-import posixpath
 import shlex
 import signal
 import time
 from contextlib import suppress
 
-from pcc_common import clock, log
+from pcc_common import log
 from pcc_common.errors import PccError
 from pcc_common.store import Store
 from pcc_sandbox import calls, following, lifetime, scripts, steps
@@ -57,8 +56,7 @@ def begin(db: Store, box: Box, command: Command, note: str | None, *, detached: 
     shown = argv[2] if argv[:2] == ["/bin/sh", "-c"] and len(argv) == 3 else shlex.join(argv)
     for secret in command.secrets:
         shown = shown.replace(os.fsdecode(secret), "***")
-    cwd = posixpath.normpath(posixpath.join(box.place.workdir, command.cwd))
-    return steps.begin(db, box, shown, cwd, note, detached)
+    return steps.begin(db, box, shown, command.cwd, note, detached)
 
 
 def in_front(db: Store, box: Box, command: Command, step: Step | None) -> int:
@@ -80,7 +78,7 @@ def in_front(db: Store, box: Box, command: Command, step: Step | None) -> int:
         outcome = "exited"
         if status == TIMED_OUT and command.timeout and time.time() - began >= command.timeout:
             outcome = "timeout"
-            log.say(f"stopped the command after {clock.span(command.timeout)}, its --timeout.")
+            log.say("the command ran out of time, and was stopped. Give a longer --timeout.")
     except (_Signalled, BrokenPipeError) as cause:
         outcome = "stopped"
         status = 128 + (cause.number if isinstance(cause, _Signalled) else signal.SIGPIPE)

@@ -41,7 +41,6 @@ def _run(box: Box, step: object, command: Command, function: str) -> str:
         box,
         step,
         f"variables() {{ {exports}:; }}; {function} {shlex.join(command.argv)}",
-        workdir=box.place.workdir,
         cwd=command.cwd,
         timeout=timeout,
         timer=timeout and _line(box, step, "time_out", timeout=timeout),

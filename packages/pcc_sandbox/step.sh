@@ -19,10 +19,10 @@ run() {
     timer_group=$!
   fi
   (
-    cd "$workdir" && cd "$cwd" || {
+    if ! cd "$cwd"; then
       printf 'pcc-sandbox: the box has no folder %s. Give --cwd one that exists.\n' "$cwd" >&3
       exit 125
-    }
+    fi
     variables
     export PCC_STEP="$mark"
     apart /bin/sh -c 'echo $$ >"$1"; shift; exec "$@"' pcc-sandbox "$step.pid" "$@" 2>&3 3>&-
@@ -76,7 +76,7 @@ stop() {
   exec 2>/dev/null
   tries=0
   until read -r group <"$step.pid"; do
-    [ $((tries += 1)) -lt 40 ] || return 0
+    [ $((tries += 1)) -lt 20 ] || return 0
     sleep 0.05
   done
   signal TERM
@@ -99,7 +99,7 @@ report() {
   fi
   read -r ended <"$step.status" && outcome=$ended
   echo "$outcome"
-  [ ! -f "/dev/shm/$mark" ] || cat "/dev/shm/$mark"
+  [ ! -f "/dev/shm/$mark" ] || head -c "$3" "/dev/shm/$mark"
   echo
   [ ! -f "$step.out" ] || tail -c "+$(($1 + 1))" "$step.out" | head -c "$3"
   [ ! -f "$step.err" ] || tail -c "+$(($2 + 1))" "$step.err" | head -c "$3" >&3

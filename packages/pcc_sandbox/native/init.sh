@@ -9,9 +9,7 @@ shift 2
 if [ -n "${SANDBOX_RUNTIME-}" ]; then
   # srt keeps private addresses from its proxy, which is the only way to one that is allowed.
   export NO_PROXY=localhost,127.0.0.1,::1 no_proxy=localhost,127.0.0.1,::1
-  export TMPDIR="$PCC_TMPDIR"
 fi
-unset PCC_TMPDIR
 
 # The box has a loopback of its own. Each allowed port of the host's is led through srt's proxy.
 for address; do

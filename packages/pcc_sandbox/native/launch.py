@@ -13,12 +13,11 @@ from pcc_sandbox.native.toolchains import Toolchains
 from pcc_sandbox.provider import BOOT, Wish
 
 HERE = os.path.dirname(__file__)
+_SRT_HOME = "/run/srt"
 _SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin"]
 
 
 class Launch(NamedTuple):
-    """Kept in the box's folder, so that a box starts again as it first did."""
-
     argv: list[str]
     workdir: str
     home: str
@@ -36,7 +35,7 @@ def plan(folder: str, wish: Wish, srt: str | None) -> Launch:
 
 def _in_bubblewrap(folder: str, wish: Wish, srt: str | None, tools: Toolchains) -> Launch:
     run = bubblewrap.RUN
-    command = ["/bin/sh", f"{run}/init.sh", run, BOOT]
+    command = _first_process(run, bubblewrap.HOME, "/tmp")
     if srt:
         # The files are bubblewrap's business. Guarding none, srt puts no placeholders among them.
         network = {"allowedDomains": wish.allowed_hosts, "deniedDomains": []}
@@ -49,22 +48,23 @@ def _in_bubblewrap(folder: str, wish: Wish, srt: str | None, tools: Toolchains) 
     path, links = bubblewrap.search_path(tools)
     variables = {name: bubblewrap.moved(value) for name, value in tools.variables.items()}
     argv = [
+        *_environment(wish, path, _SRT_HOME, variables),
         shutil.which("bwrap") or "bwrap",
         *bubblewrap.walls(network=wish.network, around_srt=bool(srt)),
         *bubblewrap.own_folders(folder),
         *bubblewrap.mounts(tools),
         *links,
-        *("--remount-ro", "/", "--chdir", "/tmp"),
+        *("--perms", "1777", "--tmpfs", _SRT_HOME, "--remount-ro", "/", "--chdir", "/tmp"),
         *bubblewrap.as_user(),
         *command,
     ]
-    env = _environment(wish, path, bubblewrap.HOME, "/tmp", variables)
-    return Launch([*env, *argv], bubblewrap.WORKDIR, bubblewrap.HOME)
+    return Launch(argv, bubblewrap.WORKDIR, bubblewrap.HOME)
 
 
 def _in_srt_alone(folder: str, wish: Wish, srt: str, tools: Toolchains) -> Launch:
     work, home, tmp, run = (f"{folder}/{name}" for name in ("work", "home", "tmp", "run"))
     others = ["/Users", "/Volumes", "/private/tmp", "/private/var/folders"]
+    pipes = [f"{run}/*/{name}" for name in ("out", "err", "status")]
     settings = {
         "network": {
             "allowedDomains": wish.allowed_hosts,
@@ -73,29 +73,31 @@ def _in_srt_alone(folder: str, wish: Wish, srt: str, tools: Toolchains) -> Launc
         },
         "filesystem": {
             "denyRead": [*tools.private, *others],
-            "allowRead": [work, home, tmp, run, *sorted(tools.shown)],
-            "allowWrite": [work, home, tmp, run],
+            "allowRead": [work, home, tmp, run, *sorted(tools.shown), *tools.links],
+            "allowWrite": [work, home, tmp, *pipes],
             "denyWrite": [],
             "allowGitConfig": True,
         },
     }
-    with open(f"{folder}/srt.json", "w") as file:
-        json.dump(settings, file)
-    env = _environment(wish, list(tools.programs), home, tmp, tools.variables)
-    command = ["/bin/sh", f"{run}/init.sh", run, BOOT]
-    return Launch([*env, srt, "--settings", f"{folder}/srt.json", "--", *command], work, home)
+    _put(folder, "srt.json", json.dumps(settings))
+    env = _environment(wish, list(tools.programs), "/tmp", tools.variables)
+    command = _first_process(run, home, tmp)
+    return Launch([*env, srt, "--settings", f"{run}/srt.json", "--", *command], work, home)
 
 
-def _environment(
-    wish: Wish, path: list[str], home: str, tmp: str, more: dict[str, str]
-) -> list[str]:
+def _first_process(run: str, home: str, tmp: str) -> list[str]:
+    return ["env", f"HOME={home}", f"TMPDIR={tmp}", "/bin/sh", f"{run}/init.sh", run, BOOT]
+
+
+def _environment(wish: Wish, path: list[str], srt_home: str, more: dict[str, str]) -> list[str]:
+    """srt has the network, so it must not start in a home where the box may have left files."""
     variables = {
         "PATH": ":".join(dict.fromkeys(path + _SYSTEM_PATH)),
-        "HOME": home,
+        "HOME": srt_home,
+        "TMPDIR": srt_home,
         "USER": "box",
         "LANG": "C.UTF-8" if sys.platform == "linux" else "en_US.UTF-8",
         "PCC_BOX": wish.id,
-        "PCC_TMPDIR": tmp,
     }
     return ["env", "-i", *(f"{name}={value}" for name, value in (variables | more).items())]
 

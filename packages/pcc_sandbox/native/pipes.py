@@ -1,6 +1,7 @@
 """Reaching a native box. Only named pipes cross its wall: never our terminal, and no socket."""
 
 import errno
+import io
 import os
 import select
 from collections.abc import Iterator
@@ -29,6 +30,10 @@ def ring(folder: str, message: bytes = b"") -> bool:
     return True
 
 
+def _open(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NOFOLLOW)
+
+
 class PipeChannel:
     def __init__(self, folder: str) -> None:
         name = os.urandom(8).hex()
@@ -41,10 +46,10 @@ class PipeChannel:
         try:
             for path in paths:
                 os.mkfifo(path)
-                os.chmod(path, 0o666)
-                held.append(os.open(path, os.O_RDWR))
-            self._input = open(paths[0], "wb", buffering=0)  # noqa: SIM115
-            self._out, self._err, self._status = (os.open(p, os.O_RDONLY) for p in paths[1:])
+                held.append(_open(path, os.O_RDWR))
+                os.fchmod(held[-1], 0o666)
+            self._input = io.FileIO(_open(paths[0], os.O_WRONLY), "w")
+            self._out, self._err, self._status = (_open(path, os.O_RDONLY) for path in paths[1:])
             answers = ring(folder, f"{name}\n".encode())
             while answers and not select.select([self._status], [], [], 0.05)[0]:
                 answers = ring(folder)

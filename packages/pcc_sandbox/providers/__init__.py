@@ -8,8 +8,8 @@ from pcc_common.errors import UsageError
 from pcc_common.settings import sandbox as settings
 from pcc_sandbox.provider import Offer, Provider, Unavailable
 
-LOCAL = ("native",)
-NAMES = LOCAL
+LOCAL = ("native", "docker")
+NAMES = (*LOCAL, "e2b")
 
 
 def load(name: str) -> Provider:

@@ -69,8 +69,9 @@ class Native:
         ).stdout.split()
         return Metrics(*process_tree.load(folder), int(size[0]) * 1024 if size else None)
 
-    def extend(self, place: Place, expires_at: float) -> None:
+    def extend(self, place: Place, expires_at: float) -> float:
         _set_deadline(place.handle["folder"], math.ceil(expires_at))
+        return expires_at
 
     def pause(self, place: Place) -> None:
         _set_deadline(place.handle["folder"], "paused")

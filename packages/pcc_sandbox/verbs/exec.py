@@ -46,9 +46,10 @@ def exec_(
     variables = dict(map(_variable, env))
     secrets = journal.secrets_in([os.environ[given] for given in env if "=" not in given])
     argv = ["/bin/sh", "-c", " ".join(words)] if shell else list(words)
-    command = Command(argv, os.path.join(".", cwd), variables, secrets, timeout)
     db = boxes.open_store(caller)
     box = lifetime.require_running(db, boxes.named(db, name))
+    cwd = os.path.normpath(os.path.join(box.place.workdir, cwd))
+    command = Command(argv, cwd, variables, secrets, timeout)
     step = None if no_log else running.begin(db, box, command, note, detached=detach)
     if step and detach:
         running.detach(db, box, command, step, with_stdin=stdin)

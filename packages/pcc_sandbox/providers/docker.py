@@ -1,0 +1,256 @@
+"""Boxes as containers, on any engine that serves Docker's API."""
+
+import io
+import math
+import os
+import socket
+import tarfile
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pcc_common import log
+from pcc_common.config import Config
+from pcc_common.errors import PccError
+from pcc_common.settings import sandbox as settings
+from pcc_sandbox import provider
+from pcc_sandbox.provider import Metrics, Offer, Place, Provider, State, Unavailable, Wish
+
+WORKDIR, HOME, USER = "/work", "/home/box", "1000:1000"
+# The container's main process. Commands run as another user, who can neither stop it nor move the
+# deadline. A file that is being replaced may be unreadable for a moment.
+_KEEPER = """
+    while :; do
+      if read -r deadline </pcc-deadline; then left=$((deadline - $(date +%s))); else left=1; fi
+      [ "$left" -gt 0 ] || exit 0
+      sleep $((left < 5 ? left : 5))
+    done
+"""
+_SET_UP = f"""
+    mkdir -p {WORKDIR} {HOME} && chmod 700 {HOME} 2>/dev/null
+    grep -qs '^[^:]*:[^:]*:1000:' /etc/passwd || echo box:x:{USER}::{HOME}:/bin/sh >>/etc/passwd
+    chown {USER} {WORKDIR} {HOME}
+"""
+
+
+class Docker:
+    def offer(self, config: Config, network: bool) -> Offer:
+        with _failures("reach Docker", Unavailable):
+            _api(_host()).ping()
+        return Offer("container", "open" if network else "none")
+
+    def create(self, config: Config, wish: Wish) -> Place:
+        handle = {"host": _host(), "container": f"pcc-{wish.id}", "user": USER}
+        place = Place(handle, WORKDIR, HOME, f"container {handle['container']}, at {WORKDIR}")
+        with _failures("start a container", Unavailable):
+            api = _api(handle["host"])
+            limits = api.create_host_config(
+                init=True,
+                cap_drop=["ALL"],
+                cap_add=["CHOWN", "DAC_OVERRIDE"],
+                security_opt=["no-new-privileges"],
+                network_mode=None if wish.network else "none",
+            )
+            api.create_container(
+                _image(api, config.get(settings.DOCKER_IMAGE)),
+                name=handle["container"],
+                entrypoint=["/bin/sh", "-c"],
+                command=[_KEEPER],
+                user="0",
+                environment={"PCC_BOX": wish.id},
+                labels={"pcc.box": wish.id},
+                host_config=limits,
+            )
+            try:
+                self.resume(place, time.time() + max(wish.lifetime, 60))
+                place = place._replace(handle=handle | {"user": _set_up(api, place)})
+                self.extend(place, time.time() + wish.lifetime)
+            except BaseException as error:
+                self.remove(place)
+                if isinstance(error, PccError):
+                    raise Unavailable(str(error)) from error
+                raise
+        return place
+
+    def state(self, place: Place) -> State:
+        from docker.errors import NotFound
+
+        with _container(place, "ask Docker about the box") as (api, name):
+            try:
+                state = api.inspect_container(name)["State"]
+            except NotFound:
+                return "gone"
+        return "paused" if state["Paused"] else "running" if state["Running"] else "stopped"
+
+    def shell(self, place: Place) -> provider.Channel:
+        return _Exec(place, provider.BOOT, place.handle["user"])
+
+    def metrics(self, place: Place) -> Metrics:
+        # A rootless engine without cgroups has no figures to give.
+        with suppress(PccError, KeyError), _container(place, "measure the box") as (api, name):
+            disk = api.containers(size=True, filters={"name": name})[0].get("SizeRw")
+            with suppress(PccError, KeyError, ZeroDivisionError), _failures("measure the box"):
+                stats = api.stats(name, stream=False)
+                now, before = stats["cpu_stats"], stats["precpu_stats"]
+                used = now["cpu_usage"]["total_usage"] - before["cpu_usage"]["total_usage"]
+                share = used / (now["system_cpu_usage"] - before["system_cpu_usage"])
+                cpu = round(100 * share * now["online_cpus"], 1)
+                return Metrics(cpu, stats["memory_stats"]["usage"], disk)
+            return Metrics(disk_bytes=disk)
+        return Metrics()
+
+    def extend(self, place: Place, expires_at: float) -> float:
+        deadline, archive = f"{math.ceil(expires_at)}\n".encode(), io.BytesIO()
+        with tarfile.open(fileobj=archive, mode="w") as tar:
+            member = tarfile.TarInfo("pcc-deadline")
+            member.size = len(deadline)
+            tar.addfile(member, io.BytesIO(deadline))
+        with _container(place, "set the box's lifetime") as (api, name):
+            api.put_archive(name, "/", archive.getvalue())
+        return expires_at
+
+    def pause(self, place: Place) -> None:
+        with _container(place, "pause the box") as (api, name):
+            api.pause(name)
+
+    def resume(self, place: Place, expires_at: float) -> None:
+        self.extend(place, expires_at)
+        with _container(place, "start the box") as (api, name):
+            (api.unpause if self.state(place) == "paused" else api.start)(name)
+
+    def stop(self, place: Place) -> None:
+        with _container(place, "stop the box") as (api, name):
+            api.stop(name, timeout=0)
+
+    def remove(self, place: Place) -> None:
+        from docker.errors import APIError, NotFound
+
+        with _container(place, "remove the box") as (api, name), suppress(NotFound):
+            # podman would give a running container ten seconds' grace.
+            with suppress(APIError):
+                api.kill(name)
+            api.remove_container(name, v=True, force=True)
+
+
+class _Exec:
+    def __init__(self, place: Place, script: str, user: str) -> None:
+        with _container(place, "run a command in the box") as (self._api, name):
+            argv, env = ["/bin/sh", "-c", script], {"HOME": HOME, "USER": "box"}
+            if user == "0":
+                # Claude Code's way to be told that this root is not the machine's.
+                env["IS_SANDBOX"] = "1"
+            made = self._api.exec_create(name, argv, stdin=True, user=user, environment=env)
+            self._id = made["Id"]
+            self._stream = self._api.exec_start(self._id, socket=True)
+        self._socket = getattr(self._stream, "_sock", self._stream)
+        # The SDK's minute is for requests. A command may be silent for longer.
+        self._socket.settimeout(None)
+
+    def write(self, data: bytes) -> None:
+        self._socket.sendall(data)
+
+    def end_input(self) -> None:
+        self._socket.shutdown(socket.SHUT_WR)
+
+    def read(self) -> Iterator[tuple[int, bytes]]:
+        from docker.utils.socket import frames_iter
+
+        with suppress(ConnectionResetError):
+            yield from frames_iter(self._socket, tty=False)
+
+    def status(self) -> int | None:
+        # The engine closes the stream first, and notes the status a moment later.
+        with suppress(PccError), _failures("get the command's status"):
+            for _ in range(200):
+                if not (found := self._api.exec_inspect(self._id))["Running"]:
+                    return found["ExitCode"] if isinstance(found["ExitCode"], int) else None
+                time.sleep(0.05)
+        return None
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+        self._stream.close()
+
+
+def _set_up(api: Any, place: Place) -> str:
+    """Make the box's folders, and return the user who is to run its commands."""
+    shell = _Exec(place, _SET_UP, "0")
+    shell.end_input()
+    said = b"".join(data for _, data in shell.read()).decode(errors="replace").strip()
+    status = shell.status()
+    shell.close()
+    if status == 0:
+        return USER
+    # Such an engine may have one uid to give: its own, which is unprivileged.
+    info = api.info()
+    rootless = info.get("Rootless") or "name=rootless" in (info.get("SecurityOptions") or ())
+    if rootless and "chown" in said:
+        return "0"
+    raise Unavailable(
+        f"the image cannot be set up ({said[-200:]}). It needs sh and the usual tools."
+    )
+
+
+def _image(api: Any, name: str | None) -> str:
+    """NAME or else the agent image, fetched or built only if the engine lacks it."""
+    from docker.errors import NotFound
+
+    recipe = Path(__file__).parent.with_name("Dockerfile").read_bytes()
+    tag = name or f"pcc-agent:{zlib.crc32(recipe):08x}"
+    with suppress(NotFound):
+        api.inspect_image(tag)
+        return tag
+    log.say(f"{'pulling' if name else 'building'} the image {tag}. This happens once.")
+    if name:
+        progress = api.pull(name, stream=True, decode=True)
+    else:
+        progress = api.build(fileobj=io.BytesIO(recipe), tag=tag, rm=True, decode=True)
+    for event in progress:
+        if "error" in event:
+            cause = event["error"].strip()
+            raise Unavailable(f"cannot get {tag}: {cause}. Set DOCKER_IMAGE to one that you have.")
+    return tag
+
+
+def _host() -> str:
+    from docker.context import ContextAPI
+
+    return os.environ.get("DOCKER_HOST") or str(ContextAPI.get_current_context().Host)
+
+
+@cache
+def _api(host: str) -> Any:
+    import docker
+
+    return docker.from_env(environment={**os.environ, "DOCKER_HOST": host}).api
+
+
+@contextmanager
+def _container(place: Place, doing: str) -> Iterator[tuple[Any, str]]:
+    with _failures(doing):
+        yield _api(place.handle["host"]), place.handle["container"]
+
+
+@contextmanager
+def _failures(doing: str, kind: type[PccError] = PccError) -> Iterator[None]:
+    from docker.errors import APIError, DockerException
+
+    try:
+        yield
+    except APIError as error:
+        said = " ".join(str(error.explanation).split())[:300].rstrip(".")
+        raise kind(f"cannot {doing}. The engine says: {said}.") from error
+    except (DockerException, OSError) as error:
+        cause: BaseException = error
+        while cause.__context__:
+            cause = cause.__context__
+        why = getattr(cause, "strerror", None) or cause
+        raise kind(f"cannot {doing} ({why}). Start the engine, or set DOCKER_HOST.") from error
+
+
+PROVIDER: Provider = Docker()

@@ -1,0 +1,163 @@
+"""Boxes as virtual machines in E2B's cloud."""
+
+import math
+import os
+import shlex
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from pcc_common.config import Config
+from pcc_common.errors import PccError
+from pcc_common.settings import sandbox as settings
+from pcc_sandbox import provider
+from pcc_sandbox.armour import Armour
+from pcc_sandbox.provider import Metrics, Offer, Place, Provider, State, Unavailable, Wish
+
+if TYPE_CHECKING:
+    from e2b import Sandbox
+
+WORKDIR, USER = "/work", "user"
+_SH = ["/bin/sh", "-c"]
+_NO_KEY = "E2B_API_KEY is not set. Export a key from e2b.dev."
+
+
+class E2B:
+    def __init__(self) -> None:
+        self._connected: dict[str, Sandbox] = {}
+
+    def offer(self, config: Config, network: bool) -> Offer:
+        if not os.environ.get("E2B_API_KEY"):
+            raise Unavailable(_NO_KEY)
+        return Offer("vm", "open" if network else "none", config.get(settings.E2B_RATE))
+
+    def create(self, config: Config, wish: Wish) -> Place:
+        with _sdk("create a sandbox", Unavailable) as sdk:
+            sandbox = sdk.create(
+                config.get(settings.E2B_TEMPLATE),
+                timeout=math.ceil(wish.lifetime),
+                metadata={"pcc.box": wish.id},
+                envs={"PCC_BOX": wish.id},
+                allow_internet_access=wish.network,
+            )
+            try:
+                said = sandbox.commands.run('id -u; echo "$HOME"', user=USER, shell=_SH).stdout
+                uid, home = said.splitlines()
+                set_up = f"mkdir -p {WORKDIR} && chown {int(uid)} {WORKDIR}"
+                sandbox.commands.run(set_up, user="root", shell=_SH)
+            except BaseException:
+                sandbox.kill()
+                raise
+        return Place({"sandbox": sandbox.sandbox_id}, WORKDIR, home)
+
+    def state(self, place: Place) -> State:
+        from e2b import NotFoundException
+
+        with _sdk("ask about the box") as sdk:
+            try:
+                state = sdk.get_info(place.handle["sandbox"]).state
+            except NotFoundException:
+                return "gone"
+        return "paused" if state.value == "paused" else "running"
+
+    def shell(self, place: Place) -> provider.Channel:
+        name = place.handle["sandbox"]
+        with _sdk("run a command in the box") as sdk:
+            if name not in self._connected:
+                # Connecting sets the lifetime anew, to five minutes at least unless told.
+                left = sdk.get_info(name).end_at.timestamp() - time.time()
+                self._connected[name] = sdk.connect(name, timeout=max(int(left), 1))
+            return _Command(self._connected[name])
+
+    def metrics(self, place: Place) -> Metrics:
+        with _sdk("measure the box") as sdk:
+            samples = sdk.get_metrics(place.handle["sandbox"])
+        if not samples:
+            return Metrics()
+        return Metrics(samples[-1].cpu_used_pct, samples[-1].mem_used, samples[-1].disk_used)
+
+    def extend(self, place: Place, expires_at: float) -> float:
+        with _sdk("extend the box") as sdk:
+            sdk.set_timeout(place.handle["sandbox"], _seconds_until(expires_at))
+            granted = sdk.get_info(place.handle["sandbox"]).end_at.timestamp()
+        # The two clocks never quite agree.
+        return granted if granted < expires_at - 30 else expires_at
+
+    def pause(self, place: Place) -> None:
+        with _sdk("pause the box") as sdk:
+            sdk.pause(place.handle["sandbox"])
+
+    def resume(self, place: Place, expires_at: float) -> None:
+        with _sdk("resume the box") as sdk:
+            sdk.connect(place.handle["sandbox"], timeout=_seconds_until(expires_at))
+
+    def stop(self, place: Place) -> None:
+        self.pause(place)
+
+    def remove(self, place: Place) -> None:
+        with _sdk("kill the box") as sdk:
+            sdk.kill(place.handle["sandbox"])
+
+
+class _Command:
+    def __init__(self, sandbox: "Sandbox") -> None:
+        self._armour = Armour()
+        # Without timeout=0 the SDK gives a command one minute.
+        self._handle = sandbox.commands.run(
+            f"exec {shlex.join(self._armour.argv)}",
+            background=True,
+            user=USER,
+            stdin=True,
+            timeout=0,
+            retain_output=False,
+            shell=_SH,
+        )
+
+    def write(self, data: bytes) -> None:
+        with _sdk("send input", BrokenPipeError):
+            self._handle.send_stdin(data, request_timeout=0)
+
+    def end_input(self) -> None:
+        with _sdk("end the input", BrokenPipeError):
+            self._handle.close_stdin()
+
+    def read(self) -> Iterator[tuple[int, bytes]]:
+        events = self._handle
+        texts = (
+            (provider.STDOUT if out else provider.STDERR, out or err) for out, err, _ in events
+        )
+        # A stream that breaks leaves no status, and that is how it is reported.
+        with suppress(ConnectionAbortedError), _sdk("read output", ConnectionAbortedError):
+            yield from self._armour.unwrap(texts)
+
+    def status(self) -> int | None:
+        return self._armour.status
+
+    def close(self) -> None:
+        self._handle.disconnect()
+
+
+def _seconds_until(moment: float) -> int:
+    return max(math.ceil(moment - time.time()), 1)
+
+
+@contextmanager
+def _sdk(doing: str, kind: type[Exception] = PccError) -> Iterator[type["Sandbox"]]:
+    if not os.environ.get("E2B_API_KEY"):
+        raise PccError(_NO_KEY, code="no_key")
+    from e2b import AuthenticationException, Sandbox
+
+    try:
+        yield Sandbox
+    except PccError:
+        raise
+    except AuthenticationException as error:
+        raise kind("E2B refuses E2B_API_KEY. Export a valid key.") from error
+    # The SDK lets the errors of two HTTP libraries through, beside its own.
+    except Exception as error:
+        cause = str(error).strip().rstrip(".")[:300]
+        raise kind(f"cannot {doing} at E2B: {cause}. Check your plan and network.") from error
+
+
+PROVIDER: Provider = E2B()

@@ -1,0 +1,99 @@
+"""Bringing up each provider of boxes for a test.
+
+with boxes.provider("srt", scratch):
+    box = boxes.create("--timeout", "5m")
+"""
+
+import os
+import subprocess
+import sys
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from unittest import mock
+
+from support import world
+
+KINDS = ("bubblewrap", "srt", "docker", "e2b")
+REAL_E2B_KEY = os.environ.get("PCC_TEST_E2B_KEY")
+"""Set it to run against the service, at a cost. An E2B_API_KEY that lies around is never used."""
+
+
+@contextmanager
+def environment(kind, scratch):
+    """Start what KIND needs, and yield the variables that make pcc choose it."""
+    with ExitStack() as stack:
+        if kind == "docker":
+            from support import podman
+
+            yield {"SANDBOX_PROVIDER": "docker", **stack.enter_context(podman.engine())}
+        elif kind == "e2b" and REAL_E2B_KEY:
+            real = {"E2B_API_KEY": REAL_E2B_KEY, "E2B_API_URL": "", "E2B_SANDBOX_URL": ""}
+            yield {"SANDBOX_PROVIDER": "e2b", **real}
+        elif kind == "e2b":
+            from support import e2b_service
+
+            needs_bubblewrap()
+            service = stack.enter_context(e2b_service.Service(scratch / "e2b"))
+            yield {"SANDBOX_PROVIDER": "e2b", **service.environment()}
+        else:
+            yield native(kind, scratch)
+
+
+def native(kind, scratch):
+    """The variables for `bubblewrap` or `srt`, which is linked into the test's own bin."""
+    if sys.platform == "linux" or kind == "bubblewrap":
+        needs_bubblewrap()
+    if kind == "srt":
+        link = Path(scratch, "bin/srt")
+        link.parent.mkdir(exist_ok=True)
+        if not link.exists():
+            link.symlink_to(world.needs_npm("srt"))
+    return {"SANDBOX_PROVIDER": "native", "PCC_NATIVE_ISOLATION": kind}
+
+
+def needs_bubblewrap():
+    world.needs("bwrap")
+
+
+@contextmanager
+def provider(kind, scratch):
+    """Within this, pcc makes its boxes with KIND. Those that are left are killed."""
+    with environment(kind, scratch) as variables, using(variables):
+        yield
+
+
+@contextmanager
+def using(variables):
+    with mock.patch.dict(os.environ, variables):
+        try:
+            yield
+        finally:
+            kill_all()
+
+
+def kill_all():
+    from pcc_common.caller import Caller
+    from pcc_sandbox import boxes
+
+    db = boxes.open_store(Caller())
+    left = [box.id for box in boxes.select(db, "ended_at IS NULL")]
+    db.close()
+    if left:
+        world.run("pcc-sandbox", "kill", *left, status=None)
+
+
+def ask(*arguments, **options):
+    """The records of a verb."""
+    return world.records("pcc-sandbox", *arguments, **options)
+
+
+def create(*flags, **options):
+    return ask("create", *flags, **options)[0]
+
+
+def sh(box, script, *flags, stdin=b"", status=0):
+    """Run SCRIPT in the box with that id or name. Input and output are bytes."""
+    argv = ["pcc-sandbox", "exec", "--shell", *map(str, flags), box, "--", script]
+    done = subprocess.run(argv, input=stdin, capture_output=True)
+    assert status is None or done.returncode == status, done.stderr.decode(errors="replace")
+    return done
