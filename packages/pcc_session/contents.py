@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pcc_common import caches, git, repos
+from pcc_common import caches, git, repos, snapshots
 from pcc_common.repos import Checkout
 
 
@@ -56,9 +56,7 @@ def loose(top: str, tracked: Index) -> Iterator[str]:
 def hidden_edits(checkout: Checkout, tracked: Index) -> list[str]:
     """Files that differ from the index while marked assume-unchanged or skip-worktree."""
     marked = (path for path, entry in tracked.items() if entry.tag == "S" or entry.tag.islower())
-    paths = [
-        p for p in marked if os.path.isfile(f"{checkout.path}/{p}") and tracked[p].mode[1] == "0"
-    ]
+    paths = [p for p in marked if tracked[p].mode[1] == "0" and snapshots.is_file(checkout, p)]
     edited = []
     for start in range(0, len(paths), 200):
         batch = paths[start : start + 200]
@@ -71,12 +69,11 @@ def hidden_edits(checkout: Checkout, tracked: Index) -> list[str]:
 
 def submodules(checkout: Checkout, tracked: Index) -> list[str]:
     """The folders of submodules that hold anything."""
-    paths = (path for path, entry in tracked.items() if _is_submodule(entry))
-    return [
-        p
-        for p in paths
-        if os.path.isdir(f"{checkout.path}/{p}") and os.listdir(f"{checkout.path}/{p}")
-    ]
+    folders = {p: f"{checkout.path}/{p}" for p, entry in tracked.items() if _is_submodule(entry)}
+    real = (
+        p for p, full in folders.items() if os.path.realpath(full) == full and os.path.isdir(full)
+    )
+    return [path for path in real if os.listdir(folders[path])]
 
 
 def has_unpushed_submodule(checkout: Checkout, tracked: Index) -> bool:
@@ -87,7 +84,7 @@ def has_unpushed_submodule(checkout: Checkout, tracked: Index) -> bool:
             git_dirs.add(folder)
             below[:] = [name for name in below if name == "modules"]
     own = ("HEAD", "--branches", "--glob=refs/stas[h]", "--not", "--remotes", "FETCH_HEAD")
-    listing = ("--git-dir=.", "--work-tree=.", "rev-list", "-1", "--ignore-missing", *own)
+    listing = ("--git-dir=.", "--work-tree=.", "rev-list", "-1", "--ignore-missing", *own, "--")
     return any(git.text(git_dir, *listing) for git_dir in git_dirs)
 
 

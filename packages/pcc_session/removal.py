@@ -184,7 +184,7 @@ def _abandoned(checkout: Checkout) -> list[str]:
             left += (files.read(f"{checkout.git_dir}/{stash}") or b"").decode().split()
     if not left:
         return []
-    others = ("--not", "HEAD", "--branches", "--remotes", "--tags")
+    others = ("--not", "HEAD", "--branches", "--remotes", "--tags", "--")
     return git.text(checkout.path, "rev-list", "--ignore-missing", *left, *others).split()
 
 
@@ -197,21 +197,12 @@ def _keepsakes(top: str, note: trash.Note) -> set[str]:
     # A submodule's git directory still names the old path, so git cannot look inside one.
     status = git.fields(top, *snapshots.STATUS, "--ignore-submodules=all")
     changed = (c.path for c in snapshots.changes(checkout, status) if c.path in tracked)
-    paths = {
-        path
-        for path in changed
-        if not os.path.isdir(f"{top}/{path}") or os.path.islink(f"{top}/{path}")
-    }
+    paths = {path for path in changed if snapshots.is_file(checkout, path)}
     paths.update(contents.loose(top, tracked), contents.hidden_edits(checkout, tracked))
     paths -= template_files.unchanged(checkout, paths)
     if note.keep_submodules:
         paths.update(contents.submodules(checkout, tracked))
-    # Through a folder that has become a link, a path would lead to something that is not ours.
-    return {
-        path
-        for path in paths
-        if os.path.realpath(folder := os.path.dirname(f"{top}/{path}")) == folder
-    }
+    return paths
 
 
 def _mark_ended(db: Store, workspace: Workspace, note: trash.Note) -> Workspace:

@@ -21,7 +21,7 @@ class BatsFile(pytest.File):
     @cached_property
     def results(self):
         """Each test's TAP lines, from one run of the whole file."""
-        path = f"{world.NODE_COMMANDS}:{os.environ['PATH']}"
+        path = f"{os.environ['PATH']}:{world.NODE_COMMANDS.parent}/bats/bin"
         bats = shutil.which("bats", path=path) or world.missing("bats")
         with tempfile.TemporaryDirectory() as scratch:
             env = {**world.environment(Path(scratch)), "PCC_TEST_RECORDS": f"{scratch}/records"}

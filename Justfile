@@ -1,0 +1,26 @@
+set positional-arguments
+
+# List the recipes.
+default:
+    @just --list
+
+# Build .venv; with --user, also put the commands on PATH.
+setup *flags:
+    bin/setup "$@"
+
+# Run the tests: all, or those that the arguments name.
+test *arguments:
+    bin/test "$@"
+
+# Run ruff, mypy, import-linter and shellcheck.
+lint:
+    bin/lint
+
+# Print each benchmark's ratio beside its target.
+bench *topics:
+    @bin/setup --dev
+    @PYTHONPATH=tests .venv/bin/python -m bench "$@"
+
+# Watch scripted agents work on a scratch clone.
+demo *repo:
+    bin/demo "$@"
