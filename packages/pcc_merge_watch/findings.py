@@ -1,5 +1,6 @@
 """Asking git whether watched branches have merged, and who merged them."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -97,4 +98,5 @@ def describe(repo: Repo, tip: str, merge: merged.Merge, ref: str) -> Finding:
         for entry in reflogs.read(repo.key, ref):
             if entry.commit == merge.commit:
                 at, who = str(entry.at), entry.who
+    who = os.fsencode(who).decode(errors="replace")
     return Finding(tip, merge.commit, ref, merge.how, who, clock.stamp(int(at)))

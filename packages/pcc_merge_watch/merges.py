@@ -17,22 +17,20 @@ _WAYS = {
 }
 
 
-def record(db: Store, watch: Watch, found: Finding) -> None:
+def record(db: Store, watch: Watch, found: Finding, *, subscribed_before: float) -> None:
     """A merge with the same tip as an earlier one, or the same target commit, is that one."""
-    same = "repo = ? AND branch = ? AND target = ? AND (source_commit = ? OR target_commit = ?)"
-    which = (watch.repo, watch.branch, watch.target, found.source_commit, found.target_commit)
+    branch = "repo = ? AND branch = ? AND target = ?"
+    same = f"{branch} AND (source_commit = ? OR target_commit = ?)"
+    which = {"repo": watch.repo, "branch": watch.branch, "target": watch.target}
+    commits = (found.source_commit, found.target_commit)
     with db.transaction():
-        if select(db, same, *which):
+        if select(db, same, *which.values(), *commits):
             return
-        where = {"repo": watch.repo, "branch": watch.branch, "target": watch.target}
-        db.insert(
-            "merges", where | found._asdict() | {"name": watch.name, "detected_at": time.time()}
-        )
-        listeners = (
-            "SELECT address FROM merge_subscriptions WHERE (repo, branch, target) = (?, ?, ?)"
-        )
-        (merge,) = select(db, same, *which)
-        for (address,) in db.execute(listeners, which[:3]).fetchall():
+        more = {"name": watch.name, "detected_at": time.time()}
+        db.insert("merges", which | found._asdict() | more)
+        (merge,) = select(db, same, *which.values(), *commits)
+        listeners = f"SELECT address FROM merge_subscriptions WHERE {branch} AND created_at < ?"
+        for (address,) in db.execute(listeners, [*which.values(), subscribed_before]).fetchall():
             tell(db, watch.repo, merge, address)
 
 
@@ -68,6 +66,12 @@ def select(db: Store, condition: str, *values: object) -> list[Record]:
 
 
 def latest(db: Store, watch: Watch) -> Record | None:
+    """The last merge of the branch, unless that was of an earlier workspace of the same name."""
     which = (watch.repo, watch.branch, watch.target)
     found = select(db, "(repo, branch, target) = (?, ?, ?)", *which)
-    return found[-1] if found else None
+    if not found:
+        return None
+    workspace, merge = watch.workspace, found[-1]
+    if workspace and merge["source_commit"] == workspace.base != workspace.landed_tip:
+        return None
+    return merge

@@ -1,5 +1,6 @@
 """One pass over a repository, and one over many."""
 
+import math
 import os
 import time
 from collections.abc import Iterator
@@ -80,7 +81,7 @@ def _poll(caller: Caller, offline: bool) -> None:
         unchanged = {watch.row() for watch in stored}
         with db.transaction():
             for each in found:
-                _record(db, each)
+                _record(db, refs, each)
             for watch in watched:
                 if watch.row() not in unchanged:
                     watches.save(db, watch)
@@ -119,9 +120,11 @@ def examine(caller: Caller, refs: Refs, watched: list[Watch], online: bool) -> l
     return found
 
 
-def _record(db: Store, found: Found) -> None:
+def _record(db: Store, refs: Refs, found: Found) -> None:
     watch, finding, by_forge = found
-    merges.record(db, watch, finding)
+    # If an ended workspace's name is in use again, later subscribers mean the new branch.
+    reused = watch.has_ended and f"refs/heads/{watch.branch}" in refs.commits
+    merges.record(db, watch, finding, subscribed_before=(reused and watch.gone_at) or math.inf)
     if by_forge and watch.workspace:
         landing = {"landed_tip": finding.source_commit, "landed_commit": finding.target_commit}
         workspaces.update(db, watch.workspace, **landing)

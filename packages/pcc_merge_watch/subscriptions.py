@@ -30,13 +30,14 @@ def add(caller: Caller, name: str, target: str | None) -> Record:
             watches.save(db, watch)
         past = merges.latest(db, watch)
         settled = known is not None and known.merged and known.tip == watch.tip
-        if past and (settled or watch.tip in (past["source_commit"], None)):
-            merges.tell(db, watch.repo, past, address)
-            state = "merged"
-        else:
-            state = "waiting"
         (record,) = select(db, watch.repo, "(branch, target, address) = (?, ?, ?)", *which[1:])
-    return record | {"state": state}
+        if not (past and (settled or watch.tip in (past["source_commit"], None))):
+            return record | {"state": "waiting"}
+        merges.tell(db, watch.repo, past, address)
+        if not refs.tips(watch.branch):
+            mine = "(repo, branch, target, address) = (?, ?, ?, ?)"
+            db.execute(f"DELETE FROM merge_subscriptions WHERE {mine}", which)
+    return record | {"state": "merged"}
 
 
 def remove(caller: Caller, name: str, target: str | None, everyone: bool) -> list[Record]:

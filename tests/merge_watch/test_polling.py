@@ -135,6 +135,43 @@ def test_a_workspace_that_landed_and_was_reclaimed_between_polls_is_told_once(
     assert records(WATCH, "status", "auth")[0]["how"] == how
 
 
+def test_a_new_workspace_with_an_old_name_is_not_taken_for_the_one_that_landed(scene, repo, agents):
+    agents.start(repo, "listener")
+    scene.land(scene.workspace("auth", {"auth.py": "1"})["branch"], "fast_forward")
+    run("pcc-session", "cleanup", "auth")
+    scene.workspace("auth")
+    scene.subscribe("auth", "listener")
+    assert scene.poll() == [("auth", "fast_forward")]
+    assert scene.subscribe("auth", "listener")["state"] == "waiting"
+    run(WATCH, "status", "auth", status=1)
+    assert scene.inbox("listener") == []
+
+
+def test_a_workspace_that_the_queue_landed_is_told_once_even_to_a_late_subscriber(
+    scene, repo, agents
+):
+    auth = scene.workspace("auth", {"auth.py": "1"})
+    commit(auth["path"], {"auth.py": "2"}, "More")
+    commit(repo, {"other": "1"})
+    (landing,) = records("pcc-merge", "land", "--no-test", "--squash", "auth")
+    assert scene.poll("how", "target_commit") == [("squash", landing["commit"])]
+    agents.start(repo, "late")
+    assert scene.subscribe("auth", "late")["state"] == "merged"
+    assert scene.poll() == records(WATCH, "subscriptions") == []
+    assert len(scene.inbox("late")) == 1
+
+
+def test_a_name_that_is_not_utf_8_does_not_stop_the_poll(scene, repo):
+    tip = scene.branch("api")
+    scene.subscribe("api")
+    who = b"Ren\xe9 <r@example.com> 1 +0000"
+    tree, parent = git(repo, "rev-parse", f"{tip}^{{tree}}", "main").encode().split()
+    raw = b"tree %s\nparent %s\nauthor %s\ncommitter %s\n\nCaf\xe9\n" % (tree, parent, who, who)
+    world.write(repo.parent, {"raw": raw})
+    git(repo, "reset", "--hard", "-q", git(repo, "hash-object", "-wt", "commit", "../raw"))
+    assert scene.poll("merged_by") == [("Ren\ufffd",)]
+
+
 def test_a_noted_landing_is_told_even_if_the_workspace_has_gone_on_working(scene, repo):
     auth = scene.workspace("auth", {"auth.py": "1"})
     tip, landed = git(auth["path"], "rev-parse", "HEAD"), commit(repo, {"auth.py": "resolved"})

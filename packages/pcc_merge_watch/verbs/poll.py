@@ -12,7 +12,7 @@ from pcc_merge_watch import options, polling
     "--quiet", is_flag=True, help="Record and deliver, and leave printing to the next poll."
 )
 def poll(caller: Caller, everywhere: bool, offline: bool, quiet: bool) -> Answer:
-    """Look once for new merges, print them, and tell the subscribers.
+    """Look once for new merges, and tell the subscribers.
 
     Example: pcc-merge-watch poll | pcc-merge rebase -
     """

@@ -7,9 +7,9 @@ from pcc_merge_watch import options, pull_requests, tables, watches
 @verb
 @options.everywhere
 def pulls(caller: Caller, everywhere: bool) -> Answer:
-    """List the pull requests of watched branches, as of the last poll.
+    """List the pull requests of watched branches.
 
-    It does not use the network.
+    It shows what the last poll learnt, and does not use the network.
 
     Example: pcc-merge-watch pulls
     """
