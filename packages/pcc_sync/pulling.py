@@ -44,6 +44,7 @@ class Pull:
         self.settler, self.single = self._aim(dest)
         self.folders: dict[str, Stamp] = {}
         self.files: dict[str, Stamp] = {}
+        self._contents: dict[str, str] = {}
         self._sort_out()
 
     def _aim(self, dest: str) -> tuple[Settler, str | None]:
@@ -146,7 +147,6 @@ class Pull:
 
     def _compare(self) -> dict[str, Stamp]:
         """Settle all that can be without fetching, and give the rest."""
-        self._contents: dict[str, str] = {}
         in_doubt = {
             name: stamp.text[0]
             for name, stamp in self.files.items()

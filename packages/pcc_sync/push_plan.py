@@ -2,6 +2,7 @@
 
 import os
 import stat
+from contextlib import suppress
 
 from pcc_sync import far, names, versions
 from pcc_sync.far import Far, Stamps
@@ -13,12 +14,12 @@ class Plan:
     def __init__(
         self,
         selection: Selection,
-        local: dict[str, os.stat_result],
+        marks: dict[str, int],
         stamps: Stamps,
         ledger: Ledger,
     ) -> None:
         self.selection = selection
-        self.local = local
+        self.marks = marks
         self.stamps = stamps
         self.ledger = ledger
         self.folders = selection.folders
@@ -30,11 +31,12 @@ class Plan:
         """Far files that would be deleted if they had not changed."""
         self.files_in_the_way: set[str] = set()
         self.folders_in_the_way: set[str] = set()
+        self._differing: dict[str, os.stat_result] = {}
         self._contents: dict[str, str] = {}
 
     def make(self, side: Far, *, delete: bool) -> None:
         self.files_in_the_way = self._forget_beyond_links(self.folders)
-        differing = self._differing()
+        differing = self._differing = self._find_differing()
         self.folders_in_the_way = {name for name in differing if self._kind(name) == "d"}
         stale = self._stale(delete)
         in_doubt = {
@@ -66,21 +68,21 @@ class Plan:
             del self.stamps[name]
         return others & self.stamps.keys()
 
-    def _differing(self) -> list[str]:
+    def _find_differing(self) -> dict[str, os.stat_result]:
         """The files that metadata alone does not show to be the same on both sides."""
-        row_of, stamp_of, mark = self.ledger.rows.get, self.stamps.get, versions.mark
-        return [
-            name
-            for name, status in self.local.items()
-            if not (row := row_of(name)) or row[2] != stamp_of(name) or row[1] != mark(status)
-        ]
+        row_of, stamp_of, differing = self.ledger.rows.get, self.stamps.get, {}
+        for name, mark in self.marks.items():
+            if not (row := row_of(name)) or row[1] != mark or row[2] != stamp_of(name):
+                with suppress(FileNotFoundError):
+                    differing[name] = os.lstat(f"{self.selection.root}/{name}")
+        return differing
 
     def _stale(self, delete: bool) -> list[str]:
         """What an earlier push sent, is gone here, and is to go there."""
         if not delete and not self.folders_in_the_way:
             return []
         rows = self.ledger.rows
-        stale = [name for name in rows.keys() - self.local.keys() if self.ledger.get(name).pushed]
+        stale = [name for name in rows.keys() - self.marks.keys() if self.ledger.get(name).pushed]
         if not delete:
             stale = names.under(stale, self.folders_in_the_way)
         # A file that is only left out now has not been deleted.
@@ -90,7 +92,7 @@ class Plan:
             if name not in self.folders
             and (
                 not os.path.lexists(f"{self.selection.root}/{name}")
-                or not self.local.keys().isdisjoint(names.ancestors(name))
+                or not self.marks.keys().isdisjoint(names.ancestors(name))
             )
         )
 
@@ -98,10 +100,10 @@ class Plan:
         entry, stamp = self.ledger.get(name), self.stamps.get(name)
         if stamp is None:
             is_unseen = "/" in name and names.parent(name) not in self.folders
-            return is_unseen and name not in self.local
+            return is_unseen and name not in self.marks
         if stamp[0] not in "-l" or stamp == entry.stamp:
             return False
-        status = self.local.get(name)
+        status = self._differing.get(name)
         return bool(entry.version or (status and status.st_size == far.stamp(stamp).size))
 
     def _far_version(self, name: str) -> str | None:
@@ -116,7 +118,7 @@ class Plan:
         return self._far_version(name) != self.ledger.get(name).version
 
     def _compare(self, name: str, far_now: int) -> None:
-        status, entry = self.local[name], self.ledger.get(name)
+        status, entry = self._differing[name], self.ledger.get(name)
         if self._kind(name) in ("", "d"):
             self.send[name] = status
             return

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from pcc_common import errors, files
 from pcc_common.errors import PccError, UsageError
-from pcc_sync import far, names, packing, progress
+from pcc_sync import far, names, packing, progress, versions
 from pcc_sync.background import Background
 from pcc_sync.far import Far, Stamps
 from pcc_sync.ledger import Entry, Ledger
@@ -17,19 +17,19 @@ from pcc_sync.transport import Broken
 
 
 def push(selection: Selection, side: Far, report: Report, *, delete: bool) -> None:
-    _check_destination(selection.root, side)
+    _check_destination(selection, side)
     folders = ["", *sorted(selection.folders)]
     survey = Background(lambda: side.survey(folders, make=not report.dry_run))
-    local = selection.examine()
+    marks = {name: versions.mark(status) for name, status in selection.examine()}
     stamps = survey.result()
     if side.greeting.kind == "file":
         raise UsageError(f"{side.path} is a file on the far side. Name a folder to push into.")
     ledger = Ledger(side.transport.words, selection.root, side.greeting.path)
-    plan = Plan(selection, local, stamps, ledger)
-    plan.make(side, delete=delete)
+    plan = Plan(selection, marks, stamps, ledger)
+    plan.make(side, delete=delete and selection.is_folder)
 
     report.source, report.destination = selection.root, side.greeting.path
-    report.unchanged = len(local) - len(plan.send)
+    report.unchanged = len(marks) - len(plan.send)
     report.left_out(selection.left_out)
     for name in plan.kept:
         report.note(name, "kept")
@@ -43,12 +43,12 @@ def push(selection: Selection, side: Far, report: Report, *, delete: bool) -> No
         ledger.save()
 
 
-def _check_destination(root: str, side: Far) -> None:
+def _check_destination(selection: Selection, side: Far) -> None:
     if names.is_git(side.path):
         raise UsageError(f"{side.path} is in a .git, which is never synced. Name the checkout.")
-    if side.transport.is_local:
+    if side.transport.is_local and selection.is_folder:
         path = os.path.join(side.transport.directory, os.path.expanduser(side.path))
-        if files.is_within(os.path.realpath(path), root):
+        if files.is_within(os.path.realpath(path), selection.root):
             raise UsageError(f"{side.path} is inside what is pushed. Name a folder outside it.")
 
 

@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from pcc_common import caches, files, git, repos, template_files
@@ -30,7 +31,8 @@ class Selection:
         self._untracked: list[str] = []
         if names.is_git(os.path.realpath(source)):
             raise UsageError(f"{source} is in a .git, which is never synced. Name the checkout.")
-        if os.path.isdir(source):
+        self.is_folder = os.path.isdir(source)
+        if self.is_folder:
             self.root = os.path.realpath(source)
             self._gather()
         elif os.path.isfile(source):
@@ -40,21 +42,21 @@ class Selection:
         else:
             raise UsageError(f"there is no folder or file {source}. Check the path.")
 
-    def examine(self) -> dict[str, os.stat_result]:
+    def examine(self) -> Iterator[tuple[str, os.stat_result]]:
         """The files and links that are really there."""
-        found = {}
         root = os.open(self.root, os.O_RDONLY)
-        for name in self._names:
-            try:
-                status = os.lstat(name, dir_fd=root)
-            except (FileNotFoundError, NotADirectoryError):
-                continue
-            if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
-                found[name] = status
-            elif not stat.S_ISDIR(status.st_mode):
-                self.left_out[name] = "special"
-        os.close(root)
-        return found
+        try:
+            for name in self._names:
+                try:
+                    status = os.lstat(name, dir_fd=root)
+                except (FileNotFoundError, NotADirectoryError):
+                    continue
+                if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
+                    yield name, status
+                elif not stat.S_ISDIR(status.st_mode):
+                    self.left_out[name] = "special"
+        finally:
+            os.close(root)
 
     def _gather(self) -> None:
         checkout = repos.find(self.root)

@@ -39,9 +39,17 @@ class Call:
         assert child.stdin and child.stdout and child.stderr
         stdin, self._stdout, stderr = child.stdin, child.stdout, child.stderr
         self._said = b""
-        self.greeted = False
-        self.writer = Background(lambda: _feed(stdin, chunks))
+        self.greeted = self.given_up = False
+        self.writer = Background(lambda: self._feed(stdin, chunks))
         self._listener = Background(lambda: self._listen(stderr))
+
+    def _feed(self, stdin: IO[bytes], chunks: Iterable[bytes]) -> None:
+        with suppress(BrokenPipeError), stdin:
+            for chunk in chunks:
+                if self.given_up:
+                    return
+                stdin.write(chunk)
+                stdin.flush()
 
     def _listen(self, stderr: IO[bytes]) -> None:
         while data := os.read(stderr.fileno(), 4096):
@@ -96,7 +104,10 @@ class Transport:
                 raise error from None
             raise self._explain(str(broken), call, status) from None
         except BaseException:
-            _end(child, patience=0)
+            # The end of its input lets the far side keep what is whole, and tidy up.
+            call.given_up = True
+            _end(child, patience=2)
+            call.writer.wait(2)
             raise
         _end(child, patience=10)
 
@@ -124,13 +135,6 @@ def _library() -> str:
     text = os.fsdecode(files.read(os.path.join(os.path.dirname(__file__), "far.sh")) or b"")
     # sh reads it a byte at a time.
     return "\n".join(line for line in map(str.strip, text.splitlines()) if line[:1] not in "#")
-
-
-def _feed(stdin: IO[bytes], chunks: Iterable[bytes]) -> None:
-    with suppress(BrokenPipeError), stdin:
-        for chunk in chunks:
-            stdin.write(chunk)
-            stdin.flush()
 
 
 def _end(child: subprocess.Popen[bytes], patience: float) -> int:

@@ -75,9 +75,10 @@ class Stamp:
 
     def settled(self, now: int) -> str:
         """The stamp, or "" if a write within the same tick could have left it the same."""
+        if not _fraction(self._ctime):
+            return self.text if int(self._ctime.partition(".")[0]) < now - 1 else ""
         # Where times have fractions, a whole second was set by tar, and any write would spoil it.
-        was_set = _fraction(self._ctime) and not _fraction(self._mtime)
-        return self.text if was_set or self.seconds < now - 1 else ""
+        return self.text if not _fraction(self._mtime) or self.seconds < now - 1 else ""
 
 
 def _fraction(seconds: str) -> bool:

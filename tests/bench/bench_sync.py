@@ -4,7 +4,6 @@ import itertools
 import json
 import os
 import random
-import shutil
 import subprocess
 import sys
 import time
@@ -57,7 +56,6 @@ def measure(scratch):
 
     def first(command):
         # A new folder each time: ext4 is slow to reuse the inodes of one just removed.
-        os.sync()
         return timed(command(f"first/{next(numbers)}"))
 
     (scratch / "first").mkdir()
@@ -75,7 +73,6 @@ def measure(scratch):
 
     for command in (ours("ours"), theirs("theirs")):
         timed(command)
-    os.sync()
     time.sleep(1)
     yield ratio(
         "push after one edit",
@@ -83,13 +80,13 @@ def measure(scratch):
         lambda: after_edit(theirs("theirs")),
         "x rsync",
         target=1.5,
+        rounds=11,
     )
     edit()
     calls.unlink()
     sent = json.loads(world.run(*ours("ours")).stdout)["files"]
     yield Figure("files sent after one edit", sent, "files", 1)
     yield Figure("calls of the transport after one edit", len(calls.read_text()), "calls", 3)
-    shutil.rmtree(scratch / "first")
     yield from memory(scratch, via)
 
 

@@ -1,6 +1,8 @@
 import os
 import random
 import shutil
+import signal
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -71,8 +73,9 @@ def test_one_edit_sends_that_file_alone_in_at_most_three_calls(scratch):
 
 def test_far_changes_are_replaced_and_reported_however_small(via):
     world.write("near", dict.fromkeys(["same-size", "mode", "removed", "calm"], "local"))
-    world.write("far", {"same-size": "first", "theirs": "far"})
-    assert sync("push", "near", "far", via=via)[0] == {"same-size": "replaced"}
+    os.utime("near/same-size", (10**9, 10**9))
+    world.write("far", {"calm": "first", "theirs": "far"})
+    assert sync("push", "near", "far", via=via)[0] == {"calm": "replaced"}
     before = os.stat("far/same-size")
     world.write("far", {"same-size": "LOCAL"})
     os.utime("far/same-size", ns=(before.st_atime_ns, before.st_mtime_ns))
@@ -168,3 +171,22 @@ def test_a_damaged_ledger_costs_only_time_and_an_old_one_expires(scratch):
     world.write("near", {"a": "22"})
     assert sync("push", "near", "far")[0] == {}
     assert list(ledger.parent.iterdir()) == [ledger]
+
+
+def test_ctrl_c_keeps_what_arrived_and_leaves_no_scratch_files(scratch):
+    world.write("near", {str(n): os.urandom(100_000) for n in range(40)})
+    os.mkdir("tmp")
+    # The second call passes on a part of its input, and takes the rest only once told to.
+    wait = "until [ -e go ]; do sleep 0.05; done"
+    gate = f"(dd bs=1000 count=999 iflag=fullblock; {wait}; cat >rest)"
+    via = transport(f'if [ -d far ]; then {gate} | TMPDIR=$PWD/tmp sh -c "$1"; else sh -c "$1"; fi')
+    push = subprocess.Popen(
+        ["pcc-sync", "push", "near", "far", "--via", via],
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
+    )
+    world.eventually(lambda: list(scratch.glob("tmp/*/tree/*")))
+    push.send_signal(signal.SIGINT)
+    world.write(".", {"go": ""})
+    assert push.wait() == 130
+    world.eventually(lambda: not os.listdir("tmp"))
+    assert tree("far") and tree("far").items() <= tree("near").items()

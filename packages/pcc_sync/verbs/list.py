@@ -27,7 +27,7 @@ def list_(
     selection = Selection(options.local_path(caller, directory), options.rules(include, exclude))
     report = Report("list", verbose=everything)
     report.source = selection.root
-    for name, status in sorted(selection.examine().items()):
+    for name, status in sorted(selection.examine()):
         report.carried(name, "listed", status.st_size)
     report.left_out(selection.left_out, named=everything)
     secrets = sorted(name for name, reason in selection.left_out.items() if reason == "secret")
