@@ -15,7 +15,8 @@ def combine(first: list[Slot], second: list[Slot], order: Order) -> tuple[list[S
     shared = common(first, second)
     if len(shared) == min(len(first), len(second)):
         return max(first, second, key=len), Strategy.SUPERSET
-    if not all(occurs_once(first[i].item, order) for i, _ in shared):
+    twins = [first[i].item for i, _ in shared if first[i].item.text not in (b"(", b")")]
+    if not all(occurs_once(item, order) for item in twins):
         raise UnsettledError("The sides added different versions of the same code.")
     both = {first[i] for i, _ in shared}
     one, other = ([slot.item for slot in run if slot not in both] for run in (first, second))
@@ -42,7 +43,8 @@ def _justify(one: list[Item], other: list[Item], order: Order) -> Strategy:
         raise UnsettledError("Both sides wrote a comment at the same place.")
     if all(item.is_import for item in items):
         return Strategy.IMPORTS
-    if order is Order.POSITIONS and not all(item.names for item in items):
+    rows = order is Order.ROWS and not any(item.core.margin.strip() for item in items)
+    if order in (Order.POSITIONS, Order.ROWS) and not rows and not all(i.names for i in items):
         raise UnsettledError("Both sides added at the same position, and position has meaning.")
     if order is Order.STEPS:
         _require_independent(one, other)
@@ -50,9 +52,9 @@ def _justify(one: list[Item], other: list[Item], order: Order) -> Strategy:
         if all(any(not item.names and not item.is_import for item in run) for run in (one, other)):
             return Strategy.STATEMENTS
         return Strategy.DEFINITIONS
-    defines = any(item.core.type in item.core.language.scopes and item.words for item in items)
-    is_data = not items[0].core.language.jumps
-    return Strategy.DEFINITIONS if defines and not is_data else Strategy.ENTRIES
+    language = items[0].core.language
+    defines = not language.is_data and any(item.core.type in language.scopes for item in items)
+    return Strategy.DEFINITIONS if defines else Strategy.ENTRIES
 
 
 def _require_independent(one: list[Item], other: list[Item]) -> None:
@@ -106,7 +108,10 @@ def _sorted_or_joined(first: list[Slot], second: list[Slot]) -> list[Slot]:
     opens = [run[0].item.gap.count(b"\n") > 1 for run in (first, second)]
     if opens[0] != opens[1]:
         return second + first if opens[0] else first + second
-    if all(_is_sorted([slot.item for slot in run]) for run in (first, second)):
+    # The names within one import or export have no order to keep but the alphabet's.
+    parent = first[0].item.core.parent
+    within = parent is not None and Item(parent, listed=True).is_import
+    if within or all(_is_sorted([slot.item for slot in run]) for run in (first, second)):
         return [*merge_sorted(first, second, key=lambda slot: _sort_key(slot.item))]
     return first + second
 
@@ -119,7 +124,8 @@ def _among_sorted(item: Item) -> bool:
         items.append(items[-1].next)
     items = [item for item in items if item.listed]
     # Fewer may well be sorted by chance.
-    return len(items) > 3 and _is_sorted(items)
+    strays = sum(_sort_key(a) > _sort_key(b) for a, b in pairwise(items))
+    return len(items) > 3 and strays <= len(items) // 6
 
 
 def _is_sorted(items: list[Item]) -> bool:

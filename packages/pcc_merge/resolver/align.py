@@ -5,12 +5,12 @@ from collections.abc import Callable, Hashable, Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
 
-from pcc_merge.resolver.items import Item
+from pcc_merge.resolver.items import WORD, Item
 from pcc_merge.resolver.strategies import UnsettledError
 
 MAX_COMPARISONS = 250_000
 SIMILAR = 0.5
-RENAMED = 0.7
+RENAMED = 0.9
 
 Pairs = list[tuple[int, int]]
 
@@ -82,7 +82,7 @@ def _most_similar(old: list[Item], new: list[Item], base: list[Item], side: list
     scored = [
         (-score, i, j)
         for i, one in enumerate(old)
-        if not (one.names and identity(one) in after)
+        if not (one.names and identity(one) in after) and not _is_split(one, new)
         for j, other in enumerate(new)
         if not (other.names and identity(other) in before)
         and (score := _kinship(one, other, alone=len(old) == len(new) == 1))
@@ -94,17 +94,31 @@ def _most_similar(old: list[Item], new: list[Item], base: list[Item], side: list
     return pairs
 
 
+def _is_split(item: Item, new: list[Item]) -> bool:
+    """Say whether the names that ITEM defined are now spread over several items."""
+    names = set(item.names)
+    return len(names) > 1 and sum(not names.isdisjoint(other.names) for other in new) > 1
+
+
 def _kinship(one: Item, other: Item, *, alone: bool) -> float:
+    if set(one.names) & set(other.names):
+        return 1 + similarity(one, other)
     if one.listed != other.listed or one.core.type != other.core.type:
         return 0.0
     score = similarity(one, other)
-    if set(one.names) & set(other.names):
-        return 1 + score
     if one.names and other.names:
-        return score if score >= RENAMED and not one.is_import else 0.0
+        return score if _is_renamed(one, other) else 0.0
     if score >= SIMILAR:
         return score
     return 0.1 if alone or not (one.listed or one.core.is_comment) else 0.0
+
+
+def _is_renamed(old: Item, new: Item) -> bool:
+    """Only a body can show that a new name is a rename: `"a": "1.0"` is not `"b": "1.0"`."""
+    if old.is_import or b"\n" not in old.core.text:
+        return False
+    before, after = (item.words.keys() - WORD.findall(b" ".join(item.names)) for item in (old, new))
+    return len(before & after) >= RENAMED * len(before | after)
 
 
 def _moves(gone: list[Item], new: list[Item]) -> dict[Item, Item]:

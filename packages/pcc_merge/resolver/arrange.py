@@ -1,13 +1,13 @@
 """Decide which items a merged list has, and in what order."""
 
-from itertools import pairwise
+from itertools import count, pairwise, takewhile
 from typing import NamedTuple
 
 from pcc_merge.resolver import additions
 from pcc_merge.resolver.align import Alignment, identity
 from pcc_merge.resolver.items import Item, Slot
 from pcc_merge.resolver.language import Order
-from pcc_merge.resolver.strategies import Strategy, UnsettledError
+from pcc_merge.resolver.strategies import RemovedError, Strategy, UnsettledError
 
 
 class Edit(NamedTuple):
@@ -59,6 +59,9 @@ class Arrangement:
             survivor = ours or theirs
             if survivor and not (ours and theirs):
                 if not survivor.is_like(item):
+                    if item.names and not item.is_import:
+                        name = item.names[0].decode(errors="replace")
+                        raise RemovedError(f"One side changed {name}, which the other removed.")
                     raise UnsettledError("One side changed what the other removed or replaced.")
                 if any(item in side.moved for side in self.sides) and not item.names:
                     raise UnsettledError("One side moved what the other removed.")
@@ -105,6 +108,8 @@ class Arrangement:
         if (theirs.places[0], bool(theirs.removed)) < (ours.places[0], bool(ours.removed)):
             first, second = second, first
         slots, strategy = additions.combine(first, second, self.order)
+        if strategy is Strategy.STATEMENTS and (ours.removed or theirs.removed):
+            raise UnsettledError("One side added statements next to ones that the other replaced.")
         self.strategies.update(dict.fromkeys(slots, strategy))
         return slots
 
@@ -118,10 +123,7 @@ class Arrangement:
         rivalled = any(slot not in edit.new for slot in other.new)
         both_removed = {i for i in edit.removed & other.removed if self.base[i].text != b"pass"}
         for item, place in own:
-            replaces = False
-            while place in edit.removed and not replaces:
-                replaces = place in both_removed
-                place += 1
+            replaces = both_removed.intersection(takewhile(edit.removed.__contains__, count(place)))
             if replaces and (rivalled or not (item.names or other.new)):
                 raise UnsettledError("Both sides replaced the same code in different ways.")
             if {place - 1, place} <= other.removed and not item.names:

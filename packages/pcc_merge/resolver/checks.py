@@ -1,14 +1,17 @@
 """What every result must pass, however it was made."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from pcc_merge.resolver.items import WORD
+from pcc_merge.resolver.language import Listing, Names, Order
 from pcc_merge.resolver.strategies import UnsettledError
 from pcc_merge.resolver.syntax import Node, Source
 
 # How far from its own place a node's text is looked for in another version.
 NEARBY = 16_384
+ONE_WORD = re.compile(rb"""(- )?(["'].*["']|(?!true|false|null|None)[A-Za-z_][\w./-]*)""")
 
 
 def require_same_nesting(result: Source, placed: Iterable[tuple[int, Node]]) -> None:
@@ -39,7 +42,7 @@ def require_sound(result: Source, base: Source, ours: Source, theirs: Source) ->
         excess = repeated - (_repeated(ours, [result]) | _repeated(theirs, [result]))
         for *_, name in excess:
             raise UnsettledError(f"Put together, the changes would define {_text(name)} twice.")
-    _require_nothing_dangling(result, base, ours, theirs)
+    _require_nothing_stale(result, base, ours, theirs)
 
 
 def _repeated(source: Source, others: Sequence[Source]) -> Counter[tuple[bytes, ...]]:
@@ -51,37 +54,53 @@ def _repeated(source: Source, others: Sequence[Source]) -> Counter[tuple[bytes, 
         window = max(0, node.start - NEARBY), node.end + NEARBY
         if node.parent and any(other.text.find(node.text, *window) >= 0 for other in others):
             continue
-        if node.type in source.language.lists:
-            counts = Counter(name for child in node.parts for name in child.names)
+        if listing := source.language.lists.get(node.type):
+            counts = Counter(name for child in node.parts for name in _keys(child, listing))
             repeated.update({(*scope, name): n - 1 for name, n in counts.items() if n > 1})
         pending += [(child, scope + node.names[:1]) for child in node.parts]
     return repeated
 
 
-def _require_nothing_dangling(result: Source, base: Source, ours: Source, theirs: Source) -> None:
-    """Refuse a result that uses a name whose definition one side removed with all its uses."""
-    if not result.language.jumps:
+def _keys(item: Node, listing: Listing) -> Names:
+    """An entry that is a word or a string is its own key."""
+    if item.names or listing.order is not Order.FREE or item.language.is_prefix(item):
+        return item.names
+    return (item.text,) if ONE_WORD.fullmatch(item.text) else ()
+
+
+def _require_nothing_stale(result: Source, base: Source, ours: Source, theirs: Source) -> None:
+    """Refuse new uses of a name that the other side has rid the file of."""
+    if result.language.is_data:
         return
-    was, now, *sides = (set(WORD.findall(s.text)) for s in (base, result, ours, theirs))
-    for name in sorted((was & now) - (sides[0] & sides[1])):
-        if _defines(base, name) and not _defines(result, name) and _mentions(result, name):
-            raise UnsettledError(f"One side removed {_text(name)}, which the other now uses.")
+    was, now, one, two = (Counter(WORD.findall(s.text)) for s in (base, result, ours, theirs))
+    for remover, counts, others in ((ours, one, two), (theirs, two, one)):
+        for name in sorted(was - counts):
+            if others[name] <= was[name] or not now[name] or any(_uses(remover, name)):
+                continue
+            before, after = [*_uses(base, name)], [*_uses(result, name)]
+            # One use that is gone may be chance. Several, or a definition, are a decision.
+            decided = len(before) > 1 or _defines(before, name)
+            if decided and after and not _defines(after, name):
+                raise UnsettledError(f"One side removed {_text(name)}, which the other now uses.")
 
 
-def _mentions(source: Source, name: bytes) -> list[list[Node]]:
-    """Return the path to each token that is NAME."""
-    paths = []
+def _uses(source: Source, name: bytes) -> Iterator[list[Node]]:
+    """Yield the path to each identifier that is NAME."""
     offset = source.text.find(name)
     while offset >= 0:
         path = [*source.root.path_to(offset)]
-        if path and path[-1].text == name:
-            paths.append(path)
+        if path and path[-1].text == name and path[-1].type.endswith(("identifier", "name")):
+            yield path
         offset = source.text.find(name, offset + len(name))
-    return paths
 
 
-def _defines(source: Source, name: bytes) -> bool:
-    return any(name in node.names for path in _mentions(source, name) for node in path)
+def _defines(uses: list[list[Node]], name: bytes) -> bool:
+    return any(
+        name in node.names or name in node.texts(node.language.assignments.get(node.type, "name"))
+        for path in uses
+        for node in path
+        if node.names or node.type in node.language.assignments
+    )
 
 
 def _text(name: bytes) -> str:

@@ -1,10 +1,11 @@
 """git's own line merge: where it conflicts, and how conflicts are written."""
 
 import os
-import subprocess
 import tempfile
 from collections.abc import Sequence
 from typing import NamedTuple
+
+from pcc_common import git
 
 Labels = tuple[str, str, str]
 
@@ -47,7 +48,11 @@ def git_merge(versions: Versions, labels: Labels, marker_size: int, *options: st
                 file.write(text)
         names = ["-L", ours_label, "-L", base_label, "-L", theirs_label]
         args = ["merge-file", "-p", f"--marker-size={marker_size}", *options, *names]
-        return subprocess.run(["git", *args, ours, base, theirs], capture_output=True).stdout
+        done = git.run(".", *args, ours, base, theirs, check=False)
+    # The status is the number of conflicts, up to 127.
+    if not 0 <= done.returncode <= 127:
+        raise git.GitError(f"git merge-file failed: {git.complaint(done.stderr)}")
+    return done.stdout
 
 
 def line_merge(versions: Versions) -> LineMerge:
@@ -58,8 +63,8 @@ def line_merge(versions: Versions) -> LineMerge:
     output = git_merge(versions, ("", "", ""), size, "--diff3")
     first, *rest = output.split(b"<" * size)
     merge = LineMerge([first], [])
-    for text in rest:
-        parts = []
+    for block in rest:
+        parts, text = [], block
         for sign in (b"|", b"=", b">"):
             part, text = text.partition(b"\n")[2].split(sign * size, 1)
             parts.append(part)

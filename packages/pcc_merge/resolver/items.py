@@ -110,9 +110,10 @@ def _split(nodes: Sequence[Node], listing: Listing, headings: Collection[bytes])
     items: list[Item] = []
     waiting: list[Node] = []
     opened = not listing.opens_at
+    separators = [listing.separator] if listing.separator else [b",", b";"]
     for node in nodes:
         last = items[-1] if items and items[-1].listed and not waiting else None
-        if node.type in (",", ";") and last and not last.separator and not last.after:
+        if node.text in separators and last and not last.separator and not last.after:
             last.separator = node
         elif node.is_comment and last and b"\n" not in node.source.text[last.end : node.start]:
             last.after.append(node)

@@ -17,7 +17,8 @@ class Order(Enum):
 
     FREE = auto()  # members, keys, entries: both may add
     STEPS = auto()  # statements: both may add what does not depend on the other's
-    POSITIONS = auto()  # arguments, tuples: both may add only what is passed by name
+    POSITIONS = auto()  # arguments: both may add only what is passed by name
+    ROWS = auto()  # tuples: entries if each has its own line, and otherwise positions
 
 
 class Listing(NamedTuple):
@@ -51,6 +52,8 @@ class Language(NamedTuple):
     is_prefix: Callable[[Node], bool] = lambda node: False
     # Literals that are documentation, and merge line by line as comments do.
     is_prose: Callable[[Node], bool] = lambda node: False
+    # Lists that the grammar leaves as loose tokens, to be merged by lines that end in commas.
+    has_rows: Callable[[Node], bool] = lambda node: False
     # Items that are joined into one when both sides add the same name.
     joinable: Collection[str] = ()
     # Statements after which nothing runs.
@@ -61,5 +64,9 @@ class Language(NamedTuple):
     flattened: Collection[str] = ()
     # Nodes with no closing token, into which the grammar puts the next item's comments.
     open_ended: Collection[str] = ()
+    # The indentation that the grammar can take, if it has a limit.
+    max_indent: int = 0
+    # Keys and values, as against code.
+    is_data: bool = False
     # The language's own parser, where Python has one: it is stricter than tree-sitter.
     accepts: Callable[[bytes], bool] | None = None

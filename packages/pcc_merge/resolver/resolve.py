@@ -1,15 +1,14 @@
 """Merge one file, and report on each place where git conflicts."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
-from pcc_merge.resolver import hunks, languages
+from pcc_merge.resolver import hunks, languages, limits, line_ends
 from pcc_merge.resolver.hunks import Labels, LineMerge, Versions
 from pcc_merge.resolver.language import Language
-from pcc_merge.resolver.settle import Outcome, settle, unsettled
+from pcc_merge.resolver.settle import Outcome, settle, settled, unsettled
 from pcc_merge.resolver.strategies import Strategy, confidence
 from pcc_merge.resolver.syntax import Source
-
-MAX_BYTES = 1 << 20
 
 
 class Conflict(NamedTuple):
@@ -54,8 +53,16 @@ def merge(
     lines = hunks.line_merge(versions)
     if not lines.hunks:
         return Result(lines.clean[0], True, [])
-    language = languages.for_path(path) if max(map(len, versions)) <= MAX_BYTES else None
-    outcomes = _settle(lines, versions, language)
+    language = _language(path, versions)
+    if isinstance(language, str):
+        outcomes = [unsettled(language)] * len(lines.hunks)
+        symbols: list[str | None] = [None] * len(outcomes)
+    elif converted := line_ends.unified(versions):
+        result = merge(*converted, path, labels=labels, marker_size=marker_size)
+        outcome = settled(result.content, Strategy.FORMATTING)
+        return result._replace(conflicts=result.conflicts or [_report(versions, outcome, None, 1)])
+    else:
+        outcomes, symbols = settle(lines, versions, language), _symbols(lines, language)
     texts = [outcome.text for outcome in outcomes]
     resolved = None not in texts
     own = b"" if resolved else hunks.git_merge(versions, labels, marker_size)
@@ -71,24 +78,17 @@ def merge(
     content = lines.filled(parts)
     conflicts = [
         _report(*place)
-        for place in zip(
-            lines.hunks, outcomes, _symbols(lines, language), _lines(lines, parts), strict=True
-        )
+        for place in zip(lines.hunks, outcomes, symbols, _lines(lines, parts), strict=True)
     ]
     return Result(own if set(texts) == {None} else content, resolved, conflicts)
 
 
-def _settle(lines: LineMerge, versions: Versions, language: Language | None) -> list[Outcome]:
-    if language:
-        try:
-            return settle(lines, versions, language)
-        except RecursionError:
-            reason = "The code is nested too deeply to merge by its syntax."
-    elif max(map(len, versions)) > MAX_BYTES:
-        reason = f"Files over {MAX_BYTES >> 20} MiB are merged by lines only."
-    else:
-        reason = "Files of this type are merged by lines only."
-    return [unsettled(reason)] * len(lines.hunks)
+def _language(path: str, versions: Versions) -> Language | str:
+    """Return the language to merge in, or the reason why there is none."""
+    language = languages.for_path(path)
+    if not language:
+        return "Files of this type are merged by lines only."
+    return next(filter(None, (limits.excess(text, language) for text in versions)), language)
 
 
 def _lines(lines: LineMerge, parts: list[bytes]) -> list[int]:
@@ -100,21 +100,20 @@ def _lines(lines: LineMerge, parts: list[bytes]) -> list[int]:
     return numbers
 
 
-def _symbols(lines: LineMerge, language: Language | None) -> list[str | None]:
-    if not language:
-        return [None] * len(lines.hunks)
+def _symbols(lines: LineMerge, language: Language) -> list[str | None]:
     texts = [hunk.ours or hunk.theirs for hunk in lines.hunks]
-    root = Source(lines.filled(texts), language).root
-    symbols = []
-    for hunk, text, (start, end) in zip(lines.hunks, texts, lines.spans(texts), strict=True):
-        first = end - len(text.lstrip())
-        names = [
-            node.names[0].partition(b"(")[0].decode(errors="replace")
-            for node in root.path_to(first)
-            # What both sides added is not inside the definition that ours begins with.
-            if node.type in language.scopes and node.names and (hunk.base or node.start < start)
-        ]
-        symbols.append(".".join(names) or None)
+    symbols: list[str | None] = [None] * len(texts)
+    with suppress(limits.TooLargeError):
+        root = Source(lines.filled(texts), language).root
+        for index, (start, end) in enumerate(lines.spans(texts)):
+            replaces = bool(lines.hunks[index].base.strip())
+            names = [
+                node.names[0].partition(b"(")[0].decode(errors="replace")
+                for node in root.path_to(end - len(texts[index].lstrip()))
+                # What both sides added is not inside the definition that ours begins with.
+                if node.type in language.scopes and node.names and (replaces or node.start < start)
+            ]
+            symbols[index] = ".".join(names) or None
     return symbols
 
 

@@ -1,17 +1,17 @@
 """Settle the places where git conflicts, and leave the rest of its merge as it is."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from pcc_merge.resolver import checks
 from pcc_merge.resolver.hunks import LineMerge, Versions
+from pcc_merge.resolver.items import WORD
 from pcc_merge.resolver.language import Language
-from pcc_merge.resolver.strategies import EXPLANATIONS, Strategy, UnsettledError
+from pcc_merge.resolver.limits import TooLargeError
+from pcc_merge.resolver.strategies import EXPLANATIONS, RemovedError, Strategy, UnsettledError
 from pcc_merge.resolver.syntax import Node, Source, shared_ends
 from pcc_merge.resolver.weave import weave
-
-# Taken one by one, each conflict costs a few parses of the whole file.
-MAX_CONFLICTS_TIMES_BYTES = 8 << 20
 
 
 class Outcome(NamedTuple):
@@ -25,32 +25,66 @@ class Woven(NamedTuple):
     marks: list[tuple[int, Strategy]]
 
 
+def settled(text: bytes, strategy: Strategy) -> Outcome:
+    return Outcome(text, strategy, EXPLANATIONS[strategy])
+
+
 def unsettled(reason: object) -> Outcome:
     return Outcome(None, Strategy.MANUAL, str(reason))
 
 
 def settle(merge: LineMerge, versions: Versions, language: Language) -> list[Outcome]:
     """Return an outcome for each of git's conflicts."""
-    ours = Source(versions.ours, language)
-    sources = Source(versions.base, language, ours), ours, Source(versions.theirs, language, ours)
-    for name, source in zip(("The base", "Our side", "Their side"), sources, strict=True):
-        if not source.parses:
-            return [unsettled(f"{name} does not parse.")] * len(merge.hunks)
     try:
-        woven = _weave(*sources)
-        checks.require_sound(woven.source, *sources)
-        return _outcomes(woven, merge.clean)
+        ours = _parsed("Our side", Source(versions.ours, language))
+        theirs = _parsed("Their side", Source(versions.theirs, language, ours))
+        return _settle(
+            merge, _parsed("The base", Source(versions.base, language, ours)), ours, theirs
+        )
     except UnsettledError as error:
-        if len(merge.hunks) * len(ours.text) > MAX_CONFLICTS_TIMES_BYTES:
-            return [unsettled(error)] * len(merge.hunks)
-    return _one_by_one(merge, sources)
+        return [unsettled(error)] * len(merge.hunks)
+    except RecursionError:
+        return [unsettled("The file is nested too deeply to merge by its syntax.")] * len(
+            merge.hunks
+        )
 
 
-def _one_by_one(merge: LineMerge, sources: tuple[Source, Source, Source]) -> list[Outcome]:
+def _parsed(name: str, source: Source) -> Source:
+    if not source.parses:
+        raise UnsettledError(f"{name} does not parse.")
+    return source
+
+
+def _settle(merge: LineMerge, base: Source, ours: Source, theirs: Source) -> list[Outcome]:
+    """Merge the three trees whole, which sees moves; failing that, each conflict alone."""
+    whole = None
+    try:
+        whole = _weave(base, ours, theirs)
+        checks.require_sound(whole.source, base, ours, theirs)
+        return _outcomes(whole, merge.clean)
+    except UnsettledError as error:
+        objection = error
+    outcomes = _one_by_one(merge, ours)
+    texts = [outcome.text for outcome in outcomes if outcome.text is not None]
+    if len(texts) == len(outcomes):
+        # Each conflict can look harmless alone, where git has paired lines of different functions.
+        result = Source(merge.filled(texts), ours.language)
+        checks.require_sound(result, base, ours, theirs)
+        if isinstance(objection, RemovedError) or (
+            whole and _words(whole.source) != _words(result)
+        ):
+            raise objection
+    return outcomes
+
+
+def _words(source: Source) -> Counter[bytes]:
+    return Counter(WORD.findall(source.text))
+
+
+def _one_by_one(merge: LineMerge, ours: Source) -> list[Outcome]:
     """Settle each conflict in a file where the others are settled already, or are ours."""
-    ours = sources[1]
     texts = [hunk.ours for hunk in merge.hunks]
-    outcomes = []
+    outcomes: list[Outcome] = []
     for index, hunk in enumerate(merge.hunks):
         whole, (start, end) = merge.filled(texts), merge.spans(texts)[index]
         around = whole[:start], whole[end:]
@@ -61,15 +95,12 @@ def _one_by_one(merge: LineMerge, sources: tuple[Source, Source, Source]) -> lis
             woven = _weave(*narrowed)
             [outcome] = _outcomes(woven, around)
             checks.require_sound(woven.source, *narrowed)
+        except TooLargeError as error:
+            return outcomes + [unsettled(error)] * (len(texts) - index)
         except UnsettledError as error:
             outcome = unsettled(error)
         outcomes.append(outcome)
         texts[index] = hunk.ours if outcome.text is None else outcome.text
-    if all(outcome.text is not None for outcome in outcomes):
-        try:
-            checks.require_sound(Source(merge.filled(texts), ours.language), *sources)
-        except UnsettledError as error:
-            return [unsettled(error)] * len(outcomes)
     return outcomes
 
 
@@ -112,5 +143,5 @@ def _outcomes(woven: Woven, clean: Sequence[bytes]) -> list[Outcome]:
     for low, high in [*spans, (start, stop)]:
         used = [strategy for offset, strategy in woven.marks if low <= offset < high]
         strategy = max(used, key=[*Strategy].index, default=Strategy.NEIGHBOURS)
-        outcomes.append(Outcome(text[low:high], strategy, EXPLANATIONS[strategy]))
+        outcomes.append(settled(text[low:high], strategy))
     return outcomes

@@ -22,6 +22,10 @@ class UnsettledError(Exception):
     """A conflict needs a person or an agent. The message says why."""
 
 
+class RemovedError(UnsettledError):
+    """One side removed a definition that the other changed."""
+
+
 EXPLANATIONS = {
     Strategy.FORMATTING: "One side changed only white space; the other side's edit is kept.",
     Strategy.NEIGHBOURS: "The sides changed different things that stand next to each other.",
@@ -38,7 +42,7 @@ EXPLANATIONS = {
 
 # Conflicts that came out as their project's contributors committed them, and conflicts settled.
 # `tests/bench/bench_resolver.py corpus` prints this table; docs/resolver.md has the method.
-MEASURED = {strategy: (0, 0) for strategy in EXPLANATIONS}
+MEASURED = dict.fromkeys(EXPLANATIONS, (0, 0))
 
 
 def confidence(strategy: Strategy) -> float:

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from pcc_merge.resolver.language import Language, Names
+from pcc_merge.resolver.limits import MAX_DEPTH, Budget
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -22,6 +23,10 @@ class Source:
         """Parse TEXT, reusing what it shares with LIKE."""
         self.text = text
         self.language = language
+        self.budget: Budget = like.budget if like else Budget()
+        self.budget.spend(len(text) // 200)
+        # The versions of a file share most of their items, and naming one is slow.
+        self.known_names: dict[tuple[str, int, bytes], Names] = like.known_names if like else {}
         parser = _parser(language.grammar)
         self.tree: tree_sitter.Tree = (
             parser.parse(text, like._edited_to(text)) if like else parser.parse(text)
@@ -75,14 +80,22 @@ class Node:
         text = self.source.text
         return text[text.rfind(b"\n", 0, self.start) + 1 : self.start].removeprefix(BOM)
 
+    @property
+    def indent(self) -> bytes:
+        margin = self.margin
+        return margin[: len(margin) - len(margin.lstrip())]
+
     @cached_property
     def names(self) -> Names:
-        return self.language.names(self)
+        key = self.parent.type if self.parent else "", self.depth, self.text
+        if key not in self.source.known_names:
+            self.source.known_names[key] = self.language.names(self)
+        return self.source.known_names[key]
 
     @cached_property
     def children(self) -> list[Node]:
         """The parts of this node. A token has none, nor has a literal or a comment."""
-        if self.is_comment or self.type in self.language.atoms:
+        if self.is_comment or self.type in self.language.atoms or self.depth >= MAX_DEPTH:
             return []
         children = [child for child in self._read_children() if child.text]
         ends = [self.start, *(child.end for child in children)]
@@ -90,24 +103,6 @@ class Node:
         # Text that no child covers is a token which the grammar hides.
         hidden = any(self.source.text[a:b].strip() for a, b in zip(ends, starts, strict=True))
         return [] if hidden else children
-
-    @cached_property
-    def shape(self) -> list[tuple[bytes, int]]:
-        """The tokens and their nesting: equal for nodes that differ in white space alone."""
-        return [
-            (b" ".join(leaf.text.split()), 0)
-            if leaf.is_comment
-            else (leaf.text, leaf.depth - self.depth)
-            for leaf in self.walk()
-            if not leaf.children
-        ]
-
-    def walk(self) -> Iterator[Node]:
-        pending = [self]
-        while pending:
-            node = pending.pop()
-            yield node
-            pending.extend(reversed(node.children))
 
     def path_to(self, offset: int) -> Iterator[Node]:
         """Yield this node and its descendants that hold the byte at OFFSET, outermost first."""
@@ -138,11 +133,12 @@ class Node:
         return [child for child in self.children if child.raw.is_named and not child.is_comment]
 
     def _read_children(self) -> Iterator[Node]:
-        raws = self.raw.children
-        if self.type in self.language.flattened:
-            while raws[0].type == self.type:
-                raws = raws[0].children + raws[1:]
-        for raw in raws:
+        self.source.budget.spend(self.raw.child_count)
+        raws = self.raw.children[::-1]
+        while self.type in self.language.flattened and raws[-1].type == self.type:
+            self.source.budget.spend(raws[-1].child_count)
+            raws += raws.pop().children[::-1]
+        for raw in reversed(raws):
             strays = _stray_comments(raw) if raw.type in self.language.open_ended else []
             end = strays[0].start_byte if strays else raw.end_byte
             yield self._child(raw, end)
@@ -156,9 +152,12 @@ def alike(one: Node, other: Node) -> bool:
     """Say whether two nodes differ in white space at most."""
     if one.text == other.text:
         return True
-    return one.text.translate(None, b" \t\r\n") == other.text.translate(None, b" \t\r\n") and (
-        one.shape == other.shape
-    )
+    if one.type != other.type or b"".join(one.text.split()) != b"".join(other.text.split()):
+        return False
+    if one.is_comment:
+        return one.text.split() == other.text.split()
+    parts, others = one.children, other.children
+    return 0 < len(parts) == len(others) and all(map(alike, parts, others))
 
 
 def shared_ends(one: bytes, other: bytes) -> tuple[int, int]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from pcc_merge.resolver import items, prose
+from pcc_merge.resolver import by_lines, items, spacing, wraps
 from pcc_merge.resolver.arrange import Arrangement
 from pcc_merge.resolver.items import Item, Slot
 from pcc_merge.resolver.language import Listing, Order
-from pcc_merge.resolver.spacing import changed, gap_between
+from pcc_merge.resolver.spacing import changed, space
 from pcc_merge.resolver.strategies import Strategy, UnsettledError
 from pcc_merge.resolver.syntax import Node, Source, alike
 
@@ -45,7 +45,12 @@ def _merge(base: Node | None, ours: Node, theirs: Node) -> list[Piece]:
 def _merge_inside(base: Node | None, ours: Node, theirs: Node) -> list[Piece]:
     language = ours.language
     if base and all(node.is_comment or language.is_prose(node) for node in (base, ours, theirs)):
-        return [Strategy.COMMENTS, prose.merge(base.text, ours.text, theirs.text)]
+        return [Strategy.COMMENTS, by_lines.prose(base.text, ours.text, theirs.text)]
+    has_rows = base and all(map(language.has_rows, (base, ours, theirs)))
+    if base and has_rows and (rows := by_lines.rows(base.text, ours.text, theirs.text)):
+        return [Strategy.ENTRIES, rows]
+    if base and (wrapped := wraps.merge(base, ours, theirs)):
+        return [*wrapped]
     if ours.type != theirs.type or not ours.children or not theirs.children:
         raise UnsettledError("Both sides changed the same code in different ways.")
     listing = language.lists.get(ours.type)
@@ -58,6 +63,8 @@ def _merge_inside(base: Node | None, ours: Node, theirs: Node) -> list[Piece]:
         return _join(ours, theirs)
     lists = items.split(versions, listing) if listing else [*map(items.plain, versions)]
     pieces = _merge_list(lists, listing)
+    if not pieces and ours.parent:
+        raise UnsettledError("Between them, the sides removed everything here.")
     if base and not any(isinstance(piece, Strategy) for piece in pieces):
         if language.is_import(ours):
             return [Strategy.IMPORTS, *pieces]
@@ -86,29 +93,16 @@ def _merge_list(lists: Sequence[list[Item]], listing: Listing | None) -> list[Pi
     base, ours, theirs = lists
     arrangement = Arrangement(base, ours, theirs, listing.order if listing else None)
     slots = arrangement.slots
-    last = next((slot for slot in reversed(slots) if slot.item.listed), None)
+    needed = listing.separator if listing else b""
+    gaps = spacing.gaps(slots, lists, separated=bool(needed))
+    separators = spacing.separators(slots, lists, needed)
     pieces: list[Piece] = []
-    for index, slot in enumerate(slots):
-        if index:
-            pieces.append(gap_between(slots[index - 1], slot))
+    for slot, gap, separator in zip(slots, gaps, separators, strict=False):
+        pieces.append(gap)
         if slot in arrangement.strategies:
             pieces.append(arrangement.strategies[slot])
-        if listing and listing.separator and slot.item.listed:
-            wanted = slot is not last or changed(*map(_has_trailing_separator, lists))
-            separator = listing.separator if wanted else b""
-        else:
-            separator = _own_separator(slot)
         pieces += _merge_item(slot, separator)
     return pieces
-
-
-def _has_trailing_separator(version: list[Item]) -> bool:
-    return next((bool(item.separator) for item in reversed(version) if item.listed), False)
-
-
-def _own_separator(slot: Slot) -> bytes:
-    base, ours, theirs = (item.separator.text if item and item.separator else b"" for item in slot)
-    return changed(base, ours, theirs)
 
 
 def _merge_item(slot: Slot, separator: bytes) -> list[Piece]:
@@ -118,17 +112,17 @@ def _merge_item(slot: Slot, separator: bytes) -> list[Piece]:
     else:
         ours = theirs = slot.item
         core = [ours.core]
-    pieces = [*core, _gap_after(ours.core, ours.separator) if separator else b"", separator]
+    pieces = [*core, separator]
     if ours.before or theirs.before:
         before = _merge_notes(base.before if base else [], ours.before, theirs.before)
         owner = ours if ours.before else theirs
         if before:
-            pieces = [*before, _gap_after(owner.before[-1], owner.core), *pieces]
+            pieces = [*before, space(owner.before[-1], owner.core), *pieces]
     if ours.after or theirs.after:
         after = _merge_notes(base.after if base else [], ours.after, theirs.after)
         owner = ours if ours.after else theirs
         if after:
-            pieces += [_gap_after(owner.separator or owner.core, owner.after[0]), *after]
+            pieces += [space(owner.separator or owner.core, owner.after[0]), *after]
     return pieces
 
 
@@ -151,7 +145,3 @@ def _merge_notes(base: list[Node], ours: list[Node], theirs: list[Node]) -> list
     for item in (item for version in versions for item in version):
         item.listed = not item.core.is_comment
     return _merge_list(versions, Listing(Order.FREE))
-
-
-def _gap_after(node: Node, following: Node | None) -> bytes:
-    return node.source.text[node.end : following.start] if following else b""

@@ -1,6 +1,7 @@
 """Go."""
 
 import tree_sitter_go
+
 from pcc_merge.resolver.language import (
     ARGUMENTS,
     ENTRIES,

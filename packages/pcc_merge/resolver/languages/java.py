@@ -1,6 +1,7 @@
 """Java."""
 
 import tree_sitter_java
+
 from pcc_merge.resolver.language import (
     ARGUMENTS,
     ENTRIES,

@@ -1,6 +1,7 @@
 """JavaScript, with JSX."""
 
 import tree_sitter_javascript
+
 from pcc_merge.resolver.language import (
     ARGUMENTS,
     ENTRIES,
@@ -82,7 +83,7 @@ def is_import(node: Node) -> bool:
     if node.type in VARIABLES:
         values = [value for part in node.parts for value in part.texts("value")]
         return bool(values) and all(value.startswith(b"require(") for value in values)
-    return node.type == "import_statement" or (
+    return node.type in ("import_statement", "export_clause") or (
         node.type == "export_statement" and node.field("source") is not None
     )
 

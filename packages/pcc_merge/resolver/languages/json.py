@@ -3,6 +3,7 @@
 import json
 
 import tree_sitter_json
+
 from pcc_merge.resolver.language import ENTRIES, Language, Names
 from pcc_merge.resolver.syntax import Node
 
@@ -23,6 +24,7 @@ LANGUAGE = Language(
     grammar=tree_sitter_json.language,
     lists={"object": ENTRIES, "array": ENTRIES},
     names=names,
+    is_data=True,
     atoms={"string"},
     scopes={"pair"},
     joinable={"pair"},

@@ -3,6 +3,7 @@
 import warnings
 
 import tree_sitter_python
+
 from pcc_merge.resolver.language import (
     ARGUMENTS,
     ENTRIES,
@@ -63,7 +64,8 @@ LANGUAGE = Language(
     lists={
         **dict.fromkeys(("module", "block"), STATEMENTS),
         **dict.fromkeys(("list", "set", "dictionary"), ENTRIES),
-        **dict.fromkeys(("argument_list", "parameters", "tuple"), ARGUMENTS),
+        **dict.fromkeys(("argument_list", "parameters"), ARGUMENTS),
+        "tuple": Listing(Order.ROWS, b","),
         **dict.fromkeys(IMPORTS, IMPORTED),
     },
     names=names,

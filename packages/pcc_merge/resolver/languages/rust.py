@@ -1,6 +1,7 @@
 """Rust."""
 
 import tree_sitter_rust
+
 from pcc_merge.resolver.language import (
     ARGUMENTS,
     ENTRIES,
@@ -68,6 +69,7 @@ LANGUAGE = Language(
     scopes={*SCOPES, "impl_item"},
     is_import=is_import,
     is_prefix=lambda node: node.type == "attribute_item",
+    has_rows=lambda node: node.type == "token_tree" and node.text.startswith((b"[\n", b"[\r\n")),
     joinable={"mod_item", "impl_item"},
     jumps={"return_expression", "break_expression", "continue_expression"},
     assignments={

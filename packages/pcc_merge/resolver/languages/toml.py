@@ -3,6 +3,7 @@
 import tomllib
 
 import tree_sitter_toml
+
 from pcc_merge.resolver.language import (
     ENTRIES,
     MEMBERS,
@@ -38,6 +39,7 @@ LANGUAGE = Language(
         "inline_table": ENTRIES,
     },
     names=names,
+    is_data=True,
     atoms={"string", "quoted_key", "dotted_key"},
     scopes={"table", "pair"},
     joinable={"table", "pair"},

@@ -1,6 +1,7 @@
 """TypeScript: JavaScript, and its types."""
 
 import tree_sitter_typescript
+
 from pcc_merge.resolver.language import (
     ARGUMENTS,
     ENTRIES,

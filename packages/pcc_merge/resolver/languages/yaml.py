@@ -1,6 +1,7 @@
 """YAML."""
 
 import tree_sitter_yaml
+
 from pcc_merge.resolver.language import ENTRIES, MEMBERS, Language, Names
 from pcc_merge.resolver.syntax import Node
 
@@ -16,6 +17,9 @@ LANGUAGE = Language(
         **dict.fromkeys(("flow_mapping", "flow_sequence"), ENTRIES),
     },
     names=names,
+    is_data=True,
+    # At about 250 levels, two to a column, the scanner overruns a buffer and the process dies.
+    max_indent=100,
     atoms={"plain_scalar", "single_quote_scalar", "double_quote_scalar", "block_scalar"},
     scopes={"block_mapping_pair"},
     joinable={"block_mapping_pair", "flow_pair"},

@@ -1,0 +1,46 @@
+"""How much the resolver takes on. Past these limits a file gets git's own result.
+
+Work is counted and not timed, so that a file merges alike on every machine.
+"""
+
+import re
+from itertools import accumulate
+
+from pcc_merge.resolver.language import Language
+from pcc_merge.resolver.strategies import UnsettledError
+
+MAX_BYTES = 1 << 20
+MAX_BRACKETS = 200
+# A node this deep in its tree is treated as one token.
+MAX_DEPTH = 120
+# In syntax nodes read, which is a few seconds.
+MAX_WORK = 200_000
+
+NOT_BRACKETS = bytes(set(range(256)) - set(b"()[]{}"))
+
+
+class TooLargeError(UnsettledError):
+    pass
+
+
+class Budget:
+    def __init__(self) -> None:
+        self.left = MAX_WORK
+
+    def spend(self, work: int) -> None:
+        self.left -= work
+        if self.left < 0:
+            raise TooLargeError("There is too much to compare here; it is merged by lines only.")
+
+
+def excess(text: bytes, language: Language) -> str | None:
+    """Say why TEXT must not be given to the parser, if it must not."""
+    if len(text) > MAX_BYTES:
+        return f"Files over {MAX_BYTES >> 20} MiB are merged by lines only."
+    steps = (1 if bracket in b"([{" else -1 for bracket in text.translate(None, NOT_BRACKETS))
+    indent = language.max_indent
+    if max(accumulate(steps), default=0) > MAX_BRACKETS or (
+        indent and re.search(rb"(?:^|[\r\n])(?:[ \t]|[-?:][ \t]){%d}" % indent, text)
+    ):
+        return "The file is nested too deeply to merge by its syntax."
+    return None
