@@ -102,6 +102,7 @@ def test_a_fault_lets_the_agent_go_on_and_is_logged(lead, auth):
         assert lead.edit("b.py")["permissionDecision"] == "deny"
     db.close()
     assert "locked" in faults()[-1]
+    assert "database is locked" in world.run("parallel-cc", "doctor", status=None).stdout
 
     Path(os.environ["PCC_HOME"], "state.db").write_text("not a database" * 100)
     assert lead.edit("b.py") == {}

@@ -1,0 +1,107 @@
+"""Telling the client when a branch that its session subscribed to has merged."""
+
+import time
+from contextlib import closing
+from typing import Any
+
+import anyio
+from mcp import types
+from mcp.server.context import CallNext, HandlerResult
+from mcp.server.lowlevel import Server
+from mcp.server.session import ServerSession
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
+
+from pcc_common import events, hooks, log, store
+from pcc_common.caller import Caller
+from pcc_common.settings.merge_watch import INTERVAL
+from pcc_mcp.agent import Agent
+from pcc_mcp.calls import Call
+from pcc_mcp.server import Context
+
+KIND = "branch_merged"
+METHOD = "notifications/branch_merged"
+_LOOK_SECONDS = 1
+
+
+class MergeNotices:
+    def __init__(self, server: Server[Any], agent: Agent) -> None:
+        self.agent = agent
+        self.client: ServerSession | None = None
+        self.wants_notices = True
+        self.subscriptions = 1  # Those that a resumed session may have kept.
+        self.subscriptions_settled = 0
+        self.started_at = time.time()
+        self.last_sent = 0
+        server.middleware.append(self._observe)
+        server.add_request_handler("logging/setLevel", types.SetLevelRequestParams, self._set_level)
+
+    async def deliver(self) -> None:
+        """Pass on what any poll has put in the journal. The inbox keeps its own copy."""
+        failing = False
+        while True:
+            await anyio.sleep(_LOOK_SECONDS)
+            try:
+                for event in self._news():
+                    self.last_sent = event.id
+                    await self._send(event.data)
+                failing = False
+            except Exception as error:
+                if not failing:
+                    log.fault("MCP merge notices", error)
+                failing = True
+
+    async def poll(self) -> None:
+        """Look for merges while the agent waits for one: nothing else may be looking."""
+        while True:
+            try:
+                await anyio.sleep(Caller(self.agent.directory).config.get(INTERVAL))
+                if self.subscriptions > self.subscriptions_settled:
+                    await self._poll_if_waiting(Call(self.agent.place()))
+            except Exception as error:
+                log.fault("MCP merge poll", error)
+                await anyio.sleep(INTERVAL.default)
+
+    async def _poll_if_waiting(self, call: Call) -> None:
+        asked = self.subscriptions
+        known = await call.records("merge-watch subscriptions") if call.place.session_id else []
+        if any(subscription["state"] == "waiting" for subscription in known):
+            await call.records("merge-watch poll", quiet=True)
+        else:
+            self.subscriptions_settled = asked
+
+    def _news(self) -> list[events.Event]:
+        if not self.client:
+            return []
+        with closing(store.connect(patience=hooks.PATIENCE)) as db:
+            if not (session := self.agent.session(db)):
+                return []
+            condition = "repo = ? AND kind = ? AND id > ? AND address = ? AND at >= ?"
+            values = session.repo, KIND, self.last_sent, session.address, self.started_at
+            return events.select(db, condition, *values)
+
+    async def _send(self, merge: dict[str, Any]) -> None:
+        assert self.client
+        notice = {
+            "event": KIND,
+            "branch": log.printable(merge["branch"]),
+            "targetBranch": log.printable(merge["target"]),
+            "mergedBy": merge["merged_by"] and log.printable(merge["merged_by"]),
+        }
+        if self.client.protocol_version in MODERN_PROTOCOL_VERSIONS:
+            # These versions allow a log message only within a request.
+            own: Any = types.Notification[dict[str, Any], str](method=METHOD, params=notice)
+            await self.client.send_notification(own)
+        elif self.wants_notices:
+            params = types.LoggingMessageNotificationParams(level="notice", data=notice)
+            await self.client.send_notification(types.LoggingMessageNotification(params=params))
+
+    async def _observe(self, ctx: Context, call_next: CallNext) -> HandlerResult:
+        result = await call_next(ctx)
+        self.client = ctx.session
+        if ctx.method == "tools/call" and (ctx.params or {}).get("name") == "notify_when_merged":
+            self.subscriptions += 1
+        return result
+
+    async def _set_level(self, ctx: Context, asked: types.SetLevelRequestParams) -> types.Result:
+        self.wants_notices = asked.level in ("debug", "info", "notice")
+        return types.EmptyResult()

@@ -1,0 +1,115 @@
+"""Moving files between this machine and a box."""
+
+import os
+import shlex
+import shutil
+import tempfile
+import time
+from pathlib import Path
+from typing import Annotated
+
+from pcc_common import places
+from pcc_common.errors import UsageError
+from pcc_common.tools import Sibling
+from pcc_mcp import calls
+from pcc_mcp.calls import Call, Record
+from pcc_mcp.entries import DESTROYS, READS, Result, about, tool
+from pcc_mcp.tools.boxes import BoxId
+
+LocalPath = Annotated[str, about("On this machine; best absolute.", min_length=1)]
+BoxPath = Annotated[str, about("Relative to the box's working folder.", min_length=1)]
+
+DOWNLOADS_KEPT = 86400
+LONGEST_SHOWN = 32_000
+MOST_NOTED = 100
+
+
+class Noted(Result):
+    path: str
+    status: str
+    reason: str | None
+
+
+class Synced(Result):
+    source: str
+    destination: str
+    files: int
+    bytes: int
+    unchanged: int
+    conflicts: int
+    noted: Annotated[list[Noted], about("Files withheld, replaced, refused or in conflict.")]
+
+
+def _via(box: str) -> str:
+    words = Sibling("sandbox", used_by=__name__).argv("exec", "--no-log", "--shell", "--", box)
+    return shlex.join(words)
+
+
+def _synced(records: list[Record]) -> Synced:
+    noted = [Noted(**record) for record in records[:-1] if record["status"] != "excluded"]
+    return Synced(noted=noted[:MOST_NOTED], **records[-1])
+
+
+@tool(DESTROYS, open_world=True)
+async def sandbox_sync(
+    call: Call,
+    id: BoxId,
+    local_path: LocalPath,
+    dest: Annotated[str, about("A folder under the box's working folder.")] = ".",
+    delete: Annotated[bool, about("Also remove what was sent before and is gone here.")] = False,
+) -> Synced:
+    """Send a folder to a box, uncommitted work included; only what differs travels. Ignored files
+    and likely secrets stay behind. Use it before a run, and again after each edit."""
+    source = os.path.expanduser(local_path)
+    return _synced(await call.records("sync push", source, dest, via=_via(id), delete=delete))
+
+
+@tool(DESTROYS, open_world=True)
+async def sandbox_pull(
+    call: Call,
+    id: BoxId,
+    path: BoxPath,
+    local_path: LocalPath,
+    extract: Annotated[bool, about("False keeps a tar.gz at localPath.")] = True,
+) -> Synced:
+    """Fetch a file to localPath, or a folder's contents straight into it. Where both sides changed,
+    both are kept. Use it to bring results home before sandbox_stop."""
+    dest = os.path.expanduser(local_path)
+    return _synced(await call.records("sync pull", path, dest, via=_via(id), archive=not extract))
+
+
+class Download(Result):
+    url: Annotated[str, about("A copy, kept for a day. A folder is a tar.gz.")]
+    bytes: int
+    text: Annotated[str | None, about("The contents, if they are short text.")]
+
+
+@tool(READS, open_world=True)
+async def sandbox_get(call: Call, id: BoxId, path: BoxPath) -> Download:
+    """Get a file or folder from a box without writing into your checkout. Use it to read a report
+    or to give your user a link."""
+    test = calls.argv("sandbox exec", id, "test", "-d", path, no_log=True)
+    is_folder = await call.run(test, bytearray().extend, bytearray().extend) == 0
+    name = os.path.basename(os.path.normpath(path)).lstrip(".") or "work"
+    copy = Path(_new_download(), f"{name}.tar.gz" if is_folder else name)
+    await call.records("sync pull", path, str(copy), via=_via(id), archive=is_folder)
+    if copy.is_symlink():  # It would be followed here, on the host.
+        target = os.readlink(copy)
+        copy.unlink()
+        raise UsageError(f"{path} is a link to {target}. Ask for that.")
+    return Download(url=copy.as_uri(), bytes=copy.stat().st_size, text=_short_text(copy))
+
+
+def _new_download() -> str:
+    folder = places.folder("downloads")
+    for old in os.scandir(folder):
+        if old.stat().st_mtime < time.time() - DOWNLOADS_KEPT:
+            shutil.rmtree(old.path, ignore_errors=True)
+    return tempfile.mkdtemp(dir=folder)
+
+
+def _short_text(file: Path) -> str | None:
+    try:
+        return file.read_bytes().decode() if file.stat().st_size <= LONGEST_SHOWN else None
+    except UnicodeDecodeError:
+        return None
