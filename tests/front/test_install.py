@@ -141,7 +141,7 @@ def test_uninstalling_everything_leaves_no_file_behind(repo):
 def test_local_hooks_name_no_path_of_this_user_and_are_silent_for_a_teammate(repo, scratch):
     install("--hooks", "--mcp", "--local")
     text = (repo / ".claude/settings.json").read_text()
-    for path in (scratch, world.ROOT):
+    for path in (scratch, world.ROOT, "CLAUDE_PLUGIN_ROOT"):
         assert str(path) not in text + (repo / ".mcp.json").read_text()
     command = json.loads(text)["hooks"]["SessionStart"][0]["hooks"][0]["command"]
     done = world.run("sh", "-c", command, env={"HOME": str(scratch / "teammate")})
