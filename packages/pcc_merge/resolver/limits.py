@@ -9,7 +9,7 @@ from itertools import accumulate
 from pcc_merge.resolver.language import Language
 from pcc_merge.resolver.strategies import UnsettledError
 
-MAX_BYTES = 1 << 20
+MAX_BYTES = 512 << 10
 MAX_BRACKETS = 200
 # A node this deep in its tree is treated as one token.
 MAX_DEPTH = 120
@@ -36,7 +36,7 @@ class Budget:
 def excess(text: bytes, language: Language) -> str | None:
     """Say why TEXT must not be given to the parser, if it must not."""
     if len(text) > MAX_BYTES:
-        return f"Files over {MAX_BYTES >> 20} MiB are merged by lines only."
+        return f"Files over {MAX_BYTES >> 10} KiB are merged by lines only."
     steps = (1 if bracket in b"([{" else -1 for bracket in text.translate(None, NOT_BRACKETS))
     indent = language.max_indent
     if max(accumulate(steps), default=0) > MAX_BRACKETS or (

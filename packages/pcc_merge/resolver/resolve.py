@@ -83,6 +83,12 @@ def merge(
     return Result(own if set(texts) == {None} else content, resolved, conflicts)
 
 
+def without_overlap(content: bytes) -> Conflict:
+    """Report on a file that some other merge left in conflict, and that merges cleanly here."""
+    outcome = settled(content, Strategy.NEIGHBOURS)
+    return _report(Versions(b"", b"", b""), outcome, None, 1)._replace(kind="both_modified")
+
+
 def _language(path: str, versions: Versions) -> Language | str:
     """Return the language to merge in, or the reason why there is none."""
     language = languages.for_path(path)

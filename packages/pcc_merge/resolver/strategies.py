@@ -41,7 +41,7 @@ EXPLANATIONS = {
 }
 
 # Conflicts that came out as their project's contributors committed them, and conflicts settled.
-# `tests/bench/bench_resolver.py corpus` prints this table; docs/resolver.md has the method.
+# tests/bench/bench_resolver.py prints this table; docs/resolver.md has the method.
 MEASURED = dict.fromkeys(EXPLANATIONS, (0, 0))
 
 
