@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from pcc_claim.patterns import Pattern
+from pcc_claim.patterns import Pattern, stems_above
 from pcc_common.store import Schema, Store
 
 ADVISORY, EXCLUSIVE = "advisory", "exclusive"
@@ -54,8 +54,7 @@ def overlapping(db: Store, repo_key: str, pattern: Pattern) -> list[Claim]:
         near = every(db, repo_key)
     else:
         stem = os.fsencode(pattern.stem)
-        names = stem.split(b"/")
-        above = [b"/".join(names[:depth]) for depth in range(len(names) + 1)]
+        above = [os.fsencode(folder) for folder in stems_above(pattern.stem)]
         near = _select(db, f"repo = ? AND stem IN ({','.join('?' * len(above))})", repo_key, *above)
         # `0` is the byte after `/`.
         near += _select(

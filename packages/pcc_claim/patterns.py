@@ -55,5 +55,11 @@ class Pattern:
         return globs.parse(self.key if self.kind == GLOB else globs.escape(self.key) + "/")
 
 
+def stems_above(key: str) -> list[str]:
+    """KEY itself, and each folder that holds it."""
+    names = key.split("/")
+    return ["/".join(names[:depth]) for depth in range(len(names) + 1)]
+
+
 def _is_under(path: str, folder: str) -> bool:
     return not folder or path == folder or path.startswith(folder + "/")

@@ -11,7 +11,7 @@ from pcc_claim import claims
 from pcc_claim.claims import ADVISORY, EXCLUSIVE, Claim
 from pcc_claim.holders import Holder
 from pcc_claim.paths import Paths
-from pcc_claim.patterns import FILE, Pattern
+from pcc_claim.patterns import FILE, Pattern, stems_above
 from pcc_common import log
 from pcc_common.caller import Caller
 
@@ -39,8 +39,10 @@ class Standing:
         if self.claim.automatic:
             return f"{path} is also being edited by {name}."
         how = " exclusively" if self.mode == EXCLUSIVE else ""
-        through = "" if self.pattern.key == asked.key else f", as {path}"
         why = f" (reason: {self.reason})" if self.reason else ""
+        through = "" if self.pattern.key == asked.key else f", as {path}"
+        if through and asked.kind != FILE:
+            return f"{asked.path} overlaps {path}, which is claimed{how} by {name}{why}."
         return f"{asked.path} is claimed{how} by {name}{through}{why}."
 
 
@@ -55,7 +57,7 @@ class Survey:
         self.spent: list[Claim] = []
         """Those met so far that count for nothing, and never will again."""
         self._holders: dict[str, Holder] = {}
-        self._changes: dict[tuple[str, str], dict[str, Pattern]] = {}
+        self._changes: dict[tuple[str, str], dict[str, list[Pattern]]] = {}
 
     def holder(self, claim: Claim) -> Holder:
         if claim.address not in self._holders:
@@ -124,12 +126,13 @@ class Survey:
         if place not in self._changes:
             from pcc_claim import unlanded
 
-            changed = unlanded.paths(self.caller, self.holder(claim), claim.checkout)
-            self._changes[place] = {file.key: file for file in map(self.paths.file, changed)}
-        known = self._changes[place]
-        if claim.pattern.kind == FILE and claim.pattern.key in known:
-            return [known[claim.pattern.key]]
-        return [file for file in known.values() if file.overlaps(claim.pattern)]
+            under = self._changes[place] = {}
+            for path in unlanded.paths(self.caller, self.holder(claim), claim.checkout):
+                file = self.paths.file(path)
+                for stem in stems_above(file.key):
+                    under.setdefault(stem, []).append(file)
+        near = self._changes[place].get(claim.pattern.stem, [])
+        return [file for file in near if file.overlaps(claim.pattern)]
 
 
 def _expiry(claim: Claim, holder: Holder) -> float | None:

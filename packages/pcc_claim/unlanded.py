@@ -1,5 +1,7 @@
 """Which files a holder has really changed: uncommitted work, and commits that its target lacks."""
 
+import os
+
 from pcc_claim.holders import Holder
 from pcc_common import branches, git, merged, repos, snapshots
 from pcc_common.caller import Caller
@@ -12,6 +14,8 @@ def paths(caller: Caller, holder: Holder, directory: str) -> set[str]:
     repo, workspace = caller.repo, holder.workspace
     if not holder.may_return and (workspace or not holder.session):
         return set()
+    if not os.path.isdir(directory):  # It was moved since the claim was taken.
+        directory = holder.path
     own = workspace if workspace and workspace.path == directory else None
     found: set[str] = set()
     tips = [git.commit(repo.key, f"refs/heads/{own.branch}")] if own else []

@@ -100,6 +100,15 @@ def test_a_claim_follows_its_workspace_through_a_rename_and_a_new_session(lead, 
     assert (held["holder"], held["mode"]) == ("login", "exclusive")
 
 
+def test_unlanded_work_stays_claimed_when_its_worktree_is_moved(lead, auth, agents, scratch):
+    auth.edit("a.py")
+    world.write(auth.path, {"a.py": ""})
+    agents.kill("auth")
+    world.git(lead.path, "worktree", "move", auth.path, scratch / "moved")
+    world.run("pcc-session", "workspaces")
+    assert listed(lead) == [("a.py", "advisory", "unlanded in auth")]
+
+
 def test_a_workspace_that_never_had_a_session_can_ask(lead):
     world.run("pcc-session", "create", "--name", "task")
     lead.claim(*EXCLUSIVE, "a.py")
