@@ -1,12 +1,15 @@
 """Changing a checkout's files from one tree to another, and never over a file that git lacks."""
 
 import os
+import time
 from collections.abc import Iterator, Mapping
 
-from pcc_common import git, snapshots
+from pcc_common import git, repos, snapshots
 from pcc_common.repos import Checkout
 from pcc_common.snapshots import Change
 from pcc_merge.workbench import Entry
+
+_LOCK_PATIENCE = 3
 
 
 def changed(directory: str, old: str, new: str) -> dict[str, str]:
@@ -48,6 +51,7 @@ def set_index(checkout: Checkout, tree: str) -> None:
 
 def whole(directory: str, *args: str, stdin: bytes = b"") -> None:
     """Run git where a signal to our process group cannot stop it half-way, holding its lock."""
+    wait_for_index(directory)
     child = git.start(directory, *args, session=True)
     try:
         git.finish(child, stdin=stdin)
@@ -56,6 +60,18 @@ def whole(directory: str, *args: str, stdin: bytes = b"") -> None:
             child.stdin.close()
         child.wait()
         raise
+
+
+def wait_for_index(directory: str) -> str | None:
+    """Editors take the index's lock all the time, briefly. Returns its path if it stays."""
+    checkout = repos.at(directory)
+    lock = f"{checkout.git_dir}/index.lock" if checkout and directory != checkout.git_dir else ""
+    deadline = time.monotonic() + _LOCK_PATIENCE
+    while os.path.exists(lock):
+        if time.monotonic() > deadline:
+            return lock
+        time.sleep(0.02)
+    return None
 
 
 def _at(checkout: Checkout, path: str) -> Iterator[str]:

@@ -97,21 +97,23 @@ def test_a_file_that_became_a_folder_and_a_folder_that_became_a_link_are_read(re
     assert {"app.py", "lib/a.txt"} <= {r["path"] for r in pcc_merge(repo, "radar", status=1)}
 
 
-def test_both_are_told_once_and_watch_follows(repo):
-    one, two = workspace(repo, "one", {"app.py": greeting("one")}), workspace(repo, "two")
+def test_both_are_told_once_and_again_if_it_gets_worse_and_watch_follows(repo):
+    one = workspace(repo, "one", {"app.py": with_function("one", "re")})
+    two = workspace(repo, "two")
     command = ["pcc-merge", "radar", "--watch", "--interval", "0.1"]
     with subprocess.Popen(command, cwd=repo, stdout=subprocess.PIPE) as watch:
         try:
-            write(two, {"app.py": greeting("two")})
+            write(two, {"app.py": greeting("two", with_function("two", "sys"))})
             assert json.loads(watch.stdout.readline())["between"] == ["one", "two"]
         finally:
             watch.kill()
-    write(one, {"app.py": greeting("once more")})
-    pcc_merge(repo, "radar", status=1)
+    for word in ("one", "hello", "one"):
+        write(one, {"app.py": greeting(word, with_function("one", "re"))})
+        pcc_merge(repo, "radar", status=1)
     texts = [notice["text"] for notice in notices(repo, "merge_conflict")]
-    assert len(texts) == 2
-    assert "the work of two in app.py (greet)" in texts[0]
-    assert "the work of one in app.py (greet)" in texts[1]
+    assert ["Nothing need be done" in text for text in texts] == [True, True, False, False]
+    assert "the work of two in app.py (greet)" in texts[2]
+    assert "the work of one in app.py (greet)" in texts[3]
 
 
 def test_our_driver_hides_nothing_and_the_user_s_attributes_count(repo):

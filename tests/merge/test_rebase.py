@@ -154,6 +154,18 @@ def test_a_merge_rebases_parked_and_stacked_workspaces_and_tells_live_ones(repo,
     assert subjects(repo) == ["squashed", "middle 1", "top 1"]
 
 
+def test_a_long_lived_branch_stays_a_target_when_it_is_merged(repo):
+    git(repo, "switch", "-qc", "develop")
+    tip = commit(repo, {"develop.txt": ""})
+    workspace(repo, "one", {"one.txt": ""})
+    git(repo, "switch", "-q", "main")
+    git(repo, "merge", "-q", "--no-ff", "develop")
+    merge = {"type": "merged", "branch": "develop", "target": "main", "how": "merge"}
+    merge |= {"source_commit": tip, "target_commit": git(repo, "rev-parse", "main")}
+    assert pcc_merge(repo, "rebase", "-", stdin=json.dumps(merge)) == []
+    assert pcc_merge(repo, "land", "--no-test", "one")[0]["target"] == "develop"
+
+
 WRITES = '" "*" update-index -z "* | " "*" read-tree "* | *" update-ref -m "*'
 
 

@@ -1,5 +1,6 @@
 """Workspaces with work in them, for the tests of pcc-merge."""
 
+import subprocess
 from pathlib import Path
 
 from support import world
@@ -46,6 +47,20 @@ def workspace(repo, name, *commits, flags=()):
 
 def pcc_merge(directory, *args, **options):
     return world.records("pcc-merge", *args, cwd=directory, **options)
+
+
+def land(directory, *args, **options):
+    flags = () if "--test" in args or "--undo" in args else ("--no-test",)
+    return pcc_merge(directory, "land", *flags, *args, **options)
+
+
+def statuses(records):
+    return [(record["name"], record["status"]) for record in records]
+
+
+def start_landing(repo, *args, **options):
+    command = ["pcc-merge", "land", *args]
+    return subprocess.Popen(command, cwd=repo, stdout=subprocess.PIPE, text=True, **options)
 
 
 def state(checkout):

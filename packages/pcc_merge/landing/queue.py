@@ -84,6 +84,10 @@ class Queue:
                 if isinstance(refusal, Empty) and not named:
                     return
                 outcome = Outcome(workspace.name, name, BLOCKED, str(refusal))
+            except PccError as error:
+                raise type(error)(
+                    f"cannot land {workspace.name}: {error}", code=error.code
+                ) from error
             results = self._pushed(outcome, target)
         yield from results
 
@@ -210,7 +214,12 @@ class Queue:
         if not self._test:
             return outcome
         log.say(f"testing {outcome.name} on {outcome.target}.")
-        checkout = scratch.prepare(self.caller, outcome.target, commit)
+        try:
+            checkout = scratch.prepare(self.caller, outcome.target, commit)
+        except PccError as error:
+            if error.code != "setup_failed":
+                raise
+            return outcome._replace(status=TESTS_FAILED, reason=str(error))
         verdict = testing.run(self.caller, checkout, self._test, outcome.name)
         scratch.tidy(checkout)
         outcome = outcome._replace(log=verdict.log, output=verdict.output)

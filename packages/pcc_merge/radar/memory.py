@@ -36,6 +36,10 @@ def replace(caller: Caller, found: list[Hit], unseen: set[str]) -> list[Hit]:
         ordered = sorted(now.values(), key=lambda hit: (hit.path, hit.between))
         _store(caller, ordered)
         _tell(caller, [hit for hit in ordered if hit.key not in known])
+        for hit in ordered:
+            # They heard that nothing need be done. Only once: a file in mid-edit flaps.
+            if hit.key in known and known[hit.key].resolvable and not hit.resolvable:
+                _tell(caller, [hit], once=json.dumps(hit.key))
         db.execute("DELETE FROM radar_runs WHERE at < ?", [time.time() - _KEPT_FOR])
     return ordered
 
@@ -57,7 +61,7 @@ def _store(caller: Caller, found: list[Hit]) -> None:
     caller.db.execute("REPLACE INTO radar_runs (repo, at, hits) VALUES (?, ?, ?)", row)
 
 
-def _tell(caller: Caller, new: list[Hit]) -> None:
+def _tell(caller: Caller, new: list[Hit], *, once: str | None = None) -> None:
     inboxes = defaultdict(list)
     for hit in new:
         for address, other in zip(hit.addresses, reversed(hit.between), strict=False):
@@ -76,4 +80,7 @@ def _tell(caller: Caller, new: list[Hit]) -> None:
         )
         text = text.encode(errors="backslashreplace").decode()
         data = {"with": other, "paths": [hit.path for hit in group]}
-        events.post(caller.db, caller.repo.key, "merge_conflict", text, to=address, data=data)
+        key = once and f"radar:{address}:{once}"
+        events.post(
+            caller.db, caller.repo.key, "merge_conflict", text, to=address, data=data, once=key
+        )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pcc_common import events, git, log, workspaces
+from pcc_common.caller import Caller
 from pcc_common.errors import PccError, UsageError
 from pcc_common.output import Record
 from pcc_common.workspaces import Workspace
@@ -16,9 +17,11 @@ class Merged(NamedTuple):
     target: str
     source_commit: str
     target_commit: str
+    how: str
 
     @classmethod
     def of(cls, record: Record) -> "Merged":
+        record = {"how": "merge", **record}
         for field in cls._fields:
             if not isinstance(record.get(field), str) or record[field].startswith("-"):
                 raise UsageError(f"a merged record lacks `{field}`. Pipe `pcc-merge-watch poll`.")
@@ -28,10 +31,11 @@ class Merged(NamedTuple):
 def after(rebaser: Rebaser, merge: Merged) -> Iterator[Outcome | PccError]:
     caller = rebaser.caller
     rebaser.landings[merge.source_commit] = merge.target_commit
+    affected = {merge.target, merge.branch} if _is_over(caller, merge) else {merge.target}
     due = [
         Job(workspace.name, workspace, merge.target, merge.target, merge.target_commit)
         for workspace in subjects.with_work(caller)
-        if targets.of(caller, workspace) in (merge.target, merge.branch)
+        if targets.of(caller, workspace) in affected
     ]
     seen = set()
     for job in due:  # It grows as those beneath others are rebased.
@@ -52,6 +56,15 @@ def after(rebaser: Rebaser, merge: Merged) -> Iterator[Outcome | PccError]:
             ]
         if outcome:
             yield outcome
+
+
+def _is_over(caller: Caller, merge: Merged) -> bool:
+    """Whether nothing more should land on the merged branch. One like `develop` lives on."""
+    tip = git.commit(caller.repo.key, f"refs/heads/{merge.branch}")
+    owners = workspaces.select(caller.db, "repo = ? AND branch = ?", caller.repo.key, merge.branch)
+    return tip is None or (
+        tip == merge.source_commit and (bool(owners) or merge.how in ("squash", "rebase"))
+    )
 
 
 def _follow(rebaser: Rebaser, job: Job, workspace: Workspace, merge: Merged) -> Outcome | None:

@@ -45,8 +45,8 @@ def apply(caller: Caller, checkout: Checkout, old: State, new: State, aim: dict[
     with locks.hold("repo", caller.repo.key):
         occupants.require_no_others(caller, checkout)
         occupants.require_at_rest(checkout)
-        if os.path.exists(f"{checkout.git_dir}/index.lock"):
-            raise Refused(f"{checkout.git_dir}/index.lock exists. Remove it if no git is running.")
+        if lock := working_files.wait_for_index(checkout.path):
+            raise Refused(f"{lock} exists. Remove it if no git is running.")
         saved = snapshots.save(checkout, label(caller, checkout))
         if _saved_state(checkout, saved) != old:
             raise Refused("it changed while the rebase was being worked out. Rebase again.")

@@ -1,4 +1,5 @@
 import os
+import signal
 from collections.abc import Iterator
 from typing import Any
 
@@ -6,7 +7,7 @@ import click
 
 from pcc_common import errors, log
 from pcc_common.caller import Caller
-from pcc_common.cli import Answer, session_option, verb, zero_option
+from pcc_common.cli import Answer, for_person, session_option, verb, zero_option
 from pcc_common.errors import PccError, UsageError
 from pcc_common.output import Record
 from pcc_merge import subjects
@@ -44,13 +45,19 @@ def land(
     if caller.in_repository:
         _ = caller.session
         os.chdir(caller.repo.root)
+    # The tests are in a process group of their own, so it is up to us to end them.
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) == signal.SIG_DFL:
+            signal.signal(ending, signal.default_int_handler)
     if take_back:
         with turn(caller, recover=not options.dry_run):
             outcome = undo.last(caller, dry_run=options.dry_run)
         record = outcome.record(caller.repo, dry_run=options.dry_run)
-        return Answer([record], view=outcomes.for_person)
+        return Answer(
+            [record, errors.FAILED if outcome.reason else errors.YES], view=outcomes.for_person
+        )
     results = _results(caller, names, options, zero=zero)
-    return Answer(results, empty="Nothing to land.", view=outcomes.for_person)
+    return Answer(results, view=outcomes.for_person)
 
 
 def _check_usage(options: Options, subjects_given: int, take_back: bool) -> None:
@@ -79,6 +86,7 @@ def _results(
 
     if "-" not in names:
         queue_at(caller)
+    silent = not names
     given = names or [workspace.id for workspace in subjects.parked(caller)]
     for item in subjects.items(given, zero=zero):
         try:
@@ -87,10 +95,14 @@ def _results(
                 log.say(f"{item.value} has no work to land.")
                 continue
             for result in queue.land(workspace, named=bool(names)):
+                silent = False
                 if isinstance(result, PccError):
                     yield result
                 else:
                     yield errors.YES if result.status == outcomes.LANDED else errors.NO
                     yield result.record(queue.caller.repo, dry_run=options.dry_run)
         except (PccError, OSError) as error:
+            silent = False
             yield errors.explain(error)
+    if silent and for_person():
+        log.line("No parked workspace has work to land.")

@@ -62,7 +62,7 @@ def rebase(
             except PccError as error:
                 yield error
 
-    return Answer(results(), empty="Nothing to rebase.")
+    return Answer(results())
 
 
 def _here(rebaser: Rebaser, target: str | None) -> Outcome:
