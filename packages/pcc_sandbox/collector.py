@@ -19,8 +19,13 @@ def pending(db: Store, box: Box) -> list[Step]:
     return [step for step in steps.of(db, box, unfinished=True) if step.detached]
 
 
-def collect(db: Store, box: Box, only: int | None = None, *, final: bool = False) -> None:
-    """Bring a running box's steps up to date. FINAL takes unfinished lines too."""
+def collect(
+    db: Store, box: Box, only: int | None = None, *, final: bool = False, wait: bool = False
+) -> None:
+    """Bring a running box's steps up to date. FINAL takes unfinished lines too.
+
+    WAIT lets the box hold its answer until it has news, as each question may cost a round trip.
+    """
     for step in steps.of(db, box, unfinished=True):
         if only not in (None, step.id):
             continue
@@ -28,19 +33,19 @@ def collect(db: Store, box: Box, only: int | None = None, *, final: bool = False
         abandoned = processes.is_alive(step.process) is False
         if step.detached:
             with closing(Journal(box.id)) as log:
-                while _take_portion(db, box, step, log, abandoned=abandoned, final=final):
-                    pass
+                while _take_portion(db, box, step, log, abandoned, final, wait):
+                    wait = False
         elif abandoned:
             calls.ask(box, scripts.stop(box, step.id))
             steps.finish(db, step, "lost", None, time.time())
 
 
 def _take_portion(
-    db: Store, box: Box, step: Step, log: Journal, *, abandoned: bool, final: bool
+    db: Store, box: Box, step: Step, log: Journal, abandoned: bool, final: bool, wait: bool
 ) -> bool:
     """Returns whether there is more."""
     offsets = log.length(step.id, STDOUT), log.length(step.id, STDERR)
-    out, err = calls.ask(box, scripts.report(box, step.id, *offsets, _PORTION))
+    out, err = calls.ask(box, scripts.report(box, step.id, *offsets, _PORTION, wait=wait))
     head, _, out = out.partition(b"\n\n")
     said, *secrets = head.split(b"\n")
     outcome, exit_code, at = None, None, time.time()

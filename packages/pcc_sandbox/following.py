@@ -32,11 +32,11 @@ class Query(NamedTuple):
     cursor: int | None
 
 
-def catch_up(db: Store, box: Box, step: int | None = None) -> Box:
+def catch_up(db: Store, box: Box, step: int | None = None, *, wait: bool = False) -> Box:
     box = lifetime.refresh(db, boxes.named(db, box.id))
     if box.state == "running":
         try:
-            collector.collect(db, box, step)
+            collector.collect(db, box, step, wait=wait)
         except PccError:
             if (box := lifetime.refresh(db, boxes.named(db, box.id))).state == "running":
                 raise
@@ -45,11 +45,11 @@ def catch_up(db: Store, box: Box, step: int | None = None) -> Box:
 
 def rounds(db: Store, box: Box, step: int | None) -> Iterator[None]:
     """Catch up and yield, again and again, until STEP or else the box has ended."""
-    pause, failing_since = 0.01, None
+    pause, failing_since, wait = 0.01, None, False
     while True:
         try:
-            box = catch_up(db, box, step)
-            failing_since = None
+            box = catch_up(db, box, step, wait=wait)
+            failing_since, wait = None, step is not None
         except PccError as error:
             failing_since = failing_since or time.monotonic()
             if (
@@ -84,10 +84,20 @@ def lines(db: Store, box: Box, query: Query, *, follow: bool) -> Iterator[Line]:
             yield from (line for line in _matches(chunk, query) if line.number > last)
             last = chunk.last
 
+    def last_lines(journal: Journal, count: int) -> list[Line]:
+        nonlocal last
+        found: list[Line] = []
+        for chunk in journal.newest_first(query.step):
+            last = max(last, chunk.last)
+            if len(found) >= count:
+                break
+            found += reversed(deque(_matches(chunk, query), count - len(found)))
+        return found[::-1]
+
     def all_lines(journal: Journal) -> Iterator[Line]:
         catch_up(db, box, query.step)
         if query.cursor is None and query.limit is not None:
-            yield from deque(new_lines(journal), query.limit)
+            yield from last_lines(journal, query.limit)
         else:
             yield from new_lines(journal)
         for _ in rounds(db, box, query.step) if follow else ():

@@ -105,6 +105,13 @@ class Journal:
         )
         return (Chunk(*row) for row in self.db.execute(query, {"line": line, "step": step}))
 
+    def newest_first(self, step: int | None) -> Iterator[Chunk]:
+        query = (
+            f"SELECT {', '.join(Chunk._fields)} FROM chunks "
+            "WHERE +step = coalesce(?, step) ORDER BY first DESC"
+        )
+        return (Chunk(*row) for row in self.db.execute(query, [step]))
+
 
 def remove(box_id: str) -> None:
     for suffix in ("", "-wal", "-shm"):

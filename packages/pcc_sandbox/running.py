@@ -11,7 +11,7 @@ from pcc_common.errors import PccError
 from pcc_common.store import Store
 from pcc_sandbox import calls, following, lifetime, scripts, steps
 from pcc_sandbox.boxes import Box
-from pcc_sandbox.journal import Journal
+from pcc_sandbox.journal import LIMIT, Journal
 from pcc_sandbox.provider import STDERR, STDOUT
 from pcc_sandbox.scripts import Command
 from pcc_sandbox.steps import Step
@@ -35,7 +35,8 @@ class _Recorder:
 
     def __call__(self, stream: int, data: bytes) -> None:
         calls.relay(stream, data)
-        self._log(stream, self.unlogged[stream] + data, to_the_end=False)
+        if self.offsets[stream] < LIMIT:
+            self._log(stream, self.unlogged[stream] + data, to_the_end=False)
 
     def close(self) -> None:
         for stream, data in self.unlogged.items():

@@ -30,8 +30,8 @@ def stop(box: Box, step: object) -> str:
     return _line(box, step, "stop")
 
 
-def report(box: Box, step: int, out: int, err: int, size: int) -> str:
-    return _line(box, step, f"report {out} {err} {size}")
+def report(box: Box, step: int, out: int, err: int, size: int, *, wait: bool) -> str:
+    return _line(box, step, f"await_news {out + err}; " * wait + f"report {out} {err} {size}")
 
 
 def _run(box: Box, step: object, command: Command, function: str) -> str:

@@ -61,6 +61,7 @@ behind() {
 }
 
 time_out() {
+  until [ -s "$step.pid" ]; do sleep 0.05; done
   sleep "$timeout" && true >"$step.late" && stop
 }
 
@@ -84,6 +85,15 @@ stop() {
   while signal 0 && [ $((tries += 1)) -lt 50 ]; do sleep 0.1; done
   signal KILL
   return 0
+}
+
+# await_news BYTES: wait, for ten seconds at most, while the step runs and has printed just so much.
+await_news() {
+  tries=0
+  while [ ! -e "$step.status" ] && [ $((tries += 1)) -lt 50 ]; do
+    case $(wc -c "$step.out" "$step.err") in *" $1 total" | *"$nl$1 total") ;; *) break ;; esac
+    if [ "$tries" -lt 10 ]; then sleep 0.02; else sleep 0.25; fi
+  done 2>/dev/null
 }
 
 # report OUT ERR SIZE: the outcome, the secrets and an empty line; then SIZE bytes of each stream,

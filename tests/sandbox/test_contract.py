@@ -24,9 +24,7 @@ def service(request, tmp_path_factory):
     """One provider and one store for the module."""
     scratch = tmp_path_factory.mktemp(request.param)
     variables = world.environment(scratch)
-    with (
-        ExitStack() as running,
-    ):
+    with ExitStack() as running:
         with mock.patch.dict(os.environ, variables, clear=True):
             variables |= running.enter_context(boxes.environment(request.param, scratch))
         yield request.param, variables

@@ -16,6 +16,7 @@ def test_logs_are_searched_and_paged_after_the_box_has_ended(tool, box):
     [found] = tool.ask("logs", "web", "--grep", r"^err\w+")
     assert (found["step"], found["stream"]) == (2, "stderr")
     assert tool.lines(box, "--step", 1, "--limit", 2) == ["4", "5"]
+    assert tool.lines(box, "--limit", 3) == ["5", "error: \ufffd", ""]
     pages, cursor = [], "0"
     while page := tool.ask("logs", "web", "--grep", "[^3]", "--cursor", cursor, "--limit", 2):
         pages.append([line["text"] for line in page])

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -138,6 +139,18 @@ def test_a_box_that_cannot_be_isolated_is_refused_and_nothing_runs(native, tool,
     for needed in ("node", "socat", "rg"):
         world.needs(needed)
     assert "srt broke" in tool.refusal("create", env={"PCC_NATIVE_ISOLATION": "srt"}, status=3)
+    assert tool.ask("list", "--all") == []
+    assert os.listdir(scratch / "pcc/boxes") == []
+
+
+def test_a_create_that_is_terminated_leaves_nothing(native, tool, scratch):
+    for needed in ("node", "socat", "rg"):
+        world.needs(needed)
+    program(scratch / "bin/srt", "touch /work/begun; sleep 900")
+    env = {**os.environ, "PCC_NATIVE_ISOLATION": "srt"}
+    with subprocess.Popen(["pcc-sandbox", "create"], env=env) as creating:
+        world.eventually(lambda: list(scratch.glob("pcc/boxes/*/work/begun")))
+        creating.terminate()
     assert tool.ask("list", "--all") == []
     assert os.listdir(scratch / "pcc/boxes") == []
 

@@ -16,12 +16,16 @@ finish() {
   kill -KILL 0
 }
 
-while read -r deadline <"$folder/deadline"; do
-  if [ "$deadline" = paused ]; then left=1; else left=$((deadline - $(date +%s))); fi
-  [ "$left" -gt 0 ] || break
-  # In short naps, because sleep does not count the time that a laptop is shut.
-  sleep $((left < 5 ? left : 5))
-done </dev/null && finish &
+keep_time() {
+  while read -r deadline <"$folder/deadline"; do
+    if [ "$deadline" = paused ]; then left=1; else left=$((deadline - $(date +%s))); fi
+    [ "$left" -gt 0 ] || break
+    # In short naps, because sleep does not count the time that a laptop is shut.
+    sleep $((left < 5 ? left : 5))
+  done
+  finish
+}
 
+keep_time </dev/null &
 "$@"
 finish

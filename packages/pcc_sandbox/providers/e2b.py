@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 WORKDIR, USER = "/work", "user"
 _SH = ["/bin/sh", "-c"]
+_TIME_TO_SET_UP = 60
 _NO_KEY = "E2B_API_KEY is not set. Export a key from e2b.dev."
 
 
@@ -36,7 +37,7 @@ class E2B:
         with _sdk("create a sandbox", Unavailable) as sdk:
             sandbox = sdk.create(
                 config.get(settings.E2B_TEMPLATE),
-                timeout=math.ceil(wish.lifetime),
+                timeout=max(math.ceil(wish.lifetime), _TIME_TO_SET_UP),
                 metadata={"pcc.box": wish.id},
                 envs={"PCC_BOX": wish.id},
                 allow_internet_access=wish.network,
@@ -46,6 +47,8 @@ class E2B:
                 uid, home = said.splitlines()
                 set_up = f"mkdir -p {WORKDIR} && chown {int(uid)} {WORKDIR}"
                 sandbox.commands.run(set_up, user="root", shell=_SH)
+                if wish.lifetime < _TIME_TO_SET_UP:
+                    sandbox.set_timeout(math.ceil(wish.lifetime))
             except BaseException:
                 sandbox.kill()
                 raise

@@ -13,7 +13,9 @@ from pcc_sandbox import boxes, lifetime, records
 @verb
 @click.option("--dry-run", is_flag=True, help="Only say which boxes would be forgotten.")
 def cleanup(caller: Caller, dry_run: bool) -> Answer:
-    """Delete the logs and kept files of boxes that ended longer ago than sandbox.retention.
+    """Forget old boxes, with their logs and kept files.
+
+    A box is old when it ended longer ago than sandbox.retention.
 
     Example: pcc-sandbox cleanup --dry-run
     """

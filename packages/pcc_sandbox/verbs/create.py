@@ -1,3 +1,5 @@
+import signal
+
 import click
 
 from pcc_common import cli
@@ -30,4 +32,6 @@ def create(
     seconds = lifetime.checked(caller.config.get(settings.LIFETIME) if timeout is None else timeout)
     labels = arguments.labels(label)
     order = creation.Order(provider, name, seconds, not no_network, allow_host, labels)
+    # Like Ctrl-C, so that a box that is half made is taken down again.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     return Answer([records.box(creation.create(boxes.open_store(caller), caller.config, order))])

@@ -6,9 +6,9 @@ from pcc_sandbox.provider import Offer
 
 @verb
 def providers_(caller: Caller) -> Answer:
-    """Say which providers are usable, why the others are not, and which `create` would choose.
+    """Say which providers are usable, or why not, and which is chosen.
 
-    Exits 1 if it could choose none.
+    Exits 1 if `create` could choose none.
 
     Example: pcc-sandbox providers
     """
