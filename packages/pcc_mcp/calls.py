@@ -10,6 +10,7 @@ from pcc_mcp.children import Place, Sink
 Record = dict[str, Any]
 
 _NOTES_KEPT = 1 << 16
+_RESULTS_IN_ERROR = 4000
 
 
 def argv(command: str, /, *operands: str, **flags: object) -> list[str]:
@@ -54,6 +55,9 @@ class Call:
         words = argv(command, *operands, json=True, **flags)
         status = await self.run(words, out.extend, hear, stdin.encode())
         reply = Reply.parse(status, bytes(out), bytes(err))
+        if reply.error and reply.records:  # The agent must not take it that nothing happened.
+            done = bytes(out[:_RESULTS_IN_ERROR]).decode(errors="replace")
+            raise PccError(f"{reply.error} These results stand:\n{done}", code=reply.error.code)
         if reply.error:
             raise reply.error
         if status and not reply.records:

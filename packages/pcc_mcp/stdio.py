@@ -9,9 +9,19 @@ from mcp.server.stdio import stdio_server
 from pcc_mcp import children, server
 from pcc_mcp.agent import Agent
 from pcc_mcp.merge_notices import MergeNotices
-from pcc_mcp.tools import boxes, claims, logs, merges, sessions, tasks, transfers, watching
+from pcc_mcp.tools import (
+    boxes,
+    claims,
+    logs,
+    merges,
+    sessions,
+    suggestions,
+    tasks,
+    transfers,
+    watching,
+)
 
-GROUPS = (sessions, claims, watching, merges, tasks, boxes, transfers, logs)
+GROUPS = (sessions, claims, watching, merges, suggestions, tasks, boxes, transfers, logs)
 
 INSTRUCTIONS = (
     "Other agents may be working on this repository, each in a checkout of its own. Use these "

@@ -37,6 +37,24 @@ def test_an_agent_foresees_a_conflict_rebases_and_lands(repo, auth, agents, conn
     )
 
 
+def test_a_suggestion_is_read_applied_and_undone(repo, auth, connect):
+    file = repo / "app.py"
+    world.commit(auth["path"], {"app.py": IMPORTS.format("import re\n", 0)})
+    world.commit(repo, {"app.py": IMPORTS.format("import sys\n", 0)})
+    world.run("git", "merge", auth["branch"], status=1)
+    conflicted, client, files = file.read_text(), connect(repo), {"conflictingFiles": ["app.py"]}
+    [suggestion] = client.call("suggest_conflict_resolution", **files)["suggestions"]
+    assert (suggestion["file"], suggestion["strategy"]) == ("app.py", "imports")
+    assert "import re" in suggestion["preview"]
+    assert file.read_text() == conflicted
+    partly = client.failure("apply_conflict_resolution", conflictingFiles=["app.py", "typo.py"])
+    assert "typo.py does not exist" in partly
+    assert '"applied":true' in partly
+    assert "<<<<<<<" not in file.read_text()
+    client.call("apply_conflict_resolution", **files, undo=True)
+    assert file.read_text() == conflicted
+
+
 def test_a_subscriber_is_notified_of_a_merge_that_nothing_else_polls_for(repo, auth, connect):
     world.commit(auth["path"], {"auth.py": ""})
     client, branch = connect(repo, PCC_MERGE_WATCH_INTERVAL="0.5"), auth["branch"]
