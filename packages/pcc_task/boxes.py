@@ -65,14 +65,17 @@ class Box:
         except (ValueError, AttributeError, RecursionError):
             return {}
 
-    def wake(self, lifetime: float) -> None:
+    def wake(self, lifetime: float) -> Record:
         """Make it run if it was paused, or has expired and kept its files."""
         box = self.ask("show")
         if box["state"] == "paused" or box.get("kept_in"):
-            self.ask("resume", *(["--timeout", f"{lifetime:f}"] if box.get("kept_in") else []))
-        elif box["state"] != "running":
+            return self.ask(
+                "resume", *(["--timeout", f"{lifetime:f}"] if box.get("kept_in") else [])
+            )
+        if box["state"] != "running":
             how = "was killed" if box["state"] == "killed" else "expired"
             raise Gone(f"its box {how} before the work came home. Run the task again.")
+        return box
 
     def _run(
         self, script: str, *args: str, stdin: bytes = b"", stdout: IO[bytes] | None = None

@@ -40,7 +40,9 @@ class Display:
         for entry in entries:
             self._last[task.id] = entry.text.strip() or self._last.get(task.id, "")
             is_old = entry.at < self._since and entry.line <= entries[-1].line - _RECAP
-            if entry.notable or not (self._live or is_old):
+            # A fault is reported as an error.
+            is_fault = bool(task.fault) and str(task.fault).rstrip(".") in entry.text
+            if not is_fault and (entry.notable or not (self._live or is_old)):
                 self._show(task, entry)
 
     def _show(self, task: Task, entry: journal.Entry) -> None:

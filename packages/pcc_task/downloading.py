@@ -11,8 +11,8 @@ from pcc_common.output import Record
 from pcc_task import delivery, quarantine
 from pcc_task.boxes import Box
 from pcc_task.children import SYNC, Children
-from pcc_task.job import spec_of
 from pcc_task.quarantine import ABSENT, GITLINK, Change, Quarantine
+from pcc_task.spec import Spec
 from pcc_task.tasks import CLOSING, Task
 
 
@@ -51,7 +51,7 @@ def _stage(task: Task, root: str, folder: str) -> list[Change]:
 
     if task.box and task.box_base and task.stage not in (None, CLOSING):
         box = Box(task.box, Children(root, log.say))
-        with delivery.fetched(task, spec_of(task), box, root, "The work so far") as found:
+        with delivery.fetched(task, Spec.of(task), box, root, "The work so far") as found:
             return write(found[0], task.box_base, found[1]["HEAD"]) if found else []
     if task.tip and task.base:
         with quarantine.opened(task.file(""), task.repo, root) as held:

@@ -1,8 +1,10 @@
 """One task in the hands of a runner: its row, its log, its workspace and its box."""
 
-from pcc_common import files, repos, workspaces
+from datetime import datetime
+
+from pcc_common import errors, repos, workspaces
 from pcc_common.config import Config
-from pcc_common.errors import PccError
+from pcc_common.settings.task import GRACE
 from pcc_common.store import Store
 from pcc_common.workspaces import Workspace
 from pcc_task import journal, tasks
@@ -11,20 +13,12 @@ from pcc_task.children import SESSION, Children
 from pcc_task.spec import Spec
 from pcc_task.tasks import Task
 
-SPEC = "spec.json"
-
-
-def spec_of(task: Task) -> Spec:
-    if not (text := files.read(task.file(SPEC))):
-        raise PccError(f"{task.file(SPEC)} is gone. Run `pcc-task kill --force {task.name}`.")
-    return Spec.load(text.decode())
-
 
 class Job:
     def __init__(self, db: Store, task: Task) -> None:
         self.db = db
         self.task = task
-        self.spec = spec_of(task)
+        self.spec = Spec.of(task)
         self.repo = repos.known_as(task.repo)
         self.config = Config(self.repo)
         self.log = journal.Writer(task)
@@ -41,6 +35,24 @@ class Job:
     def box(self) -> Box:
         assert self.task.box
         return Box(self.task.box, self.children)
+
+    @property
+    def lifetime(self) -> float:
+        """Of its box: long enough for the work to be fetched well after the agent has to stop."""
+        return self.spec.timeout + self.config.get(GRACE)
+
+    def wake_box(self) -> None:
+        box = self.box.wake(self.lifetime)
+        self.save(box_until=datetime.fromisoformat(box["expires_at"]).timestamp())
+
+    def fail(self, error: Exception) -> None:
+        known = errors.explain(error)
+        self.save(
+            stage=tasks.CLOSING,
+            outcome=tasks.FAILED,
+            fault=self.log.secrets.mask(str(known)),
+            fault_status=max(known.status, errors.USAGE),
+        )
 
     @property
     def workspace(self) -> Workspace:

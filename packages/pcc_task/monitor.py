@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from pcc_common import clock
 from pcc_common.errors import PccError
-from pcc_common.settings.task import TOKEN_PRICES
+from pcc_common.settings.task import GRACE, TOKEN_PRICES
 from pcc_task import agents, children, money, tasks
 from pcc_task.job import Job
 from pcc_task.masking import Lines
@@ -17,6 +17,7 @@ from pcc_task.tasks import COLLECTING, FAILED, OVER_BUDGET, SUCCEEDED, TIMEOUT
 _TICK = 0.25
 _REVIEW_EVERY = 2.0
 _STOP_PATIENCE = 15.0
+_HOMECOMING = 300.0
 _SUMMARY_LIMIT = 2000
 
 
@@ -25,11 +26,11 @@ def work(job: Job) -> None:
         if job.must_stop():
             job.save(stage=COLLECTING, outcome=job.task.stop)
             return
-        job.save(agent_since=time.time())
+        job.save(agent_since=time.time(), timeout=_allowed_time(job))
         # The box enforces the timeout, so that it holds with no runner too.
-        job.box.start_agent(job.spec.timeout)
+        job.box.start_agent(job.task.timeout)
     who = {agents.COMMAND: "the command", agents.NONE: "no agent (a dry run)"}
-    limit = clock.span(job.spec.timeout)
+    limit = clock.span(job.task.timeout)
     job.log.say(f"Running {who.get(job.spec.agent, job.spec.agent)}, for {limit} at most.")
     watch = _Watch(job)
     exit_code = watch.follow()
@@ -45,6 +46,18 @@ def work(job: Job) -> None:
         exit_code=exit_code,
         summary=mask(summary)[:_SUMMARY_LIMIT] or None,
     )
+
+
+def _allowed_time(job: Job) -> float:
+    left = (job.task.box_until or 0) - time.time()
+    allowed = max(left - min(_HOMECOMING, job.config.get(GRACE) / 4), left / 2, 1)
+    if allowed >= job.spec.timeout:
+        return job.spec.timeout
+    job.log.warn(
+        f"Warning: its box can live only {clock.span(left)} more, so the timeout is "
+        f"{clock.span(allowed)}, which leaves time to bring the work home."
+    )
+    return allowed
 
 
 def _verdict(job: Job, report: agents.Report, exit_code: int | None) -> tuple[str, str | None]:
@@ -66,7 +79,7 @@ def _why_it_vanished(job: Job) -> tuple[str, str]:
         time.sleep(_TICK)
     state = step["state"] if step else "lost"
     if state == "timeout":
-        return TIMEOUT, f"it reached its timeout of {clock.span(job.spec.timeout)}"
+        return TIMEOUT, f"it reached its timeout of {clock.span(job.task.timeout)}"
     if state == "stopped":
         return tasks.KILLED, "its step in the box was stopped"
     return FAILED, "the agent's process was lost"
@@ -119,7 +132,7 @@ class _Watch:
                 self.report.summary = line
 
     def _check(self) -> None:
-        job, timeout = self._job, self._job.spec.timeout
+        job, timeout = self._job, self._job.task.timeout
         elapsed = time.time() - (job.task.agent_since or 0)
         for share in (1 / 2, 5 / 6):
             if timeout * share <= elapsed < timeout:

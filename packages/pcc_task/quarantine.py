@@ -12,6 +12,7 @@ from pcc_common import git, log
 from pcc_common.errors import PccError
 
 ABSENT, GITLINK = "000000", "160000"
+PREFIX = "quarantine-"
 _PACK_LIMIT = 4 << 30
 _TIPS_LIMIT = 1000
 _CHUNK = 1 << 20
@@ -139,7 +140,7 @@ class Quarantine:
 
 @contextmanager
 def opened(parent: str, repo_key: str, directory: str) -> Iterator[Quarantine]:
-    with tempfile.TemporaryDirectory(prefix="quarantine-", dir=parent) as folder:
+    with tempfile.TemporaryDirectory(prefix=PREFIX, dir=parent) as folder:
         for name in ("info", "pack"):
             os.makedirs(os.path.join(folder, "objects", name))
         with open(os.path.join(folder, "objects/info/alternates"), "wb") as file:

@@ -3,6 +3,12 @@
 import json
 from typing import NamedTuple
 
+from pcc_common import files
+from pcc_common.errors import PccError
+from pcc_task.tasks import Task
+
+SPEC = "spec.json"
+
 
 class Access(NamedTuple):
     """Who the agent commits as, and what it was given to reach private code."""
@@ -36,7 +42,9 @@ class Spec(NamedTuple):
         return json.dumps(self._asdict() | {"access": self.access._asdict()})
 
     @classmethod
-    def load(cls, text: str) -> "Spec":
+    def of(cls, task: Task) -> "Spec":
+        if not (text := files.read(task.file(SPEC))):
+            raise PccError(f"{task.file(SPEC)} is gone. Run `pcc-task kill --force {task.name}`.")
         stored = json.loads(text)
         access = {name: v for name, v in stored["access"].items() if name in Access._fields}
         known = {name: value for name, value in stored.items() if name in cls._fields}

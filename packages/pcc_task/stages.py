@@ -3,24 +3,22 @@
 import json
 import os
 import re
+import shutil
 import time
-from collections.abc import Callable
 from contextlib import suppress
+from datetime import datetime
 
-from pcc_common import clock, errors, events, git, repos, workspaces
+from pcc_common import clock, events, git, repos, workspaces
 from pcc_common.errors import PccError
 from pcc_common.output import Record
-from pcc_common.settings.task import BOX_RATES, GRACE
-from pcc_task import access, agents, delivery, kit, monitor, tasks
-from pcc_task.boxes import Gone
+from pcc_common.settings.task import BOX_RATES
+from pcc_task import access, agents, custody, delivery, kit, monitor, quarantine, tasks
 from pcc_task.children import SANDBOX, SESSION, Cancelled
-from pcc_task.job import SPEC, Job
+from pcc_task.job import Job
 from pcc_task.masking import Secrets
 from pcc_task.money import usd
+from pcc_task.spec import SPEC
 from pcc_task.tasks import CLOSING, COLLECTING, FAILED, PREPARING, UPLOADING, WORKING
-
-_ATTEMPTS = 3
-_KEPT_FOR = "1d"
 
 
 def run(job: Job, *, resumed: bool) -> None:
@@ -29,13 +27,13 @@ def run(job: Job, *, resumed: bool) -> None:
         if job.task.stage in (PREPARING, UPLOADING):
             _set_up(job, resumed)
         elif job.task.stage != CLOSING:
-            _or_keep_box(job, _take_up)
+            custody.guard(job, _take_up)
         if job.task.stage == WORKING:
-            _or_keep_box(job, monitor.work)
+            custody.guard(job, monitor.work)
         if job.task.stage == COLLECTING:
-            _or_keep_box(job, _collect)
+            custody.guard(job, _collect)
         _close(job)
-    except _Kept:
+    except custody.Kept:
         pass
     finally:
         job.children.close()
@@ -52,7 +50,7 @@ def _set_up(job: Job, resumed: bool) -> None:
             _prepare(job, grant, resumed)
             job.save(stage=UPLOADING)
         elif resumed:
-            job.box.wake(_lifetime(job))
+            job.wake_box()
         _upload(job, grant)
         if job.must_stop():
             raise Cancelled
@@ -60,14 +58,10 @@ def _set_up(job: Job, resumed: bool) -> None:
     except Cancelled:
         job.save(stage=CLOSING, outcome=job.task.stop)
     except Exception as error:
-        _fail(job, error, stage=CLOSING)
+        job.fail(error)
     if job.task.stage == CLOSING and (resumed or job.task.fault):
         with suppress(PccError):
             _find_leftovers(job)
-
-
-def _lifetime(job: Job) -> float:
-    return job.spec.timeout + job.config.get(GRACE)
 
 
 def _prepare(job: Job, grant: access.Grant, resumed: bool) -> None:
@@ -75,22 +69,31 @@ def _prepare(job: Job, grant: access.Grant, resumed: bool) -> None:
         _find_leftovers(job)
     task, children = job.task, job.children
     making = None
-    flags: tuple[str, ...]
     if not task.workspace:
         flags = (f"--name={task.name}", *job.spec.workspace_flags)
         flags += (f"--repo={job.spec.checkout}",) if repos.at(job.spec.checkout) else ()
         making = children.begin(SESSION, "create", *flags)
     try:
         if not task.box:
-            flags = (
-                *(f"--label=task={task.id}", f"--timeout={_lifetime(job):f}"),
-                *(f"--allow-host={host}" for host in grant.hosts if host),
-                *job.spec.box_flags,
-            )
-            _adopt_box(job, children.ask(SANDBOX, "create", *flags)[0])
+            _adopt_box(job, _make_box(job, grant))
     finally:
         if making:
             job.adopt(children.finish(making)[0]["id"])
+
+
+def _make_box(job: Job, grant: access.Grant) -> Record:
+    flags = (
+        f"--label=task={job.task.id}",
+        *(f"--allow-host={host}" for host in grant.hosts if host),
+        *job.spec.box_flags,
+    )
+    try:
+        return job.children.ask(SANDBOX, "create", f"--timeout={job.lifetime:f}", *flags)[0]
+    except PccError as error:
+        # E2B's free plan gives an hour, and says so only by refusing more.
+        if not (cap := re.search(r"greater than (\d+) hours?", str(error))):
+            raise
+        return job.children.ask(SANDBOX, "create", f"--timeout={cap[1]}h", *flags)[0]
 
 
 def _find_leftovers(job: Job) -> None:
@@ -108,14 +111,13 @@ def _find_leftovers(job: Job) -> None:
 
 def _adopt_box(job: Job, box: Record) -> None:
     rate = job.config.get(BOX_RATES).get(box["provider"], box["hourly_rate"])
-    now = time.time()
     job.save(
         box=box["id"],
         provider=box["provider"],
         isolation=box["isolation"],
         rate=rate,
-        box_since=now,
-        box_until=now + _lifetime(job),
+        box_since=time.time(),
+        box_until=datetime.fromisoformat(box["expires_at"]).timestamp(),
     )
 
 
@@ -140,11 +142,14 @@ def _upload(job: Job, grant: access.Grant) -> None:
 
 def _take_up(job: Job) -> None:
     job.log.say("Taking the task up again.")
-    job.box.wake(job.config.get(GRACE))
+    job.wake_box()
     # This shell's variables may be missing or have other values, and the agent may delete the file.
     known = job.box.secrets()
-    with suppress(PccError):
+    try:
         known |= access.gather(job.spec).secrets
+    except PccError:
+        if not known:
+            raise
     job.log.secrets = Secrets(known)
 
 
@@ -152,49 +157,6 @@ def _collect(job: Job) -> None:
     job.log.say("Bringing the work home.")
     delivery.bring_home(job)
     job.save(stage=CLOSING)
-
-
-class _Kept(Exception):
-    pass
-
-
-def _or_keep_box(job: Job, step: Callable[[Job], None]) -> None:
-    """From the agent's start the box holds the only copy of its work."""
-    for attempt in range(_ATTEMPTS):
-        try:
-            if attempt:
-                time.sleep(attempt - 1)
-                job.box.wake(job.config.get(GRACE))
-            return step(job)
-        except Gone as error:
-            if job.must_stop() and job.task.stop == tasks.KILLED:
-                return job.save(stage=CLOSING, outcome=tasks.KILLED)
-            return _fail(job, error, stage=CLOSING)
-        except Exception as error:
-            cause = errors.explain(error)
-    job.must_stop()
-    if os.path.exists(job.task.file(tasks.ABANDON)):
-        return job.save(stage=CLOSING, outcome=job.task.stop or tasks.KILLED)
-    box, name = job.task.box, job.task.name
-    if not job.task.rate:
-        with suppress(PccError):
-            job.box.ask("extend", _KEPT_FOR)
-    way_out = (
-        f"The box {box} is kept. Try again with `pcc-task wait {name}`, copy the files with "
-        f"`pcc-sync pull repo DIR --via 'pcc-sandbox exec --no-log --shell {box} --'`, "
-        f"or give them up with `pcc-task kill --force {name}`."
-    )
-    fault = job.log.secrets.mask(f"its work could not be brought home: {cause} {way_out}")
-    job.hold("its task's work is still in the box")
-    job.log.warn(f"Failed: {fault}")
-    job.save(fault=fault, fault_status=errors.FAILED, status=FAILED, ended_at=time.time())
-    raise _Kept
-
-
-def _fail(job: Job, error: Exception, *, stage: str) -> None:
-    known = errors.explain(error)
-    fault = job.log.secrets.mask(str(known))
-    job.save(stage=stage, outcome=FAILED, fault=fault, fault_status=max(known.status, errors.USAGE))
 
 
 def _close(job: Job) -> None:
@@ -237,6 +199,8 @@ def finish(job: Job) -> None:
         }
         text = f"The task {task.name} has ended: {status}."
         events.post(job.db, task.repo, "task_ended", text, data=data, once=f"task_ended:{task.id}")
-    for name in (SPEC, tasks.ABANDON):
-        with suppress(FileNotFoundError):
+    for name in os.listdir(task.file("")):
+        if name in (SPEC, tasks.ABANDON):
             os.unlink(task.file(name))
+        elif name.startswith(quarantine.PREFIX):  # Left by a runner that was killed.
+            shutil.rmtree(task.file(name), ignore_errors=True)

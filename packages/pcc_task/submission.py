@@ -10,10 +10,9 @@ from pcc_common import branches, files, git, log, places, snapshots, store, work
 from pcc_common.caller import Caller
 from pcc_common.errors import UsageError
 from pcc_task import tasks
-from pcc_task.job import SPEC
 from pcc_task.masking import Secrets
 from pcc_task.plans import Prompt
-from pcc_task.spec import Spec
+from pcc_task.spec import SPEC, Spec
 from pcc_task.tasks import Task
 
 _NAME_LENGTH = 32

@@ -34,7 +34,7 @@ SCHEMA = Schema(
             workspace TEXT,
             base TEXT, box TEXT, isolation TEXT,
             box_base TEXT, box_since REAL, box_until REAL, started_at REAL,
-            agent_since REAL, ended_at REAL, exit_code INTEGER, summary TEXT,
+            agent_since REAL, timeout REAL, ended_at REAL, exit_code INTEGER, summary TEXT,
             reserved REAL NOT NULL, agent_cost REAL NOT NULL, path TEXT, branch TEXT, tip TEXT,
             files INTEGER, flagged TEXT NOT NULL, reported INTEGER NOT NULL,
             expired INTEGER NOT NULL
@@ -80,6 +80,8 @@ class Task(NamedTuple):
     """When the box ended, or will at the latest."""
     started_at: float | None = None
     agent_since: float | None = None
+    timeout: float = 0
+    """What the agent was given: less than was asked, if its box cannot live so long."""
     ended_at: float | None = None
     exit_code: int | None = None
     summary: str | None = None
@@ -98,6 +100,10 @@ class Task(NamedTuple):
     @property
     def is_settled(self) -> bool:
         return self.ended_at is not None and self.stage is None
+
+    @property
+    def needs_secrets(self) -> bool:
+        return not self.stop and self.stage in (None, PREPARING, UPLOADING)
 
     @property
     def box_seconds(self) -> float:

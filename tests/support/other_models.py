@@ -1,4 +1,4 @@
-"""Scripted models on loopback for the real Codex and Gemini CLI, with the steps of `model.Model`."""
+"""Scripted models on loopback for the real Codex and Gemini CLI. See `model.Model`."""
 
 import json
 import os

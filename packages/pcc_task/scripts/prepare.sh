@@ -46,5 +46,7 @@ unset GIT_DIR GIT_WORK_TREE
 
 echo "$base/objects" >.git/objects/info/alternates
 [ ! -f "$base/index" ] || cp -p "$base/index" .git/index
+# Gemini CLI hides the user's own git settings from the commands that it runs.
+printf '[include]\npath = ~/.config/git/config\n' >>.git/config
 git update-ref HEAD "$commit"
 echo "$commit"

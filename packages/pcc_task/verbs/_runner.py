@@ -3,7 +3,7 @@ import click
 from pcc_common.caller import Caller
 from pcc_common.cli import verb
 from pcc_task import tasks
-from pcc_task.runner import serve
+from pcc_task.scheduling import serve
 
 
 @verb
