@@ -6,6 +6,8 @@ from pcc_common import flags, processes
 from pcc_common.store import Store
 
 ID_VARIABLE = "PARALLEL_CC_SESSION_ID"
+AGENT_VARIABLE = "PCC_AGENT_ID"
+"""Set by a supervisor: the id of one conversation, through all its turns and restarts."""
 WORKING, IDLE, NEEDS_YOU = "working", "idle", "needs you"
 
 

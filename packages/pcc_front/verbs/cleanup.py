@@ -14,7 +14,7 @@ from pcc_common.errors import PccError
 from pcc_common.output import Record
 from pcc_front.routes import sibling
 
-_OTHERS = ("claim", "merge_watch", "merge", "task", "sandbox", "sync")
+_OTHERS = ("claim", "merge_watch", "merge", "task", "sandbox", "sync", "review")
 _SAID_ALREADY = ("no_repository", "store")
 
 
