@@ -19,6 +19,10 @@ class Entry(NamedTuple):
     mode: str
     id: str
 
+    @property
+    def is_submodule(self) -> bool:
+        return self.mode == "160000"
+
 
 def nul_separated(items: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(item) + b"\0" for item in items)

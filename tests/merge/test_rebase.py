@@ -166,6 +166,19 @@ def test_a_long_lived_branch_stays_a_target_when_it_is_merged(repo):
     assert pcc_merge(repo, "land", "--no-test", "one")[0]["target"] == "develop"
 
 
+def test_a_submodule_follows_the_target(repo, scratch):
+    library = world.make_repo(scratch / "library")
+    git(repo, "submodule", "add", library, "library")
+    commit(repo, {})
+    path = workspace(repo, "one", {"one.txt": ""})
+    newer = commit(library, {"newer.txt": ""})
+    git(repo / "library", "pull", "-q")
+    commit(repo, {})
+    pcc_merge(path, "rebase")
+    assert git(path / "library", "rev-parse", "HEAD") == newer
+    assert git(path, "status", "--porcelain") == ""
+
+
 WRITES = '" "*" update-index -z "* | " "*" read-tree "* | *" update-ref -m "*'
 
 

@@ -61,6 +61,11 @@ def _create(caller: Caller, target: str, commit: str) -> tuple[Workspace, Checko
         stale = workspaces.by_id(caller.db, stale.id)
     if stale and stale.ended_at is None and not os.path.lexists(stale.path):
         _SESSION.ask("discard", stale.id, directory=root)
+    if not stale and git.commit(caller.repo.key, f"refs/heads/{SCRATCH}"):
+        raise PccError(
+            f"tests run in a workspace named {SCRATCH}, and a branch has that name. "
+            "Rename or delete the branch, with its worktree if it has one."
+        )
     if not _find(caller):
         where = ("--name", SCRATCH, "--base", commit, "--target", target)
         _SESSION.records("create", *where, "--no-setup", directory=root)

@@ -121,6 +121,7 @@ class Rebaser:
         base = replay.rewritten.get(past.carried, past.carried) if past.carried else onto
         aim = {"workspace": job.workspace.id, "base": base} if job.workspace else {}
         saved = switch.apply(caller, checkout, old, new, aim | {"target": job.lands_on})
+        _update_submodules(checkout, old, new)
         self.landings[head] = new.head
         self._announce(job, checkout, replay)
         return outcome._replace(commit=new.head, saved=saved)
@@ -158,6 +159,20 @@ def _carried(replay: Replay, old: State, head: str) -> State:
         return State(head, index, index)
     unstaged = bench.commit(old.files, staged)
     return State(head, index, replay.change("uncommitted work", staged, unstaged, index))
+
+
+def _update_submodules(checkout: Checkout, old: State, new: State) -> None:
+    """One left at its old commit would pass for uncommitted work that takes the update back."""
+    before = working_files.replaced(checkout.path, old.files, new.files)
+    moved = {path for path, entry in before.items() if entry.is_submodule}
+    if moved and (
+        stale := [c.path for c in snapshots.changes(checkout) if c.path in moved and c.tracked]
+    ):
+        update = ("--literal-pathspecs", "submodule", "-q", "update", "--checkout", "--recursive")
+        try:
+            git.run(checkout.path, *update, "--", *stale, timeout=300)
+        except git.GitError as error:
+            log.say(f"{error} Run `git submodule update` in {checkout.path}.")
 
 
 def _require_room(checkout: Checkout, changes: dict[str, str]) -> None:

@@ -14,8 +14,6 @@ from pcc_common.repos import Checkout
 from pcc_merge import occupants, tables, working_files
 from pcc_merge.workbench import nul_separated, workbench
 
-_SUBMODULE = "160000"
-
 
 class State(NamedTuple):
     """A checkout: its commit, and the trees of its index and of its files."""
@@ -131,7 +129,7 @@ def _roll_back(checkout: Checkout, intent: Intent) -> None:
     before = working_files.replaced(top, old.files, intent.files)
     on_disk = {path for path in before if snapshots.is_file(checkout, path)}
     # git's switch does not reach into submodules.
-    files = (path for path, entry in before.items() if entry.mode != _SUBMODULE)
+    files = (path for path, entry in before.items() if not entry.is_submodule)
     working_files.stage(checkout, [snapshots.Change(path, False, True, False) for path in files])
     now = git.text(top, "write-tree")
     differing = working_files.changed(top, intent.files, now).keys()
