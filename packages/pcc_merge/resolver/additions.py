@@ -15,8 +15,8 @@ def combine(first: list[Slot], second: list[Slot], order: Order) -> tuple[list[S
     shared = common(first, second)
     if len(shared) == min(len(first), len(second)):
         return max(first, second, key=len), Strategy.SUPERSET
-    twins = [first[i].item for i, _ in shared if first[i].item.text not in (b"(", b")")]
-    if not all(occurs_once(item, order) for item in twins):
+    twins = [first[i].item for i, _ in shared]
+    if not all(occurs_once(item, order) for item in twins if item.listed):
         raise UnsettledError("The sides added different versions of the same code.")
     both = {first[i] for i, _ in shared}
     one, other = ([slot.item for slot in run if slot not in both] for run in (first, second))
@@ -41,11 +41,11 @@ def _justify(one: list[Item], other: list[Item], order: Order) -> Strategy:
         raise UnsettledError("Both sides changed the same code in different ways.")
     if not items:
         raise UnsettledError("Both sides wrote a comment at the same place.")
-    if all(item.is_import for item in items):
-        return Strategy.IMPORTS
     rows = order is Order.ROWS and not any(item.core.margin.strip() for item in items)
     if order in (Order.POSITIONS, Order.ROWS) and not rows and not all(i.names for i in items):
         raise UnsettledError("Both sides added at the same position, and position has meaning.")
+    if all(item.is_import for item in items):
+        return Strategy.IMPORTS
     if order is Order.STEPS:
         _require_independent(one, other)
         _require_independent(other, one)

@@ -77,6 +77,10 @@ class Arrangement:
             waiting.setdefault(identity(item), []).append(item)
         for item in theirs:
             twins = waiting.get(identity(item))
+            if not twins and item.is_import:
+                # Two imports of one name have to become one.
+                names = set(item.names)
+                twins = next((w for w in waiting.values() if w and names & {*w[0].names}), None)
             self._register(Slot(None, twins.pop(0) if twins else None, item))
 
     def _register(self, slot: Slot) -> None:

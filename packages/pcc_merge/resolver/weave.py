@@ -49,15 +49,15 @@ def _merge_inside(base: Node | None, ours: Node, theirs: Node) -> list[Piece]:
     has_rows = base and all(map(language.has_rows, (base, ours, theirs)))
     if base and has_rows and (rows := by_lines.rows(base.text, ours.text, theirs.text)):
         return [Strategy.ENTRIES, rows]
+    if base and base.type != ours.type == theirs.type and _outgrown(base, ours, theirs):
+        base = None
     if base and (wrapped := wraps.merge(base, ours, theirs)):
         return [*wrapped]
     if ours.type != theirs.type or not ours.children or not theirs.children:
         raise UnsettledError("Both sides changed the same code in different ways.")
     listing = language.lists.get(ours.type)
     if base and base.type != ours.type:
-        if not _outgrown(base, ours, theirs):
-            raise UnsettledError("Both sides replaced the same code in different ways.")
-        base = None
+        raise UnsettledError("Both sides replaced the same code in different ways.")
     versions = [base.children if base else [], ours.children, theirs.children]
     if not listing and not base:
         return _join(ours, theirs)
@@ -131,11 +131,15 @@ def _merge_core(base: Item | None, ours: Item, theirs: Item) -> list[Piece]:
         return _merge(base.core if base else None, ours.core, theirs.core)
     names = b", ".join(ours.names).decode(errors="replace") or "the same thing"
     rivals = UnsettledError(f"Both sides added {names}, in different forms.")
-    if ours.core.type not in ours.core.language.joinable:
+    if not ours.is_import and ours.core.type not in ours.core.language.joinable:
         raise rivals
     try:
-        return _merge(None, ours.core, theirs.core)
+        pieces = _merge(None, ours.core, theirs.core)
+        return [Strategy.IMPORTS if ours.is_import else Strategy.ENTRIES, *pieces]
     except UnsettledError:
+        for small, large in ((ours, theirs), (theirs, ours)):
+            if {*small.names} < {*large.names} and _outgrown(small.core, large.core, large.core):
+                return [Strategy.IMPORTS, large.core]
         raise rivals from None
 
 
