@@ -40,9 +40,19 @@ EXPLANATIONS = {
     ),
 }
 
-# Conflicts that came out as their project's contributors committed them, and conflicts settled.
+# Of the real merges that each strategy settled: those that came out as committed, and all.
 # tests/bench/bench_resolver.py prints this table; docs/resolver.md has the method.
-MEASURED = dict.fromkeys(EXPLANATIONS, (0, 0))
+MEASURED = {
+    Strategy.FORMATTING: (7, 16),
+    Strategy.NEIGHBOURS: (246, 375),
+    Strategy.SUPERSET: (22, 27),
+    Strategy.IMPORTS: (44, 77),
+    Strategy.ENTRIES: (36, 67),
+    Strategy.DEFINITIONS: (72, 113),
+    Strategy.COMMENTS: (1, 1),
+    Strategy.TOKENS: (30, 54),
+    Strategy.STATEMENTS: (8, 16),
+}
 
 
 def confidence(strategy: Strategy) -> float:
