@@ -4,7 +4,8 @@ import os
 import signal
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from subprocess import PIPE
+from typing import BinaryIO, NamedTuple
 
 import anyio
 from anyio.abc import ByteReceiveStream, Process
@@ -28,7 +29,7 @@ class Place(NamedTuple):
 
 
 async def run(
-    argv: Sequence[str], place: Place, stdin: bytes, out: Sink, err: Sink, *, whole: bool
+    argv: Sequence[str], place: Place, stdin: bytes | BinaryIO, out: Sink, err: Sink, *, whole: bool
 ) -> int:
     """Run ARGV to its end, and give its status.
 
@@ -38,7 +39,11 @@ async def run(
     with anyio.CancelScope(shield=True):
         # Three pipes keep it off the protocol, and a session keeps the client's signals off it.
         child = await anyio.open_process(
-            argv, cwd=place.directory, env=place.environment, start_new_session=True
+            argv,
+            stdin=PIPE if isinstance(stdin, bytes) else stdin,
+            cwd=place.directory,
+            env=place.environment,
+            start_new_session=True,
         )
     if not whole:
         _interruptible.add(child)
@@ -49,7 +54,8 @@ async def run(
             async with child, anyio.create_task_group() as pipes:
                 pipes.start_soon(_drain, child.stdout, out)
                 pipes.start_soon(_drain, child.stderr, err)
-                await _feed(child, stdin)
+                if isinstance(stdin, bytes):
+                    await _feed(child, stdin)
         ended.set()
 
     async with anyio.create_task_group() as tasks:

@@ -18,3 +18,9 @@ class Excerpt:
     def text(self) -> str:
         gap = f"\n[{self.left_out} bytes left out]\n".encode() if self.left_out else b""
         return (self.kept[: self.HEAD] + gap + self.kept[self.HEAD :]).decode(errors="replace")
+
+    @property
+    def last_words(self) -> str:
+        """The last line, to stand in an error."""
+        line = self.text.rstrip().rpartition("\n")[2]
+        return line[-300:].rstrip(".") or "it gave no reason"

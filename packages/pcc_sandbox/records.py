@@ -1,6 +1,6 @@
 """What pcc-sandbox prints."""
 
-from pcc_common import clock
+from pcc_common import clock, presence
 from pcc_common.output import Record
 from pcc_sandbox.boxes import Box
 from pcc_sandbox.following import Line
@@ -26,6 +26,7 @@ def box(box: Box) -> Record:
         "expires_at": clock.stamp(box.expires_at) if box.state == "running" else None,
         "ended_at": clock.stamp(box.ended_at),
         "kept_in": box.kept_in,
+        "presence": None if box.ended_at else presence.of(box.id),
     }
 
 
