@@ -12,6 +12,7 @@ COLUMNS = {
         "path",
         "reason",
     ),
+    "supervisor": ("name", "state", "agent", "queued", "open_reviews", "path", "error"),
     "task_download": ("name", "path", "files", "deleted"),
     "usage": ("month", "key", "tasks", "box_seconds", "box_cost_usd", "agent_cost_usd", "cost_usd"),
     "budget": ("period", "scope", "limit_usd", "spent_usd", "reserved_usd", "left_usd"),

@@ -2,19 +2,24 @@
 
 import json
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import IO, Any
 
 from pcc_common.errors import PccError
 from pcc_common.output import Record
-from pcc_task import kit
+from pcc_task import children, kit
 from pcc_task.access import OWN
 from pcc_task.children import SANDBOX, SYNC, Child, Children
 
 REPO = "repo"
 _NOTE = "the task's agent"
-_UNPACK = f'umask 077; tar -xmf - -C "$HOME" && umask 022 && exec sh "$HOME/{OWN}/prepare.sh" "$@"'
-_PLUMBING_TIMEOUT = "1h"
+# If the runner dies the stream is empty, and then no earlier script must run.
+_UNPACK = (
+    f'umask 077; rm -f "$HOME/{OWN}/prepare.sh"; tar -xmf - -C "$HOME" && umask 022 && '
+    f'exec sh "$HOME/{OWN}/prepare.sh" "$@"'
+)
+_PLUMBING_TIMEOUT = "2h"
 
 
 class Gone(PccError):
@@ -22,9 +27,9 @@ class Gone(PccError):
 
 
 class Box:
-    def __init__(self, box_id: str, children: Children) -> None:
+    def __init__(self, box_id: str, through: Children) -> None:
         self.id = box_id
-        self._children = children
+        self._children = through
 
     def ask(self, verb: str, *args: str) -> Record:
         return self._children.ask(SANDBOX, verb, self.id, *args)[0]
@@ -34,10 +39,22 @@ class Box:
         push = self._children.begin(SYNC, "push", folder, REPO, "--via", via)
         return self._children.finish(push, cancelled)
 
-    def prepare(self, home_tar: bytes, *agent: str) -> tuple[str, list[str]]:
-        """Returns the first commit of the box's repository, and any remarks."""
-        out, err = self._run(_UNPACK, *agent, stdin=home_tar)
-        return out.decode(errors="replace").strip(), err
+    @contextmanager
+    def preparing(self, *agent: str) -> Iterator[Callable[[bytes], tuple[str, list[str]]]]:
+        """Connect now, and prepare once the function is given the tar for the home folder.
+
+        That returns the first commit of the box's repository, and any remarks.
+        """
+        child = self._start(_UNPACK, *agent)
+
+        def prepare(home_tar: bytes) -> tuple[str, list[str]]:
+            out, remarks = _finish(child, home_tar)
+            return out.decode(errors="replace").strip(), remarks
+
+        try:
+            yield prepare
+        finally:
+            children.end(child)
 
     def start_agent(self, timeout: float) -> None:
         flags = ("--detach", "--timeout", f"{timeout:f}", "--note", _NOTE)
@@ -50,17 +67,19 @@ class Box:
         if (step := self.agent_step()) and step["state"] == "running":
             self.ask("stop", str(step["id"]))
 
-    def follow(self) -> Child:
-        argv = ("exec", "--no-log", self.id, "--", "sh", "-c", kit.script("follow"))
-        return self._children.start(SANDBOX, *argv, reads_only=True)
+    def follow(self, *, ended: bool) -> Child:
+        argv = ("exec", "--no-log", self.id, "--", "sh", "-c", kit.script("follow"), "sh")
+        return self._children.start(SANDBOX, *argv, "ended" if ended else "", reads_only=True)
 
     def collect(self, base: str, message: str, forced: str, into: IO[bytes]) -> None:
         text = message.encode(errors="replace")
-        self._run(kit.script("collect"), base, forced, stdin=text, stdout=into)
+        _finish(self._start(kit.script("collect"), base, forced, stdout=into), text)
 
     def secrets(self) -> dict[str, str]:
         try:
-            found = json.loads(self._run(f'head -c 1000000 "$HOME/{kit.SECRETS}" || :')[0])
+            found = json.loads(
+                _finish(self._start(f'head -c 1000000 "$HOME/{kit.SECRETS}" || :'))[0]
+            )
             return {str(value): str(name) for value, name in found.items()}
         except (ValueError, AttributeError, RecursionError):
             return {}
@@ -77,15 +96,16 @@ class Box:
             raise Gone(f"its box {how} before the work came home. Run the task again.")
         return box
 
-    def _run(
-        self, script: str, *args: str, stdin: bytes = b"", stdout: IO[bytes] | None = None
-    ) -> tuple[bytes, list[str]]:
+    def _start(self, script: str, *args: str, stdout: IO[bytes] | None = None) -> Child:
         flags = ("--no-log", "--timeout", _PLUMBING_TIMEOUT)
         argv = ("exec", *flags, self.id, "--", "sh", "-c", script, "sh", *args)
-        child = self._children.start(SANDBOX, *argv, stdout=stdout)
-        out, err = child.communicate(stdin)
-        remarks = err.decode(errors="replace").strip().splitlines()[-3:]
-        if child.returncode:
-            cause = " ".join(remarks) or f"a step in the box ended with status {child.returncode}."
-            raise PccError(cause.removeprefix("pcc-sandbox: "), code="box")
-        return out, remarks
+        return self._children.start(SANDBOX, *argv, stdout=stdout)
+
+
+def _finish(child: Child, stdin: bytes = b"") -> tuple[bytes, list[str]]:
+    out, err = child.communicate(stdin)
+    remarks = err.decode(errors="replace").strip().splitlines()[-3:]
+    if child.returncode:
+        cause = " ".join(remarks) or f"a step in the box ended with status {child.returncode}."
+        raise PccError(cause.removeprefix("pcc-sandbox: "), code="box")
+    return out, remarks

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pcc_common import git, locks, sessions, snapshots
+from pcc_common import git, locks, sessions, snapshots, workspaces
 from pcc_common.workspaces import Workspace
 from pcc_task import flagging, quarantine
 from pcc_task.boxes import Box
@@ -15,7 +15,7 @@ from pcc_task.plans import APM
 from pcc_task.quarantine import INERT, Quarantine
 from pcc_task.spec import Spec
 from pcc_task.tasks import FAILED, SUCCEEDED, Task
-from pcc_task.transplant import Result, Transplant
+from pcc_task.transplant import Result, Transplant, ignored_among
 
 
 @contextmanager
@@ -42,7 +42,9 @@ def bring_home(job: Job) -> None:
         if not found:
             return
         held, tips = found
-        held.directory = _fit_workspace(job).path
+        if not _free_head(job):
+            job.replace_workspace()
+        held.directory = job.workspace.path
         result = Transplant(held, task.base, task.box_base, job.spec.carried).of(
             tips, job.log.secrets
         )
@@ -71,55 +73,65 @@ def _message(job: Job) -> str:
     return "\n\n".join(filter(None, (task.title, body))) + "\n"
 
 
-def _fit_workspace(job: Job) -> Workspace:
-    """The task's own, unless someone has changed or removed it meanwhile: then a new one."""
-    while not _is_fit(job, workspace := job.workspace):
-        job.replace_workspace()
-    return workspace
-
-
-def _is_fit(job: Job, workspace: Workspace) -> bool:
+def _free_head(job: Job) -> str | None:
+    """The workspace's commit, unless someone has removed it, committed there or is there now."""
+    workspace = job.workspace
     checkout = workspace.checkout
     if not checkout or checkout.branch != workspace.branch or checkout.operation:
-        return False
+        return None
     head = git.commit(checkout.path, "HEAD")
-    if head and head == job.task.tip:
-        return True
+    if head == job.task.tip:
+        return head
     inside = sessions.select(job.db, "address = ? AND ended_at IS NULL", workspace.id)
-    is_free = not any(session.is_live for session in inside)
-    return is_free and head == job.task.base and not snapshots.changes(checkout)
+    # Its base is not the task's if it has been rebased meanwhile.
+    return head if head == workspace.base and not any(s.is_live for s in inside) else None
 
 
 def _install(job: Job, held: Quarantine, result: Result) -> Workspace:
-    base = job.task.base
-    assert base
-    while True:
-        with locks.hold("repo", job.repo.key):
-            if _is_fit(job, workspace := job.workspace):
-                if git.commit(workspace.path, "HEAD") == base != result.tip:
-                    _check_out(job, held, result, workspace, base)
-                return workspace
-        job.replace_workspace()
+    """In the task's own workspace if that overwrites nobody's work, and otherwise in a new one."""
+    with locks.hold("repo", job.repo.key):
+        head = _free_head(job)
+        if head and (head == job.task.tip or _check_out(job, held, result, head, force=False)):
+            return job.workspace
+    job.replace_workspace()
+    with locks.hold("repo", job.repo.key):
+        # In some repositories even a new checkout has changes.
+        _check_out(job, held, result, job.workspace.base, force=True)
+    return job.workspace
 
 
-def _check_out(job: Job, held: Quarantine, result: Result, workspace: Workspace, base: str) -> None:
-    path = workspace.path
+def _check_out(job: Job, held: Quarantine, result: Result, head: str, *, force: bool) -> bool:
+    workspace, task = job.workspace, job.task
+    held.directory = path = workspace.path
+    if result.leaks and head != task.base:
+        return False
+    if not force and _would_replace_ignored(path, result):
+        return False
     flags = [*INERT, "-c", "submodule.recurse=false"]
+    # With a secret, only the files: the objects stay in quarantine, and go when it does.
+    env = held.env if result.leaks else None
+    if result.leaks:
+        held.stage(head, [])
+    git.run(path, *flags, "update-index", "-q", "--refresh", env=env, check=False)
     if result.leaks or any(c.path.casefold().endswith(".gitattributes") for c in result.changes):
         flags += quarantine.without_filters(path)
-    if result.leaks:
-        # Only the files: the objects stay in quarantine, and go when it does.
-        held.directory = path
-        held.stage(base, [])
-        git.run(path, *flags, "update-index", "-q", "--refresh", env=held.env, check=False)
-        git.run(path, *flags, "read-tree", "--reset", "-u", result.tip, env=held.env)
-        return
-    job.save(tip=result.tip)
-    git.run(path, *flags, "read-tree", "--reset", "-u", result.tip)
-    note = f"pcc-task: {job.task.id}"
-    git.run(
-        path, *flags, "update-ref", "-m", note, f"refs/heads/{workspace.branch}", result.tip, base
-    )
+    how = ("--reset",) if force else ("-m", head)
+    if git.run(path, *flags, "read-tree", "-u", *how, result.tip, env=env, check=force).returncode:
+        return False
+    if not result.leaks:
+        with job.db.transaction():
+            job.save(tip=None if result.tip == task.base else result.tip)
+            workspaces.update(job.db, workspace, base=task.base)
+        ref = f"refs/heads/{workspace.branch}"
+        git.run(path, *flags, "update-ref", "-m", f"pcc-task: {task.id}", ref, result.tip, head)
+    return True
+
+
+def _would_replace_ignored(directory: str, result: Result) -> bool:
+    """git refuses to overwrite every other kind of file."""
+    added = (change.path for change in result.changes if change.old_mode == quarantine.ABSENT)
+    there = [path for path in added if os.path.lexists(os.path.join(directory, path))]
+    return bool(ignored_among(directory, there))
 
 
 def _explain(job: Job, result: Result, workspace: Workspace, flagged: list[str]) -> None:
@@ -153,7 +165,9 @@ def some(names: list[str], shown: int = 8) -> str:
 def hold(job: Job) -> str | None:
     """Why the ended task's workspace must not land unless a person accepts that."""
     task = job.task
-    reasons = [] if task.outcome == SUCCEEDED else [f"its task ended as {task.outcome}"]
+    reasons = (
+        [] if task.outcome == SUCCEEDED else [f"its task ended as {task.outcome} ({task.reason})"]
+    )
     if flagged := json.loads(task.flagged):
         reasons.append(f"its task changed {some(flagged)}, which could run code on this machine")
     return ", and ".join(reasons) or None

@@ -21,7 +21,7 @@ def script(name: str) -> str:
         return file.read()
 
 
-def pack(spec: Spec, grant: Grant, budget: float | None) -> bytes:
+def pack(spec: Spec, grant: Grant, budget: float | None, base: str) -> bytes:
     agent = agents.named(spec.agent)
     launch = agents.Launch(spec.model, budget, grant.base_url, spec.command)
     own = {
@@ -29,6 +29,7 @@ def pack(spec: Spec, grant: Grant, budget: float | None) -> bytes:
         "agent": f"exec {shlex.join(agent.argv(launch))}\n",
         "environment": grant.environment(),
         "exclude": "".join(f"{name}\n" for name in sorted(caches.NAMES)),
+        "hash": "sha1" if len(base) == 40 else "sha256",
         "prepare.sh": script("prepare"),
         "work.sh": script("work"),
     }

@@ -22,18 +22,23 @@ _SUMMARY_LIMIT = 2000
 
 
 def work(job: Job) -> None:
-    if job.task.agent_since is None or not job.box.agent_step():
-        if job.must_stop():
-            job.save(stage=COLLECTING, outcome=job.task.stop)
-            return
-        job.save(agent_since=time.time(), timeout=_allowed_time(job))
-        # The box enforces the timeout, so that it holds with no runner too.
-        job.box.start_agent(job.task.timeout)
-    who = {agents.COMMAND: "the command", agents.NONE: "no agent (a dry run)"}
-    limit = clock.span(job.task.timeout)
-    job.log.say(f"Running {who.get(job.spec.agent, job.spec.agent)}, for {limit} at most.")
+    step = job.box.agent_step() if job.task.agent_since else None
+    if not step and job.must_stop():
+        job.save(stage=COLLECTING, outcome=job.task.stop)
+        return
     watch = _Watch(job)
-    exit_code = watch.follow()
+    follower = job.box.follow(ended=step is not None and step["state"] != "running")
+    try:
+        if not step:
+            job.save(agent_since=time.time(), timeout=_allowed_time(job))
+            # The box enforces the timeout, so that it holds with no runner too.
+            job.box.start_agent(job.task.timeout)
+        who = {agents.COMMAND: "the command", agents.NONE: "no agent (a dry run)"}
+        limit = clock.span(job.task.timeout)
+        job.log.say(f"Running {who.get(job.spec.agent, job.spec.agent)}, for {limit} at most.")
+        exit_code = watch.read(follower)
+    finally:
+        children.end(follower)
     if job.must_stop() or exit_code is not None:
         outcome, reason = _verdict(job, watch.report, exit_code)
     else:
@@ -96,25 +101,21 @@ class _Watch:
         self._reviewed_at = 0.0
         self._stopped_at: float | None = None
 
-    def follow(self) -> int | None:
+    def read(self, child: children.Child) -> int | None:
         """Read the output from its start. Returns the agent's status, if it ended by itself."""
-        child = self._job.box.follow()
         assert child.stdout
         lines = Lines(self._job.log.secrets)
-        try:
-            with selectors.DefaultSelector() as selector:
-                selector.register(child.stdout, selectors.EVENT_READ)
-                while True:
-                    if selector.select(_TICK):
-                        if not (chunk := os.read(child.stdout.fileno(), 1 << 16)):
-                            break
-                        self._relay(lines.feed(chunk))
-                    self._check()
-                    if self._stopped_at and time.monotonic() > self._stopped_at + _STOP_PATIENCE:
-                        return None
-            said = child.communicate()[1].decode(errors="replace").strip()
-        finally:
-            children.end(child)
+        with selectors.DefaultSelector() as selector:
+            selector.register(child.stdout, selectors.EVENT_READ)
+            while True:
+                if selector.select(_TICK):
+                    if not (chunk := os.read(child.stdout.fileno(), 1 << 16)):
+                        break
+                    self._relay(lines.feed(chunk))
+                self._check()
+                if self._stopped_at and time.monotonic() > self._stopped_at + _STOP_PATIENCE:
+                    return None
+        said = child.communicate()[1].decode(errors="replace").strip()
         if child.returncode or not (found := re.search(r"status ?(\d{0,3})$", said)):
             raise PccError(said.rpartition("\n")[2] or "the connection to the box was lost.")
         self._relay(lines.finish())

@@ -125,14 +125,17 @@ def _upload(job: Job, grant: access.Grant) -> None:
     task, workspace = job.task, job.workspace
     price = f", at {usd(task.rate)} an hour" if task.rate else ""
     job.log.say(f"Sending {workspace.branch} to the {task.provider} box {task.box}{price}.")
-    sent = job.box.upload(workspace.path, job.must_stop)
-    if left := [file["path"] for file in sent if file.get("status") in ("withheld", "excluded")]:
-        job.log.say(f"Kept out of the box: {delivery.some(left)}.")
     agent, install = agents.named(job.spec.agent), []
     if agent.PACKAGE:
         when = {"vm": "always", "container": "missing"}.get(task.isolation or "", "never")
         install = [agent.argv(agents.Launch())[0], when, agent.PACKAGE]
-    box_base, remarks = job.box.prepare(kit.pack(job.spec, grant, task.budget), *install)
+    with job.box.preparing(*install) as prepare:
+        sent = job.box.upload(workspace.path, job.must_stop)
+        if left := [
+            file["path"] for file in sent if file.get("status") in ("withheld", "excluded")
+        ]:
+            job.log.say(f"Kept out of the box: {delivery.some(left)}.")
+        box_base, remarks = prepare(kit.pack(job.spec, grant, task.budget, workspace.base))
     for remark in remarks:
         job.log.warn(remark)
     if not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", box_base):

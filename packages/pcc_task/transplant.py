@@ -117,13 +117,7 @@ class Transplant:
     def _ignored(self, paths: set[str]) -> set[str]:
         """Of what was carried in, and of new memory logs, what the user keeps out of git."""
         asked = [path for path in paths if path in self._carried or path.startswith(f"{APM}/")]
-        if not asked:
-            return set()
-        listing = os.fsencode("".join(f"./{path}\0" for path in asked))
-        done = git.run(
-            self._held.directory, "check-ignore", "-z", "--stdin", stdin=listing, check=False
-        )
-        return {path.removeprefix("./") for path in os.fsdecode(done.stdout).split("\0")}
+        return ignored_among(self._held.directory, asked)
 
     def _clean(self, changes: set[Change]) -> None:
         """Convert line ends and run the user's own filters, as `git add` would have."""
@@ -157,3 +151,12 @@ class Transplant:
         links = [f"tree {tree}", *(f"parent {parent}" for parent in parents)]
         text = b"\n".join([*map(str.encode, links), *kept, b"", message])
         return self._held.text("hash-object", "-w", "-t", "commit", "--stdin", stdin=text)
+
+
+def ignored_among(directory: str, paths: list[str]) -> set[str]:
+    if not paths:
+        return set()
+    # Without ./ a name that starts with a colon would be taken for magic.
+    listing = os.fsencode("".join(f"./{path}\0" for path in paths))
+    done = git.run(directory, "check-ignore", "-z", "--stdin", stdin=listing, check=False)
+    return {path.removeprefix("./") for path in os.fsdecode(done.stdout).split("\0")[:-1]}

@@ -70,9 +70,7 @@ def _follow(
                     yield _INTERRUPTED
                     return
                 display.tell("Stopping, and bringing the work so far home.")
-                tasks.ask_to_stop(
-                    db, tasks.KILLED, "it was interrupted", "batch = ?", chosen[0].batch
-                )
+                interrupt(db, chosen[0].batch)
             for task_id in list(pending):
                 task = latest[task_id] = tasks.by_id(db, task_id)
                 display.update(task)
@@ -93,6 +91,10 @@ def _follow(
                 time.sleep(0.02 if time.monotonic() - start < 5 and len(latest) == 1 else 0.15)
     if len(latest) > 1:
         log.say(_summary(list(latest.values())))
+
+
+def interrupt(db: Store, batch: str) -> None:
+    tasks.ask_to_stop(db, tasks.KILLED, "it was interrupted", "batch = ?", batch)
 
 
 def _error(task: Task) -> PccError:

@@ -124,3 +124,17 @@ def test_kill_force_gives_up_a_kept_box(scratch):
     (task,) = world.records("pcc-task", "kill", "--force", "x")
     assert (task["status"], task["stage"]) == ("killed", None)
     assert not os.listdir(scratch / "pcc/boxes")
+
+
+def test_a_workspace_that_was_rebased_and_has_other_changes_still_gets_the_result():
+    driving.run(HALF, "--detach", prompt="x")
+    running = driving.until_waiting("x")
+    world.commit(".", {"newer.txt": "newer\n"})
+    world.run("pcc-merge", "rebase", "x")
+    world.write("../repo-worktrees/x", {"README.md": "mine\n"})
+    driving.open_gate(running)
+
+    (task,) = world.records("pcc-task", "wait", "x")
+    assert (task["name"], task["files"]) == ("x", 2)
+    assert world.git(task["path"], "status", "--porcelain") == " M README.md"
+    assert world.git(task["path"], "rev-parse", "HEAD^") == running.base

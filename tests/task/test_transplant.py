@@ -22,13 +22,15 @@ def round_trip(repo, scratch):
     work, env = scratch / "work", {"HOME": str(scratch / "box-home")}
 
     def go(agent, *, without=(), secrets=None):
+        base = world.git(repo, "rev-parse", "HEAD")
         spec = Spec("", "command", 1, str(repo), Access("Agent", "agent@example.com"))
-        with tarfile.open(fileobj=io.BytesIO(kit.pack(spec, access.gather(spec), None))) as tar:
+        with tarfile.open(
+            fileobj=io.BytesIO(kit.pack(spec, access.gather(spec), None, base))
+        ) as tar:
             world.write(env["HOME"], {entry.name: tar.extractfile(entry).read() for entry in tar})
         shutil.copytree(repo, work / "repo", ignore=shutil.ignore_patterns(".git", *without))
         box_base = world.run("sh", "-c", kit.script("prepare"), cwd=work, env=env).stdout.strip()
         world.run("sh", "-ec", agent, cwd=work / "repo", env=env)
-        base = world.git(repo, "rev-parse", "HEAD")
         with (
             tempfile.TemporaryFile(buffering=0) as stream,
             quarantine.opened(scratch, str(repo / ".git"), str(repo)) as held,
@@ -145,3 +147,11 @@ def test_a_commit_with_a_forbidden_path_is_rejected(round_trip, name):
     """
     with pytest.raises(PccError, match="git rejects the box's result"):
         round_trip(agent)
+
+
+def test_a_repository_may_use_sha_256(round_trip, repo):
+    shutil.rmtree(repo / ".git")
+    world.git(repo, "init", "-q", "--object-format=sha256")
+    world.commit(repo, {})
+
+    assert changed(round_trip("echo new > new")) == ["new"]

@@ -1,10 +1,13 @@
 # shellcheck shell=sh
 # In the box: print the agent's output from its start. Then, on stderr, its status if it left one.
+# Usage: follow.sh [ended]
 own=$HOME/.pcc-task
+ended=${1:-}
 rounds=0
 
 working() {
-  [ ! -e "$own/status" ] || return 1
+  # In a box that was started again, another process may have the agent's pid.
+  [ -z "$ended" ] && [ ! -e "$own/status" ] || return 1
   if [ -s "$own/pid" ]; then
     read -r pid <"$own/pid"
     kill -0 "$pid" 2>/dev/null

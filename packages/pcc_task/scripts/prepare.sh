@@ -28,6 +28,8 @@ cd repo
 # The base lives outside the tree, so the work can be found whatever the agent does to .git.
 base=$own/base.git
 rm -rf .git "$base"
+GIT_DEFAULT_HASH=$(cat "$own/hash")
+export GIT_DEFAULT_HASH
 git init -q --template= --bare "$base"
 git init -q --template=
 for repository in .git "$base"; do
@@ -39,7 +41,9 @@ done
 
 export GIT_DIR="$base" GIT_WORK_TREE="$PWD"
 # One pack is several times quicker to write, and to delete, than a file for each object.
-git -c core.bigFileThreshold=1 -c core.compression=0 add -A -f
+# Without the padding, glibc hands zlib's buffers back to the kernel after every file.
+MALLOC_TOP_PAD_=4000000 \
+  git -c core.bigFileThreshold=1 -c core.compression=0 -c core.fsync=none add -A -f
 commit=$(git commit-tree -m 'The files as the task found them' "$(git write-tree)")
 git update-ref HEAD "$commit"
 unset GIT_DIR GIT_WORK_TREE

@@ -7,6 +7,7 @@ from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.settings.session import RETENTION
 from pcc_task import tasks
+from pcc_task.supervisor import control, records, registry
 
 _COSTS_KEPT = 400 * 86400
 
@@ -16,16 +17,23 @@ _COSTS_KEPT = 400 * 86400
 def cleanup(caller: Caller, dry_run: bool) -> Answer:
     """Forget the logs of this repository's tasks that ended longer ago than cleanup.retention.
 
-    What they cost is kept for 400 days. Their workspaces are not touched.
+    What they cost is kept for 400 days. Their workspaces are not touched. Supervisors that
+    ended as long ago go too, with their conversations, unless they wait for a review.
 
     Example: pcc-task cleanup --dry-run
     """
     db, now = caller.db.require(tasks.SCHEMA), time.time()
     condition = "repo = ? AND stage IS NULL AND NOT expired AND ended_at < ?"
     old = tasks.select(db, condition, caller.repo.key, now - caller.config.get(RETENTION))
+    ended = control.expired(
+        registry.open_store(caller), caller.repo.key, caller.config.get(RETENTION)
+    )
+    forgotten = [*map(tasks.record, old), *records.supervisors(db, ended)]
     if not dry_run:
+        for supervisor in ended:
+            control.forget(db, supervisor)
         for task in old:
             shutil.rmtree(task.file(""), ignore_errors=True)
             db.update("tasks", task.id, {"expired": True, "reported": True, "summary": None})
         db.execute("DELETE FROM tasks WHERE expired AND ended_at < ?", [now - _COSTS_KEPT])
-    return Answer(map(tasks.record, old), empty="No task is old enough to forget.")
+    return Answer(forgotten, empty="No task is old enough to forget.")

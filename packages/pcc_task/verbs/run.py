@@ -100,7 +100,10 @@ def run(caller: Caller, **flags: Any) -> Answer:
     made = submission.submit(caller, prompts, spec, task, masking.Secrets(secrets))
     runners = watching.Runners()
     runners.ensure(made[0])
-    submission.warn_of_what_stays(caller, {path for p in prompts for path in p.carried})
+    try:
+        submission.warn_of_what_stays(caller, {path for p in prompts for path in p.carried})
+    except KeyboardInterrupt:
+        watching.interrupt(caller.db, made[0].batch)
     if flags["detach"]:
         return Answer(map(tasks.record, made), view=watching.describe)
     return watching.follow(caller.db, made, runners=runners)
