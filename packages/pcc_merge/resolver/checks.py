@@ -21,6 +21,9 @@ def require_same_nesting(result: Source, placed: Iterable[tuple[int, Node]]) -> 
     behind a line comment, a line that continues the one before it.
     """
     for offset, node in placed:
+        if any(_reading(found) == _reading(node) for found in result.root.path_to(offset)):
+            continue
+        # Beside other neighbours a node can take in or lose a comment, and mean the same.
         for edge in (node.start, node.end - 1):
             was = [*node.path_to(edge)][-1:]
             now = [*result.root.path_to(offset + edge - node.start)][-1:]
@@ -28,8 +31,8 @@ def require_same_nesting(result: Source, placed: Iterable[tuple[int, Node]]) -> 
                 raise UnsettledError("Put together, the two changes would be read differently.")
 
 
-def _reading(token: Node) -> tuple[bytes, int]:
-    return token.text, 0 if token.is_comment else token.depth
+def _reading(node: Node) -> tuple[bytes, int]:
+    return node.text, 0 if node.is_comment else node.depth
 
 
 def require_sound(result: Source, base: Source, ours: Source, theirs: Source) -> None:

@@ -64,8 +64,8 @@ class Language(NamedTuple):
     flattened: Collection[str] = ()
     # Nodes with no closing token, into which the grammar puts the next item's comments.
     open_ended: Collection[str] = ()
-    # The indentation that the grammar can take, if it has a limit.
-    max_indent: int = 0
+    # Patterns that keep a file from being merged by its syntax, each with the reason to give.
+    hazards: Mapping[bytes, str] = {}
     # Keys and values, as against code.
     is_data: bool = False
     # The language's own parser, where Python has one: it is stricter than tree-sitter.

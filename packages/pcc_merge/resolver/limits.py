@@ -38,9 +38,6 @@ def excess(text: bytes, language: Language) -> str | None:
     if len(text) > MAX_BYTES:
         return f"Files over {MAX_BYTES >> 10} KiB are merged by lines only."
     steps = (1 if bracket in b"([{" else -1 for bracket in text.translate(None, NOT_BRACKETS))
-    indent = language.max_indent
-    if max(accumulate(steps), default=0) > MAX_BRACKETS or (
-        indent and re.search(rb"(?:^|[\r\n])(?:[ \t]|[-?:][ \t]){%d}" % indent, text)
-    ):
+    if max(accumulate(steps), default=0) > MAX_BRACKETS:
         return "The file is nested too deeply to merge by its syntax."
-    return None
+    return next((why for hazard, why in language.hazards.items() if re.search(hazard, text)), None)

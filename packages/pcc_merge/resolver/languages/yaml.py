@@ -18,8 +18,11 @@ LANGUAGE = Language(
     },
     names=names,
     is_data=True,
-    # At about 250 levels, two to a column, the scanner overruns a buffer and the process dies.
-    max_indent=100,
+    hazards={
+        # At about 250 levels, two to a column, the scanner overruns a buffer and the process dies.
+        rb"(?:^|[\r\n])(?:[ \t]|[-?:][ \t]){100}": "The file is indented too deeply to parse.",
+        rb"\s[|>]\d?\+": "Blank lines after a `|+` block are part of its value, and could move.",
+    },
     atoms={"plain_scalar", "single_quote_scalar", "double_quote_scalar", "block_scalar"},
     scopes={"block_mapping_pair"},
     joinable={"block_mapping_pair", "flow_pair"},
