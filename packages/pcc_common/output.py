@@ -75,6 +75,8 @@ def cell(name: str, value: object) -> str:
         return ", ".join(cell("", item) for item in value)
     if isinstance(value, int | float) and name.endswith("seconds"):
         return clock.span(value)
+    if isinstance(value, int | float) and name.endswith("_usd"):
+        return f"${value:.4f}" if 0 < value < 0.01 else f"${value:,.2f}"
     if isinstance(value, int) and name.endswith("bytes"):
         power = min(max(value.bit_length() - 1, 0) // 10, 4)
         return f"{value / 1024**power:.1f} {'KMGT'[power - 1]}iB" if power else f"{value} B"
