@@ -9,7 +9,6 @@ COLUMNS = {
         "duration_seconds",
         "cost_usd",
         "files",
-        "path",
         "reason",
     ),
     "supervisor": ("name", "state", "agent", "queued", "open_reviews", "path", "error"),

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from pcc_common import config as configs
+from pcc_common import output
 from pcc_common.config import Config
 from pcc_common.settings import Setting
 from pcc_common.settings.task import DAILY, MONTHLY, PER_TASK
@@ -38,7 +39,7 @@ class Standing(NamedTuple):
 
 
 def usd(dollars: float) -> str:
-    return f"${dollars:.4f}" if 0 < dollars < 0.01 else f"${dollars:,.2f}"
+    return output.cell("cost_usd", dollars)
 
 
 def limits(config: Config) -> list[Limit]:

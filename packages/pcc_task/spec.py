@@ -37,6 +37,7 @@ class Spec(NamedTuple):
     box_flags: tuple[str, ...] = ()
     max_concurrent: int = 1
     fail_fast: bool = False
+    template: str | None = None
 
     def dump(self) -> str:
         return json.dumps(self._asdict() | {"access": self.access._asdict()})

@@ -99,14 +99,13 @@ def budgets(caller: Caller) -> list[Record]:
     return records
 
 
-def box_rate(caller: Caller, provider: str | None) -> tuple[str, float]:
+def box_rate(caller: Caller, provider: str | None, needs: list[str]) -> tuple[str, float]:
     """The provider that a box would come from, and dollars an hour, without making one."""
     rates = caller.config.get(BOX_RATES)
     if provider and provider in rates:
         return provider, rates[provider]
-    for found in SANDBOX.records("providers", directory=caller.repo.root):
-        is_meant = found["chosen"] if provider in (None, "auto") else found["name"] == provider
-        if is_meant and found["usable"]:
+    for found in SANDBOX.records("providers", *needs, directory=caller.repo.root):
+        if found["chosen"]:
             return found["name"], rates.get(found["name"], found["hourly_rate"])
     raise PccError("no such provider is usable. See `pcc-sandbox providers`.")
 

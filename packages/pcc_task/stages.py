@@ -12,7 +12,7 @@ from pcc_common import clock, events, git, repos, workspaces
 from pcc_common.errors import PccError
 from pcc_common.output import Record
 from pcc_common.settings.task import BOX_RATES
-from pcc_task import access, agents, custody, delivery, kit, monitor, quarantine, tasks
+from pcc_task import access, agents, custody, delivery, kit, monitor, quarantine, tasks, templates
 from pcc_task.children import SANDBOX, SESSION, Cancelled
 from pcc_task.job import Job
 from pcc_task.masking import Secrets
@@ -52,6 +52,7 @@ def _set_up(job: Job, resumed: bool) -> None:
         elif resumed:
             job.wake_box()
         _upload(job, grant)
+        templates.finish(job)
         if job.must_stop():
             raise Cancelled
         job.save(stage=WORKING)
@@ -73,9 +74,13 @@ def _prepare(job: Job, grant: access.Grant, resumed: bool) -> None:
         flags = (f"--name={task.name}", *job.spec.workspace_flags)
         flags += (f"--repo={job.spec.checkout}",) if repos.at(job.spec.checkout) else ()
         making = children.begin(SESSION, "create", *flags)
+    if making and job.spec.template:  # Set-up needs the workspace's lock files.
+        job.adopt(children.finish(making)[0]["id"])
+        making = None
     try:
         if not task.box:
-            _adopt_box(job, _make_box(job, grant))
+            _adopt_box(job, box := _make_box(job, grant))
+            templates.charge_for_set_up(job, box)
     finally:
         if making:
             job.adopt(children.finish(making)[0]["id"])
@@ -86,14 +91,20 @@ def _make_box(job: Job, grant: access.Grant) -> Record:
         f"--label=task={job.task.id}",
         *(f"--allow-host={host}" for host in grant.hosts if host),
         *job.spec.box_flags,
+        *templates.create_flags(job),
     )
+
+    def create(lifetime: str) -> Record:
+        child = job.children.begin(SANDBOX, "create", f"--timeout={lifetime}", *flags)
+        return job.children.finish(child, job.must_stop if job.spec.template else None)[0]
+
     try:
-        return job.children.ask(SANDBOX, "create", f"--timeout={job.lifetime:f}", *flags)[0]
+        return create(f"{job.lifetime:f}")
     except PccError as error:
         # E2B's free plan gives an hour, and says so only by refusing more.
         if not (cap := re.search(r"greater than (\d+) hours?", str(error))):
             raise
-        return job.children.ask(SANDBOX, "create", f"--timeout={cap[1]}h", *flags)[0]
+        return create(f"{cap[1]}h")
 
 
 def _find_leftovers(job: Job) -> None:

@@ -30,6 +30,7 @@ is_waiting() { grep -qs waiting "$PCC_HOME"/tasks/*/log.jsonl; }
 
   same "$(heard "$(run_one --repo . --prompt "Execute PLAN.md with TDD approach")")" \
     "Execute PLAN.md with TDD approach"
+  same "$(run_one --repo . --prompt "Implement feature X" | jq -r .branch)" implement-feature-x
   same "$(heard "$(run_one --repo . --prompt-file PLAN.md)")" "The plan"
   has "$(heard "$(run_one --repo . --prompt-file .apm/Implementation_Plan.md)")" "The other plan"
   same "$(run_one --provider native --repo . --prompt "task" | jq -r .provider)" native
@@ -76,5 +77,14 @@ is_waiting() { grep -qs waiting "$PCC_HOME"/tasks/*/log.jsonl; }
 @test "a provider that cannot be used is named, and nothing is left behind" {
   run -3 parallel-cc sandbox-run --provider docker --repo . --prompt "Run tests"
   has "$output" "docker:"
+
+  unset E2B_API_KEY
+  commit .parallel-cc.json '{ "defaultProvider": "e2b" }'
+  parallel-cc trust
+  run -3 parallel-cc sandbox-run --repo . --prompt "Long task"
+  has "$output" "E2B_API_KEY is not set"
+  rm .parallel-cc.json
+  run -3 env SANDBOX_PROVIDER=e2b parallel-cc sandbox-run --repo . --prompt "task"
+  has "$output" "E2B_API_KEY is not set"
   same "$(git branch --format='%(refname:short)')" main
 }

@@ -42,7 +42,8 @@ def said(name):
 
 
 def until_waiting(name):
-    world.eventually(lambda: "waiting" in said(name), 180)
+    world.eventually(lambda: "waiting" in said(name) or (row(name) and row(name).ended_at), 180)
+    assert "waiting" in said(name)
     return row(name)
 
 

@@ -26,6 +26,7 @@ def test_on_a_timeout_partial_work_comes_home_after_two_warnings():
     task, said = driving.run(agent, "--timeout", "6", status=1)
 
     assert (task["status"], committed(task)) == ("timeout", ["half.txt", "last.txt"])
+    assert "Terminated" not in said
     assert "3s of its timeout of 6s is used" in said
     assert "5s of its timeout of 6s is used" in said
     assert "timeout" in driving.hold(task["name"])

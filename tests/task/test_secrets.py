@@ -14,6 +14,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import support.boxes
 from pcc_task.masking import Lines, Secrets
 from support import world
 from task import driving
@@ -66,7 +67,11 @@ def command_lines():
     return " ".join(" ".join(p.info["cmdline"] or ()) for p in psutil.process_iter(["cmdline"]))
 
 
-def test_a_private_clone_works_and_no_secret_is_left_anywhere(boxes, repo, scratch, sshd):
+@pytest.mark.parametrize("isolation", ["bubblewrap", "srt"])
+def test_a_private_clone_works_and_no_secret_is_left_anywhere(
+    boxes, repo, scratch, sshd, isolation
+):
+    os.environ.update(support.boxes.native(isolation, scratch))
     agent = f"""
         set -e
         git clone -q {sshd} vendor
@@ -78,7 +83,7 @@ def test_a_private_clone_works_and_no_secret_is_left_anywhere(boxes, repo, scrat
         printf 'split %s' "$(echo "$TOKEN" | cut -c1-9)"; sleep 1; echo "$TOKEN" | cut -c10-
     """
     env = {"TOKEN": MARKER, "NOT_ASKED_FOR": "x"}
-    flags = ("--secret", "TOKEN", "--ssh-key", scratch / "key", "--detach")
+    flags = ("--secret", "TOKEN", "--ssh-key", scratch / "key", "--allow-host", sshd, "--detach")
     driving.run(agent, *flags, prompt="x", env=env)
     running = driving.until_waiting("x")
     assert MARKER not in command_lines()

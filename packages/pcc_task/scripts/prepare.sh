@@ -25,6 +25,14 @@ mkdir -p repo
 cd repo
 [ ! -f "$own/carried.tar" ] || tar -xf "$own/carried.tar"
 
+# What a template's set-up made is no part of the project, now or when the work is collected.
+made=$HOME/.pcc-template/made
+set -- .
+if [ -s "$made" ]; then
+  sed 's/[][*?\\ ]/\\&/g; s|^|/|' "$made" >>"$own/exclude"
+  while IFS= read -r path; do set -- "$@" ":(exclude,literal)$path"; done <"$made"
+fi
+
 # The base lives outside the tree, so the work can be found whatever the agent does to .git.
 base=$own/base.git
 rm -rf .git "$base"
@@ -43,7 +51,7 @@ export GIT_DIR="$base" GIT_WORK_TREE="$PWD"
 # One pack is several times quicker to write, and to delete, than a file for each object.
 # Without the padding, glibc hands zlib's buffers back to the kernel after every file.
 MALLOC_TOP_PAD_=4000000 \
-  git -c core.bigFileThreshold=1 -c core.compression=0 -c core.fsync=none add -A -f
+  git -c core.bigFileThreshold=1 -c core.compression=0 -c core.fsync=none add -A -f -- "$@"
 commit=$(git commit-tree -m 'The files as the task found them' "$(git write-tree)")
 git update-ref HEAD "$commit"
 unset GIT_DIR GIT_WORK_TREE

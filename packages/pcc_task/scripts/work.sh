@@ -13,7 +13,9 @@ cd repo || exit
 # When the step is stopped, outlive the agent: what it writes as it ends is work too.
 stopped=
 trap 'stopped=yes' TERM
-sh "$own/agent"
+# This shell would add "Terminated" to the agent's own output.
+exec 2>/dev/null
+(exec sh "$own/agent" 2>&1)
 status=$?
 [ -n "$stopped" ] || { echo "$status" >"$own/status.new" && mv "$own/status.new" "$own/status"; }
 exit "$status"

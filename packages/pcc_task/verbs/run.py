@@ -18,6 +18,7 @@ from pcc_task import (
     spending,
     submission,
     tasks,
+    templates,
     watching,
 )
 from pcc_task.plans import Prompt
@@ -26,8 +27,21 @@ from pcc_task.spec import Access, Spec
 Flags = dict[str, Any]
 
 # Each goes to `pcc-sandbox create` as it was given.
+_CHOICE_OPTIONS = (
+    click.Option(["--provider"], metavar="NAME", help="Where the box comes from, or auto."),
+    click.Option(["--duration"], type=DURATION, help="How long the work is likely to take."),
+    click.Option(["--gpu"], is_flag=True, help="The box must have a GPU."),
+    click.Option(
+        ["--compliance"],
+        metavar="[STANDARD]",
+        is_flag=False,
+        flag_value="any",
+        help="The provider must meet this, or any, standard.",
+    ),
+    click.Option(["--edge"], is_flag=True, help="The box must run at the edge."),
+)
 _BOX_OPTIONS = (
-    click.Option(["--provider"], metavar="NAME", help="Where the box comes from."),
+    *_CHOICE_OPTIONS,
     click.Option(["--no-network"], is_flag=True, help="Give the box no network."),
     click.Option(
         ["--allow-host"], metavar="HOST", multiple=True, help="Let the box reach HOST too."
@@ -56,6 +70,7 @@ def _flag(name: str, meaning: str) -> Callable[[Any], Any]:
 @click.option("--agent", type=click.Choice(settings.AGENTS), help="By default claude.")
 @click.option("--model", metavar="NAME", help="The agent's model.")
 @click.option("--command", metavar="SH", help="Any other agent; it gets the prompt on stdin.")
+@click.option("--template", metavar="NAME", help="Set the box up; see `pcc-sandbox templates`.")
 @_flag("--dry-run", "Make the round trip with no agent.")
 @click.option("--timeout", type=DURATION, help="How long the agent may work; by default 1h.")
 @_flag("--detach", "Print the tasks at once, and leave them to run.")
@@ -85,7 +100,8 @@ def run(caller: Caller, **flags: Any) -> Answer:
     budget = money.task_budget(caller.config) if flags["budget"] is None else flags["budget"]
     task = tasks.Task("", caller.repo.key, "", "", "", spec.agent, tasks.QUEUED, 0, budget=budget)
     if (money.limits(caller.config) and budget is None) or flags["estimate"]:
-        provider, rate = spending.box_rate(caller, flags["provider"])
+        needs = [word for option in _CHOICE_OPTIONS for word in _again(option, flags)]
+        provider, rate = spending.box_rate(caller, flags["provider"], needs)
         task = task._replace(provider=provider, rate=rate)
     if flags["estimate"]:
         record = spending.estimate(caller, task, spec, len(prompts))
@@ -141,7 +157,8 @@ def _spec(caller: Caller, flags: Flags) -> Spec:
         raise UsageError("--command excludes --agent and --model. Give one or the other.")
     if flags["command"] is not None and not flags["command"].strip():
         raise UsageError("--command is empty. Give the shell command that runs your agent.")
-    timeout = config.get(settings.TIMEOUT) if flags["timeout"] is None else flags["timeout"]
+    if (timeout := flags["timeout"]) is None:
+        timeout = max(config.get(settings.TIMEOUT), flags["duration"] or 0)
     if timeout <= 0:
         raise UsageError("the timeout must be more than 0. Give one such as 30m.")
     agent = agents.COMMAND if flags["command"] else flags["agent"] or config.get(settings.AGENT)
@@ -165,6 +182,7 @@ def _spec(caller: Caller, flags: Flags) -> Spec:
         box_flags=tuple(word for option in _BOX_OPTIONS for word in _again(option, flags)),
         max_concurrent=flags["max_concurrent"] or config.get(settings.MAX_CONCURRENT),
         fail_fast=flags["fail_fast"],
+        template=templates.checked(flags["template"], top),
     )
 
 
