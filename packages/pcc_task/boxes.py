@@ -68,7 +68,9 @@ class Box:
             self.ask("stop", str(step["id"]))
 
     def follow(self, *, ended: bool) -> Child:
-        argv = ("exec", "--no-log", self.id, "--", "sh", "-c", kit.script("follow"), "sh")
+        # The agent goes on while a person is in the box, and so must the watch on its spending.
+        flags = ("--no-log", "--no-wait")
+        argv = ("exec", *flags, self.id, "--", "sh", "-c", kit.script("follow"), "sh")
         return self._children.start(SANDBOX, *argv, "ended" if ended else "", reads_only=True)
 
     def collect(self, base: str, message: str, forced: str, into: IO[bytes]) -> None:

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pcc_common import files, log
@@ -73,32 +73,44 @@ def title_of(text: str) -> str:
 
 
 def listed(path: str) -> list[Prompt]:
-    """The tasks in a file: one a line, a Markdown list, JSON lines or a JSON list."""
-    source, text = "stdin" if path == "-" else path, read(path)
-    lines = re.split(r"\r\n|\r|\n", text)
-    if re.match(r'\s*\[\s*["{\]]', text):
+    """The tasks in a file: one a line, a Markdown list, JSON lines or a JSON list.
+
+    A line that is taken for a task costs money, so a mixture is refused.
+    """
+    source = "stdin" if path == "-" else path
+    lines = re.split(r"\r\n|\r|\n", read(path).rstrip())
+    if len(lines) > 1 and lines[0].startswith("```") and lines[-1] == "```":
+        lines = ["", *lines[1:-1]]
+    text = "\n".join(lines)
+    if re.search(r'(\A\s*|^)\[\s*(["{]|\]$)', text, re.MULTILINE):
         entries = _parsed(text, source, 1)
-        assert isinstance(entries, list)
+        entries = entries if isinstance(entries, list) else [entries]
         return [_from_json(entry, f"{source}, entry {n}") for n, entry in enumerate(entries, 1)]
-    if re.match(r'\s*\{\s*"', text):
+    if re.search(r'(\A\s*|^)\{\s*"', text, re.MULTILINE):
         numbered = ((n, line) for n, line in enumerate(lines, 1) if line.strip())
         return [_from_json(_parsed(line, source, n), f"{source}, line {n}") for n, line in numbered]
-    return [Prompt(item, title_of(item)) for item in _items(lines)]
+    return [Prompt(item, title_of(item)) for item in _items(lines, source)]
 
 
-def _items(lines: Iterable[str]) -> Iterator[str]:
+def _items(lines: list[str], source: str) -> Iterator[str]:
     """An indented line belongs to the list item above it, and a ticked item is done."""
     items: list[tuple[list[str], bool]] = []
+    is_list = any(_BULLET.match(line.strip()) for line in lines)
     item_indent = None
-    for line in lines:
+    for number, line in enumerate(lines, 1):
         text, indent = line.strip(), len(line) - len(line.lstrip())
         if text and item_indent is not None and indent > item_indent:
             items[-1][0].append(text)
+        elif bullet := _BULLET.match(text):
+            item_indent = indent
+            items.append(([text[bullet.end() :]], bullet[1] in ("x", "X")))
         elif text and not re.match(r"#(?!\d)", text):
-            bullet = _BULLET.match(text)
-            item_indent = indent if bullet else None
-            done = bool(bullet and bullet[1] in ("x", "X"))
-            items.append(([text[bullet.end() if bullet else 0 :]], done))
+            if is_list:
+                raise UsageError(
+                    f"{source}, line {number}: this is outside the list. "
+                    "Start it with - to make it a task, or with # to skip it."
+                )
+            items.append(([text], False))
     return ("\n".join(parts) for parts, done in items if not done)
 
 

@@ -51,6 +51,7 @@ def test_several_files_are_joined_and_those_in_the_checkout_go_along(scratch):
         "Add login\rAdd search\r",
         "Add login\nAdd search\n".encode("utf-16"),
         "# Tonight\n\n- [ ] Add login\n- [x] Old\n  with more\n* Add search\n",
+        '```json\n["Add login", "Add search"]\n```\n',
         "1. Add login\n2) Add search\n",
         '{"prompt": "Add login"}\n\n{"prompt": "Add search", "name": "s"}\n',
         '[\n "Add login",\n {"prompt": "Add search"}\n]',
@@ -63,7 +64,7 @@ def test_a_list_of_tasks_is_read_as_people_write_it(scratch, content):
 
 
 def test_an_indented_line_belongs_to_its_list_item(scratch):
-    world.write(scratch, {"tasks": "- Add login\n  - with OAuth\n#12 is a bug: fix it\n"})
+    world.write(scratch, {"tasks": "- Add login\n  - with OAuth\n- #12 is a bug: fix it\n"})
 
     assert [p.text for p in plans.listed("tasks")] == [
         "Add login\n- with OAuth",
@@ -76,6 +77,8 @@ def test_an_indented_line_belongs_to_its_list_item(scratch):
     [
         ('{"prompt": "a"}\n{"prompt": ', "line 2: not valid JSON"),
         ('{"type": "session"}', "line 1: not a task"),
+        ('// exported\n{"prompt": "a"}', "line 1: not valid JSON"),
+        ("For tonight:\n- Add login\n", "line 1: this is outside the list"),
         (b"caf\xe9", "not UTF-8"),
     ],
 )
