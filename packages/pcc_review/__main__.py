@@ -2,6 +2,7 @@
 
 COLUMNS = {
     "review": ("id", "state", "verdict", "session", "task", "box", "created_at", "what", "url"),
+    "feedback": ("at", "session", "text"),
 }
 
 

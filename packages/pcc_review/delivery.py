@@ -1,8 +1,9 @@
 """Getting a report to the agent, and recording how far it got."""
 
+import os
 import time
 
-from pcc_common import events, output
+from pcc_common import events, output, sessions
 from pcc_common.caller import Caller
 from pcc_common.errors import Refused
 from pcc_common.store import Store
@@ -44,6 +45,9 @@ def answered(db: Store, review_id: str) -> Review:
 
 
 def read(caller: Caller, review: Review) -> Review:
+    """Where a supervised agent asked, only that agent's reading counts: it stops the redelivery."""
+    if review.labels.get("agent") not in (None, os.environ.get(sessions.AGENT_VARIABLE)):
+        return review
     db, now = caller.db, time.time()
     expires_at = retention.when_done(caller.config)
     with db.transaction():

@@ -1,4 +1,3 @@
-import base64
 import json
 import os
 import sqlite3
@@ -10,11 +9,9 @@ import pytest
 
 from pcc_common.errors import UsageError
 from pcc_review import comments, transcripts
+from review.samples import PICTURE
 from support import world
 
-PNG = base64.b64decode(
-    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
-)
 VTT = (
     "WEBVTT\n\nNOTE ignored\n\nfirst\n00:01.500 --> 00:03.000 align:start\n<v Ada>It &amp; I</v>\n"
 )
@@ -79,7 +76,7 @@ def test_a_report_goes_from_submitted_to_delivered_to_read(repo, agents, scratch
 
 def test_attachments_are_copied_and_known_by_their_content(scratch):
     files = {
-        "shot.txt": PNG,
+        "shot.txt": PICTURE,
         "page.png": "<svg onload='alert(1)'/>",
         "talk": VTT.encode("utf-16"),
         "screen": b"\x1a\x45\xdf\xa3" + bytes(3 << 20),
@@ -109,7 +106,9 @@ def test_attachments_are_copied_and_known_by_their_content(scratch):
 
 
 def test_a_refused_submission_stores_nothing_and_can_be_made_again(scratch):
-    world.write(scratch, {"ok.png": PNG, "big.png": PNG + bytes(10 << 20), "t": "x", "none": ""})
+    world.write(
+        scratch, {"ok.png": PICTURE, "big.png": PICTURE + bytes(10 << 20), "t": "x", "none": ""}
+    )
     card = ask()
     for flags, said in [
         (("--attach", "big.png"), "over 10 MiB"),
@@ -132,7 +131,7 @@ def test_a_refused_submission_stores_nothing_and_can_be_made_again(scratch):
 def test_a_submission_that_is_killed_leaves_the_review_open(scratch):
     card = ask()
     os.mkfifo(scratch / "slow")
-    world.write(scratch, {"ok.png": PNG})
+    world.write(scratch, {"ok.png": PICTURE})
     cut = subprocess.Popen(["pcc-review", "submit", card, "--attach", "ok.png", "--attach", "slow"])
     try:
         world.eventually(lambda: stored_files(scratch))
@@ -144,7 +143,7 @@ def test_a_submission_that_is_killed_leaves_the_review_open(scratch):
 
 
 def test_of_those_who_race_one_submits_and_one_takes(scratch):
-    world.write(scratch, {"ok.png": PNG})
+    world.write(scratch, {"ok.png": PICTURE})
     card = ask("--box", "b-1")
     other = ask("--box", "b-2")
     review("submit", other, "--text", "x")
@@ -155,7 +154,7 @@ def test_of_those_who_race_one_submits_and_one_takes(scratch):
         return world.checked_records("".join(run.communicate()[0] for run in runs))
 
     (sent,) = race("submit", card, "--attach", "ok.png")
-    assert Path(sent["attachments"][0]["path"]).read_bytes() == PNG
+    assert Path(sent["attachments"][0]["path"]).read_bytes() == PICTURE
     assert [(r["id"], r["state"]) for r in race("take", "--box", "b-1")] == [(card, "delivered")]
     assert [r["id"] for r in review("list", "--state", "submitted")] == [other]
 
@@ -177,7 +176,7 @@ def test_listing_goes_by_repository_and_label_and_a_cancelled_review_ends_a_wait
 
 
 def test_a_report_is_kept_for_seven_days_once_read_and_longer_until_then(scratch):
-    world.write(scratch, {"ok.png": PNG})
+    world.write(scratch, {"ok.png": PICTURE})
     read, unread = ask(), ask()
     attachment = review("submit", read, "--attach", "ok.png")[0]["attachments"][0]
     review("submit", unread, "--text", "x")

@@ -1,0 +1,189 @@
+"""The supervisor's process. All that it knows is in the store, so it may be killed at any time."""
+
+import fcntl
+import os
+import signal
+import time
+from collections import Counter
+
+from pcc_common import errors, events, log, processes, sessions
+from pcc_common.errors import PccError
+from pcc_common.sessions import Session
+from pcc_common.store import Store
+from pcc_task.supervisor import registry, reports, seat, surroundings, turn
+from pcc_task.supervisor.registry import Supervisor, Turn
+
+_POLL = 0.25
+_LOOK_ANYWAY = 30
+"""A review that was asked for outside any repository posts no event."""
+_PAUSES = (2, 30)
+"""Before the second and the third try at a report."""
+_AGAIN = (
+    "[pcc] Your last turn was cut off, so here is its prompt again. Some of it may be done already."
+)
+
+
+def serve(db: Store, supervisor_id: str) -> None:
+    with db.transaction():
+        it = registry.by_id(db, supervisor_id)
+        # `launch` names its own process until this one is there to take over.
+        if it.process != processes.myself() and it.is_live and it.pid is not None:
+            return
+        it = registry.update(db, it, pid=os.getpid(), process=processes.myself())
+    lock = os.open(it.file("lock"), os.O_RDWR | os.O_CREAT, 0o600)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    session = None
+    try:
+        session = seat.take(db, it)
+        Loop(db, it.id, session, lock).run()
+        ending = {"phase": registry.STOPPED}
+    except Exception as error:
+        known = errors.explain(error)
+        if known.code == "internal":
+            log.fault("supervisor", error)
+        ending = {"phase": registry.FAILED, "error": str(known)}
+        turn.write_log(it, [str(known)])
+        if session:
+            seat.call_person(session, str(known))
+    if session:
+        seat.leave(it, session)
+    registry.update(db, it, process=None, **ending)
+
+
+class Loop:
+    def __init__(self, db: Store, supervisor_id: str, session: Session, lock: int) -> None:
+        self.db, self.id, self.session, self.lock = db, supervisor_id, session, lock
+        self.setup = surroundings.prepare(self.it, session)
+        self.tries: Counter[str] = Counter()
+        self.not_before: dict[str, float] = {}
+        self.standing = reports.Standing([], {})
+        self.looked_at, self.last_event = 0.0, 0
+        self.was_signalled = False
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, self._on_signal)
+
+    @property
+    def it(self) -> Supervisor:
+        return registry.by_id(self.db, self.id)
+
+    def run(self) -> None:
+        self._recover()
+        self._look()
+        while not self._must_stop():
+            if self._has_news():
+                self._look()
+            if next_turn := self._next():
+                self._take(next_turn)
+            else:
+                time.sleep(_POLL)
+
+    def _on_signal(self, *_: object) -> None:
+        self.was_signalled = True
+
+    def _must_stop(self) -> bool:
+        session = sessions.by_id(self.db, self.session.id)
+        return bool(self.was_signalled or self.it.must_stop or not session or session.ended_at)
+
+    def _recover(self) -> None:
+        """A prompt that was cut off goes first. A report is owed anyway, until it has a receipt."""
+        with self.db.transaction():
+            for cut in registry.turns(self.db, self.it, registry.RUNNING):
+                status = registry.INTERRUPTED if cut.review_id else registry.QUEUED
+                registry.change_turn(self.db, cut, status=status)
+
+    def _has_news(self) -> bool:
+        query = "SELECT max(id), max(kind = 'review_submitted') FROM events WHERE id > ?"
+        latest, answered = self.db.execute(query, [self.last_event]).fetchone()
+        self.last_event = latest or self.last_event
+        is_due = self.standing.open and time.monotonic() > self.looked_at + _LOOK_ANYWAY
+        return bool(answered or is_due)
+
+    def _look(self) -> None:
+        self._has_news()
+        self.looked_at = time.monotonic()
+        self.standing = reports.standing(self.db, self.it, reports.all_reviews())
+
+    def _next(self) -> Turn | None:
+        it = self.it
+        due = [r for r in self.standing.owed if self.not_before.get(r, 0) <= time.monotonic()]
+        has_work = due or self._messages() or registry.turns(self.db, it, registry.QUEUED)
+        if not has_work and it.phase == registry.IDLE:
+            return None
+        with self.db.transaction():
+            for message in (messages := self._messages()):
+                registry.enqueue(self.db, it, message.text)
+            events.acknowledge(self.db, messages)
+            if due and not registry.turns(self.db, it, registry.QUEUED):
+                registry.enqueue(self.db, it, reports.prompt(due[0]), due[0])
+            if not (queued := registry.turns(self.db, it, registry.QUEUED)):
+                registry.update(self.db, it, phase=registry.IDLE)
+                return None
+            registry.change_turn(
+                self.db, queued[0], status=registry.RUNNING, started_at=time.time()
+            )
+            registry.update(self.db, it, phase=registry.WORKING)
+        return queued[0]
+
+    def _messages(self) -> list[events.Event]:
+        """Only the person's: two agents that woke each other would never stop."""
+        unread = events.unread(self.db, self.session.address)
+        return [event for event in unread if event.kind == "message" and event.sender is None]
+
+    def _take(self, this: Turn) -> None:
+        if this.review_id:
+            reports.mark_delivered(this.review_id)
+        else:  # The person is here, and may have mended what kept a report from being read.
+            self.tries.clear()
+            self.not_before.clear()
+        if self.standing.owed:
+            self._look()
+        before = self.standing.owed
+        again = _AGAIN if this.started_at and self.it.has_spoken else ""
+        prompt = "\n\n".join(filter(None, (again, this.prompt, seat.begin_work(self.session))))
+        turn.write_log(self.it, [f"> {line}" for line in this.prompt.splitlines()])
+        outcome = self._run(prompt)
+        self._look()
+        read = [r for r, reads in self.standing.owed.items() if reads > before.get(r, 0)]
+        if outcome.status != registry.SUCCEEDED:
+            read = []
+        elif this.review_id and this.review_id not in read:
+            unread = f"the agent did not read the report {this.review_id}."
+            outcome = outcome._replace(status=registry.FAILED, error=unread)
+        with self.db.transaction():
+            reports.acknowledge(self.db, self.it, read)
+            registry.change_turn(self.db, this, ended_at=time.time(), **outcome._asdict())
+            registry.update(self.db, self.it, error=outcome.error)
+        for review_id in read:
+            del self.standing.owed[review_id]
+        self._after(this, outcome)
+
+    def _run(self, prompt: str) -> turn.Outcome:
+        it = self.it
+        try:
+            return turn.Run(self.db, it, self.setup, self.lock).take(prompt, self._must_stop)
+        except turn.CannotResume as cause:
+            if it.has_spoken:
+                raise PccError(
+                    f"{it.options.agent} cannot resume the conversation {it.conversation}: "
+                    f"{cause}. Prompts and reports are kept: mend that, then "
+                    f"`pcc-task start {it.title}`.",
+                    code=cause.code,
+                ) from None
+        # It was cut off before the model's first word, and the agent had saved nothing.
+        registry.update(self.db, it, conversation=None)
+        return self._run(prompt)
+
+    def _after(self, this: Turn, outcome: turn.Outcome) -> None:
+        will_retry = False
+        if this.review_id and outcome.error:
+            failures = self.tries[this.review_id]
+            self.tries[this.review_id] += 1
+            will_retry = failures < len(_PAUSES)
+            pause = _PAUSES[failures] if will_retry else float("inf")
+            self.not_before[this.review_id] = time.monotonic() + pause
+        if outcome.error:
+            turn.write_log(self.it, [outcome.error])
+        if outcome.error and not will_retry:
+            seat.call_person(self.session, outcome.error)
+        else:
+            seat.rest(self.session)

@@ -1,0 +1,76 @@
+"""One module an agent: how to run a turn on this machine, with its permission checks on."""
+
+import importlib
+import os
+import re
+from collections.abc import Mapping
+from typing import NamedTuple, Protocol, cast
+
+from pcc_common import places
+from pcc_task.agents import Event, Launch
+from pcc_task.supervisor.registry import Options
+
+NAMES = ("claude", "codex", "gemini")
+SERVER = "parallel-cc"
+TOOL_SECONDS = 3900
+"""Longer than any of pcc's tools takes."""
+
+REVIEW_COMMANDS = ("pcc-review request", "pcc-review wait", "pcc-review report")
+WITHHELD_TOOLS = ("land_workspace", "execute_in_sandbox")
+"""The one runs the agent's code on this machine, in the tests; the other starts more agents."""
+
+_FOR_THE_SERVER = re.compile("PCC_|PARALLEL|PSBX_|XDG_|SANDBOX_|E2B_|DOCKER_|DAYTONA_|CLOUDFLARE_")
+
+
+class Setup(NamedTuple):
+    options: Options
+    home: str
+    environment: Mapping[str, str]
+
+    @property
+    def launch(self) -> Launch:
+        return Launch(self.options.model, base_url=self.options.base_url)
+
+    @property
+    def commands(self) -> list[str]:
+        return [*REVIEW_COMMANDS, *self.options.commands]
+
+    @property
+    def withheld(self) -> list[str]:
+        return [tool for tool in WITHHELD_TOOLS if tool not in self.options.tools]
+
+    @property
+    def server(self) -> str:
+        return os.path.join(places.commands(), "pcc-mcp")
+
+    @property
+    def server_variables(self) -> list[str]:
+        """For an agent that gives its MCP servers only the variables that are named."""
+        return sorted(filter(_FOR_THE_SERVER.match, self.environment))
+
+
+class Native(Protocol):
+    PERMISSIONS: str
+    OTHER_SIGN_INS: tuple[str, ...]
+    """Variables that serve on this machine in place of a credential."""
+
+    def argv(self, setup: Setup, conversation: str | None) -> list[str]:
+        """After the program. The prompt comes on stdin."""
+
+    def variables(self, setup: Setup) -> Mapping[str, str]: ...
+
+    def files(self, setup: Setup) -> Mapping[str, str]:
+        """Settings, by path in the private folder."""
+
+    def conversation(self, event: Event) -> object:
+        """The conversation's id, if EVENT says that one is now open."""
+
+    def is_speech(self, event: Event) -> bool:
+        """Whether EVENT comes from the model."""
+
+    def is_success(self, event: Event) -> bool:
+        """Whether EVENT says that the turn ended well."""
+
+
+def named(name: str) -> Native:
+    return cast(Native, importlib.import_module(f"{__name__}.{name}"))

@@ -1,0 +1,44 @@
+"""Claude Code. pcc's plugin brings the hooks and the MCP server."""
+
+from collections.abc import Mapping
+
+from pcc_common import places
+from pcc_task.agents import Event
+from pcc_task.supervisor.natives import SERVER, Setup
+
+PERMISSIONS = "acceptEdits"
+OTHER_SIGN_INS = ("ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX")
+
+_TOOLS = f"mcp__plugin_pcc_{SERVER}"
+
+
+def argv(setup: Setup, conversation: str | None) -> list[str]:
+    return [
+        *("-p", "--output-format", "stream-json", "--verbose", "--permission-mode", PERMISSIONS),
+        *("--plugin-dir", places.shipped("hooks")),
+        *("--allowedTools", _TOOLS, *(f"Bash({command}:*)" for command in setup.commands)),
+        *(f"--disallowedTools={_TOOLS}__{tool}" for tool in setup.withheld),
+        *([f"--model={setup.options.model}"] if setup.options.model else []),
+        *(["--resume", conversation] if conversation else []),
+    ]
+
+
+def variables(setup: Setup) -> Mapping[str, str]:
+    return {"CLAUDE_CONFIG_DIR": f"{setup.home}/.claude"}
+
+
+def files(setup: Setup) -> Mapping[str, str]:
+    # It would delete a conversation that has waited for 30 days.
+    return {".claude/settings.json": '{"cleanupPeriodDays": 3650}\n'}
+
+
+def conversation(event: Event) -> object:
+    return event.get("subtype") == "init" and event.get("session_id")
+
+
+def is_speech(event: Event) -> bool:
+    return event.get("type") == "assistant" and not event.get("error")
+
+
+def is_success(event: Event) -> bool:
+    return event.get("type") == "result" and not event.get("is_error")

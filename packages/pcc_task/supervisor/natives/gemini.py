@@ -1,0 +1,52 @@
+"""Google's Gemini CLI."""
+
+import json
+from collections.abc import Mapping
+
+from pcc_task.agents import Event, gemini
+from pcc_task.supervisor.natives import SERVER, TOOL_SECONDS, Setup
+
+PERMISSIONS = "auto_edit"
+OTHER_SIGN_INS = ()
+
+
+def argv(setup: Setup, conversation: str | None) -> list[str]:
+    return [
+        *("--output-format", "stream-json", "--approval-mode", PERMISSIONS),
+        *([f"--model={setup.options.model}"] if setup.options.model else []),
+        *(["--resume", conversation] if conversation else []),
+    ]
+
+
+def variables(setup: Setup) -> Mapping[str, str]:
+    return {"GEMINI_CLI_HOME": setup.home}
+
+
+def files(setup: Setup) -> Mapping[str, str]:
+    path = ".gemini/settings.json"
+    settings = json.loads(gemini.home_files(setup.launch)[path])
+    # It would delete a conversation that has waited for 30 days.
+    settings["general"]["sessionRetention"] = {"enabled": False}
+    settings["tools"] = {"allowed": [f"run_shell_command({c})" for c in setup.commands]}
+    settings["mcpServers"] = {
+        SERVER: {
+            "command": setup.server,
+            "env": {name: f"${name}" for name in setup.server_variables},
+            "timeout": TOOL_SECONDS * 1000,
+            "trust": True,
+            "excludeTools": setup.withheld,
+        }
+    }
+    return {path: json.dumps(settings, indent=2)}
+
+
+def conversation(event: Event) -> object:
+    return event.get("type") == "init" and event.get("session_id")
+
+
+def is_speech(event: Event) -> bool:
+    return event.get("type") == "tool_use" or event.get("role") == "assistant"
+
+
+def is_success(event: Event) -> bool:
+    return event.get("type") == "result" and event.get("status") == "success"
