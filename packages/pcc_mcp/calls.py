@@ -1,6 +1,9 @@
 """What a tool's entry is handed: the means to run pcc's commands for one call."""
 
-from typing import Any
+from collections.abc import Awaitable, Callable
+from typing import Any, BinaryIO
+
+from mcp.types import ImageContent
 
 from pcc_common.errors import PccError
 from pcc_common.tools import Reply, Sibling
@@ -30,15 +33,28 @@ def argv(command: str, /, *operands: str, **flags: object) -> list[str]:
 
 
 class Call:
-    def __init__(self, place: Place, *, whole: bool = False) -> None:
+    def __init__(self, place: Place) -> None:
         self.place = place
-        self.whole = whole
+        self.whole = False
         self.latest = ""
         """The last thing that a command said of its progress."""
         self.notes: list[str] = []
         """What the commands said on stderr, such as warnings."""
+        self.images: list[ImageContent] = []
+        """They follow the result."""
+        self.headline = ""
+        self.progress_seconds: float | None = None
+        self.report_progress: Callable[[], Awaitable[None]] | None = None
 
-    async def run(self, words: list[str], out: Sink, err: Sink, stdin: bytes = b"") -> int:
+    async def tell(self, headline: str, every: float | None = None) -> None:
+        """Send HEADLINE as progress now, and from now on in place of what the commands say."""
+        self.headline, self.progress_seconds = headline, every
+        if self.report_progress:
+            await self.report_progress()
+
+    async def run(
+        self, words: list[str], out: Sink, err: Sink, stdin: bytes | BinaryIO = b""
+    ) -> int:
         return await children.run(words, self.place, stdin, out, err, whole=self.whole)
 
     async def records(

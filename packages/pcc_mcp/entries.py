@@ -77,7 +77,9 @@ class Entry:
         result = await self.function(call, **dict(arguments))
         dumped = result.model_dump(by_alias=True)
         content = text(json.dumps(dumped, ensure_ascii=False, separators=(",", ":")))
-        return types.CallToolResult(content=[content], structured_content=json.loads(content.text))
+        return types.CallToolResult(
+            content=[content, *call.images], structured_content=json.loads(content.text)
+        )
 
 
 def text(said: str) -> types.TextContent:

@@ -1,11 +1,10 @@
 """An MCP server of some groups of tools, on any transport."""
 
 from collections.abc import Callable, Iterable
-from itertools import count
-from types import ModuleType
 from typing import Any
 
 import anyio
+from anyio.abc import TaskStatus
 from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
@@ -13,7 +12,6 @@ from mcp.server.lowlevel import Server
 from pcc_common import __version__, errors, log
 from pcc_mcp import entries
 from pcc_mcp.calls import Call
-from pcc_mcp.children import Place
 from pcc_mcp.entries import Entry
 
 Context = ServerRequestContext[Any]
@@ -22,7 +20,7 @@ PROGRESS_SECONDS = 20.0
 
 
 def build(
-    groups: Iterable[ModuleType], place_of: Callable[[Context], Place], instructions: str
+    groups: Iterable[object], call_of: Callable[[Context], Call], instructions: str
 ) -> Server[Any]:
     found = (value for group in groups for value in vars(group).values())
     tools = {entry.listing.name: entry for entry in found if isinstance(entry, Entry)}
@@ -35,18 +33,7 @@ def build(
     ) -> types.CallToolResult:
         if not (entry := tools.get(params.name)):
             raise MCPError(types.INVALID_PARAMS, f"there is no tool named {params.name!r}.")
-        async with anyio.create_task_group() as tasks:
-            try:
-                call = Call(place_of(context), whole=entry.whole)
-                tasks.start_soon(_report_progress, context, call)
-                result = await entry.answer(call, params.arguments or {})
-            except Exception as error:
-                known = errors.explain(error)
-                if known.code == "internal":
-                    log.fault(f"MCP tool {params.name}", error)
-                result = types.CallToolResult(content=[entries.text(str(known))], is_error=True)
-            tasks.cancel_scope.cancel()
-        return result
+        return await answer(context, entry, call_of, params.arguments or {})
 
     return Server(
         "parallel-cc",
@@ -57,9 +44,46 @@ def build(
     )
 
 
-async def _report_progress(context: Context, call: Call) -> None:
+async def answer(
+    context: Context, entry: Entry, call_of: Callable[[Context], Call], arguments: dict[str, Any]
+) -> types.CallToolResult:
+    async with anyio.create_task_group() as tasks:
+        try:
+            call = call_of(context)
+            call.whole = entry.whole
+            await tasks.start(report_progress, context, call)
+            result = await entry.answer(call, arguments)
+            if call.images and _is_codex(context):
+                result.structured_content = None
+        except Exception as error:
+            known = errors.explain(error)
+            if known.code == "internal":
+                log.fault(f"MCP tool {entry.listing.name}", error)
+            result = types.CallToolResult(content=[entries.text(str(known))], is_error=True)
+        tasks.cancel_scope.cancel()
+    return result
+
+
+async def report_progress(context: Context, call: Call, task_status: TaskStatus[None]) -> None:
     """Clients give up on a call that stays silent."""
-    for beat in count(1):
-        await anyio.sleep(PROGRESS_SECONDS)
-        message = call.latest or "still running"
-        await context.session.report_progress(beat * PROGRESS_SECONDS, message=message)
+    began, pause = anyio.current_time(), anyio.CancelScope()
+
+    async def report() -> None:
+        pause.cancel()
+        message = call.headline or call.latest or "still running"
+        await context.session.report_progress(anyio.current_time() - began, message=message)
+
+    call.report_progress = report
+    task_status.started()
+    while True:
+        with pause:
+            await anyio.sleep(call.progress_seconds or PROGRESS_SECONDS)
+        if not pause.cancel_called:
+            await report()
+        pause = anyio.CancelScope()
+
+
+def _is_codex(context: Context) -> bool:
+    """Given structured content, it shows its model that alone, and drops the images."""
+    client = context.session.client_params
+    return client is not None and client.client_info.name.startswith("codex")

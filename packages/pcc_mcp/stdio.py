@@ -8,12 +8,14 @@ from mcp.server.stdio import stdio_server
 
 from pcc_mcp import children, server
 from pcc_mcp.agent import Agent
+from pcc_mcp.calls import Call
 from pcc_mcp.merge_notices import MergeNotices
 from pcc_mcp.tools import (
     boxes,
     claims,
     logs,
     merges,
+    reviews,
     sessions,
     suggestions,
     tasks,
@@ -21,12 +23,13 @@ from pcc_mcp.tools import (
     watching,
 )
 
-GROUPS = (sessions, claims, watching, merges, suggestions, tasks, boxes, transfers, logs)
+GROUPS = (sessions, claims, watching, merges, suggestions, tasks, boxes, transfers, logs, reviews)
 
 INSTRUCTIONS = (
     "Other agents may be working on this repository, each in a checkout of its own. Use these "
     "tools to see who they are, claim files before a wide change, message them, find conflicts "
-    "early, land your work, and run commands or whole tasks in an isolated box."
+    "early, land your work, run commands or whole tasks in an isolated box, and ask a person for "
+    "a review."
 )
 
 
@@ -35,7 +38,7 @@ def serve(directory: str) -> None:
 
 
 async def _serve(agent: Agent) -> None:
-    own = server.build(GROUPS, lambda _context: agent.place(), INSTRUCTIONS)
+    own = server.build(GROUPS, lambda _context: Call(agent.place()), INSTRUCTIONS)
     notices = MergeNotices(own, agent)
     async with stdio_server() as (reader, writer), anyio.create_task_group() as background:
         for job in (notices.deliver, notices.poll, _leave_on_signal):

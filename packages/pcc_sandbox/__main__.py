@@ -3,6 +3,7 @@
 COLUMNS = {
     "box": ("name", "provider", "state", "network", "created_at", "expires_at", "kept_in"),
     "step": ("id", "state", "exit_code", "started_at", "note", "command"),
+    "takeover": ("name", "state", "asked_by", "started_at", "expires_at", "reason", "note"),
     "provider": ("name", "usable", "chosen", "isolation", "network", "hourly_rate", "reason"),
 }
 
@@ -10,7 +11,7 @@ COLUMNS = {
 def main() -> None:
     from pcc_common import cli
 
-    failure = 125 if cli.called_verb() in ("exec", "attach") else None
+    failure = 125 if cli.called_verb() in ("exec", "attach", "shell") else None
     cli.main(cli.Tool("pcc-sandbox", "pcc_sandbox", __doc__), COLUMNS, failure=failure)
 
 

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from pcc_common.tools import Reply
-from pcc_mcp import calls
+from pcc_mcp import calls, reports
 from pcc_mcp.calls import Call
 from pcc_mcp.entries import ADDS, DESTROYS, READS, Result, about, tool
 from pcc_mcp.excerpts import Excerpt
@@ -24,6 +24,7 @@ class Box(Result):
     hourly_rate: float | None
     labels: dict[str, str]
     expires_at: str | None
+    presence: str | None
 
 
 @tool(ADDS, whole=True, open_world=True)
@@ -97,13 +98,16 @@ class Step(Result):
 class BoxStatus(Box):
     metrics: dict[str, float | None] | None
     steps: list[Step]
+    reports: Annotated[list[reports.Report], about("New ones from a person; each comes once.")]
 
 
-@tool(READS)
+@tool(ADDS)
 async def sandbox_status(call: Call, id: BoxId) -> BoxStatus:
     """Show a box's state, its use of resources and the commands run in it so far. Use it to see
     whether a background command has ended, or whether a call that was cut off did run."""
-    return BoxStatus(**await call.record("sandbox show", id))
+    box = await call.record("sandbox show", id)
+    taken = await call.records("review take", box=box["id"])
+    return BoxStatus(**box, reports=[await reports.hand_over(call, report) for report in taken])
 
 
 class Boxes(Result):

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from typing import Annotated
 
-from pcc_common import places
+from pcc_common import files, places, repos, sessions
 from pcc_common.errors import UsageError
 from pcc_common.tools import Sibling
 from pcc_mcp import calls
@@ -45,6 +45,19 @@ def _via(box: str) -> str:
     return shlex.join(words)
 
 
+def _local(call: Call, path: str) -> str:
+    """Under a supervisor nobody approves a call, so it gets no more than the agent's own edits."""
+    path = os.path.expanduser(path)
+    if call.place.environment.get(sessions.AGENT_VARIABLE):
+        checkout = repos.find(call.place.directory)
+        top = checkout.path if checkout else os.path.realpath(call.place.directory)
+        real = os.path.realpath(os.path.join(call.place.directory, path))
+        parts = os.path.relpath(real, top).lower().split("/")
+        if not files.is_within(real, top) or ".git" in parts:
+            raise UsageError(f"a supervised agent moves only its checkout's files. Stay in {top}.")
+    return path
+
+
 def _synced(records: list[Record]) -> Synced:
     noted = [Noted(**record) for record in records[:-1] if record["status"] != "excluded"]
     return Synced(noted=noted[:MOST_NOTED], **records[-1])
@@ -60,7 +73,7 @@ async def sandbox_sync(
 ) -> Synced:
     """Send a folder to a box, uncommitted work included; only what differs travels. Ignored files
     and likely secrets stay behind. Use it before a run, and again after each edit."""
-    source = os.path.expanduser(local_path)
+    source = _local(call, local_path)
     return _synced(await call.records("sync push", source, dest, via=_via(id), delete=delete))
 
 
@@ -74,7 +87,7 @@ async def sandbox_pull(
 ) -> Synced:
     """Fetch a file to localPath, or a folder's contents straight into it. Where both sides changed,
     both are kept. Use it to bring results home before sandbox_stop."""
-    dest = os.path.expanduser(local_path)
+    dest = _local(call, local_path)
     return _synced(await call.records("sync pull", path, dest, via=_via(id), archive=not extract))
 
 
@@ -97,7 +110,7 @@ async def sandbox_get(call: Call, id: BoxId, path: BoxPath) -> Download:
         target = os.readlink(copy)
         copy.unlink()
         raise UsageError(f"{path} is a link to {target}. Ask for that.")
-    return Download(url=copy.as_uri(), bytes=copy.stat().st_size, text=_short_text(copy))
+    return Download(url=copy.as_uri(), bytes=copy.stat().st_size, text=short_text(copy))
 
 
 def _new_download() -> str:
@@ -108,7 +121,7 @@ def _new_download() -> str:
     return tempfile.mkdtemp(dir=folder)
 
 
-def _short_text(file: Path) -> str | None:
+def short_text(file: Path) -> str | None:
     try:
         return file.read_bytes().decode() if file.stat().st_size <= LONGEST_SHOWN else None
     except UnicodeDecodeError:

@@ -7,7 +7,7 @@ from pcc_common import cli
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.errors import UsageError
-from pcc_sandbox import arguments, boxes, journal, lifetime, records, running
+from pcc_sandbox import arguments, boxes, journal, lifetime, records, running, takeovers
 from pcc_sandbox.scripts import Command
 
 
@@ -20,6 +20,7 @@ from pcc_sandbox.scripts import Command
 @click.option("--stdin", is_flag=True, help="With --detach: give it all of stdin.")
 @click.option("--note", metavar="TEXT", help="What the step is for.")
 @click.option("--no-log", is_flag=True, help="Record no step and no output.")
+@click.option("--no-wait", is_flag=True, help="Run even while a person has the box.")
 @arguments.one_box
 @click.argument("words", metavar="-- CMD...", nargs=-1, required=True)
 def exec_(
@@ -32,6 +33,7 @@ def exec_(
     stdin: bool,
     note: str | None,
     no_log: bool,
+    no_wait: bool,
     name: str,
     words: tuple[str, ...],
 ) -> Answer:
@@ -47,7 +49,8 @@ def exec_(
     secrets = journal.secrets_in([os.environ[given] for given in env if "=" not in given])
     argv = ["/bin/sh", "-c", " ".join(words)] if shell else list(words)
     db = boxes.open_store(caller)
-    box = lifetime.require_running(db, boxes.named(db, name))
+    box = boxes.named(db, name)
+    box = lifetime.require_running(db, box if no_wait else takeovers.outwait(db, box))
     cwd = os.path.normpath(os.path.join(box.place.workdir, cwd))
     command = Command(argv, cwd, variables, secrets, timeout)
     step = None if no_log else running.begin(db, box, command, note, detached=detach)

@@ -1,0 +1,20 @@
+"""The real agents under a supervisor, against scripted models."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import world
+
+
+@pytest.mark.parametrize(
+    "words", ["claude", "codex", "codex --model=gpt-5", "gemini --model=gemini-2.5-flash"]
+)
+def test_a_real_agent_is_resumed_with_the_report_and_never_replaced(repo, words):
+    agent, *flags = words.split()
+    world.needs_npm(agent)
+    offline = (world.needs("bwrap"), "--dev-bind", "/", "/", "--unshare-net")
+    script = Path(__file__).with_name("resuming.py")
+    env = {"PYTHONPATH": str(world.ROOT / "tests")}
+    world.run(*offline, sys.executable, "-P", script, agent, *flags, env=env)
