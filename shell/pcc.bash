@@ -28,5 +28,5 @@ _pcc_complete() {
 
 complete -F _pcc_complete pcd
 complete -o default -F _pcc_complete parallel-cc \
-  pcc-session pcc-claim pcc-merge pcc-merge-watch pcc-sync pcc-sandbox pcc-task pcc-review pcc-mcp
+  pcc-session pcc-claim pcc-merge pcc-merge-watch pcc-sync pcc-sandbox pcc-task pcc-review pcc-mcp pcc-board
 complete -o default -W '--name --here --base --target' claude-parallel

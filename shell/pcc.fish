@@ -26,7 +26,7 @@ function __pcc_complete
 end
 
 for name in pcd parallel-cc \
-    pcc-session pcc-claim pcc-merge pcc-merge-watch pcc-sync pcc-sandbox pcc-task pcc-review pcc-mcp
+    pcc-session pcc-claim pcc-merge pcc-merge-watch pcc-sync pcc-sandbox pcc-task pcc-review pcc-mcp pcc-board
     complete -c $name -f -a '(__pcc_complete)'
 end
 complete -c claude-parallel -l name -x -d 'Name the session.'

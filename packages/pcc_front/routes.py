@@ -97,6 +97,9 @@ ROUTES = {
         _this_shell_first,
     ),
     "list": Route("session", ["list"], "List the sessions.\n\nExample: parallel-cc list"),
+    "board": Route(
+        "board", [], "Show the whole repository on one live page.\n\nExample: parallel-cc board"
+    ),
     "mcp-serve": Route(
         "mcp",
         [],

@@ -12,13 +12,16 @@ from pcc_session import messages, records
 @click.option("--to", required=True, metavar="NAME|all", help="`all` is every other live session.")
 @click.argument("words", metavar="TEXT", nargs=-1, required=True)
 @session_option
-def send(caller: Caller, to: str, words: tuple[str, ...]) -> Answer:
+@click.option("--no-session", is_flag=True, help="Not as the session of this checkout.")
+def send(caller: Caller, to: str, words: tuple[str, ...], no_session: bool) -> Answer:
     """Put TEXT (up to 8,000 characters; `-` reads stdin) in another agent's context.
 
     It arrives once, at that agent's next tool call or prompt, or when it is resumed.
 
     Example: pcc-session send --to all 'I am about to rename the User model'
     """
+    if no_session:
+        caller.session = None
     text = " ".join(words)
     if text == "-":
         # One character over the limit is enough to refuse it, and none takes more than 4 bytes.

@@ -1,0 +1,59 @@
+"""Templates, in which every value is escaped, and the few ways of writing a value."""
+
+import os
+import time
+import zlib
+from datetime import datetime
+
+import jinja2
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+
+from pcc_common import clock, output
+
+
+def seconds_of(stamp: str) -> float:
+    return datetime.fromisoformat(stamp).timestamp()
+
+
+def _age(stamp: str) -> str:
+    """static/live.js keeps it up to date by the same rule."""
+    seconds = time.time() - seconds_of(stamp)
+    return clock.span(seconds) if seconds >= 60 else "<1m"
+
+
+def _is_web_address(url: str) -> bool:
+    return url.lower().startswith(("http://", "https://"))
+
+
+_templates = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(os.path.join(os.path.dirname(__file__), "templates")),
+    autoescape=True,
+    auto_reload=False,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.tests["web_address"] = _is_web_address
+_templates.filters |= {
+    "age": _age,
+    "span": clock.span,
+    "basename": os.path.basename,
+    "size": lambda count: output.cell("bytes", count),
+    "usd": lambda amount: f"${amount:,.2f}",
+    "moment": lambda seconds: f"{int(seconds // 60)}:{int(seconds % 60):02}",
+    "counted": lambda count, noun: f"{count:,} {noun}{'s' * (count != 1)}",
+    "key": lambda value: f"{zlib.crc32(ascii(value).encode()):08x}",
+}
+
+
+def page(request: Request, template: str, status: int = 200, /, **values: object) -> Response:
+    token = getattr(request.state, "token", None)
+    text = _templates.get_template(f"{template}.html").render(token=token, **values)
+    # A file's name or content need not be UTF-8.
+    return HTMLResponse(text.encode(errors="replace"), status)
+
+
+def said(message: str, status: int = 200, **more: object) -> Response:
+    """The answer to an action."""
+    body = output.as_json({"message": message, **more})
+    return Response(body, status, media_type="application/json")

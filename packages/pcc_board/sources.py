@@ -1,0 +1,95 @@
+"""What the board asks of the tools, and the sign that makes it ask again."""
+
+import time
+from collections.abc import Callable, Hashable
+from typing import NamedTuple
+
+from starlette.concurrency import run_in_threadpool
+
+from pcc_board.signs import Signs
+from pcc_common import clock, presence
+from pcc_common.output import Record
+from pcc_common.tools import Reply, Sibling
+
+
+class Source(NamedTuple):
+    command: str
+    sign: Callable[[Signs, list[Record]], Hashable]
+    """Given the signs and its last records."""
+    quick: bool = True
+    """The first page waits for the quick ones, and the others wait for that."""
+    pause: float = 0.3
+    """The least time between one answer and the next question."""
+    needs_repo: bool = True
+
+
+async def ask(tool: str, *args: str, directory: str, stdin: str = "") -> Reply:
+    sibling = Sibling(tool, used_by=__name__)
+    data = stdin.encode(errors="replace")
+    return await run_in_threadpool(sibling.ask, *args, directory=directory, stdin=data)
+
+
+async def records(tool: str, *args: str, directory: str, stdin: str = "") -> list[Record]:
+    reply = await ask(tool, *args, directory=directory, stdin=stdin)
+    if reply.error:
+        raise reply.error
+    return reply.records
+
+
+def _roster(signs: Signs) -> Hashable:
+    return signs.alive, signs.table("workspaces")
+
+
+def _lapsed(found: list[Record]) -> Hashable:
+    """Time alone ends a claim, and writes nothing."""
+    now = clock.stamp(time.time())
+    return frozenset(r["expires_at"] for r in found if r["expires_at"] and r["expires_at"] < now)
+
+
+def _minute(found: list[Record]) -> Hashable:
+    """A box can end with nobody there to write it down."""
+    return time.time() // 60 if found else None
+
+
+def _presences(boxes: list[Record]) -> Hashable:
+    return tuple(presence.of(box["id"]) for box in boxes)
+
+
+SOURCES = {
+    "sessions": Source("session list --all", lambda s, _: (s.alive, s.table("sessions"))),
+    "workspaces": Source("session workspaces --quick", lambda s, _: _roster(s)),
+    "reviews": Source(
+        "review list", lambda s, _: s.table("reviews", everywhere=True), needs_repo=False
+    ),
+    "tasks": Source("task list", lambda s, _: s.table("tasks")),
+    "conflicts": Source(
+        "merge radar --cached --hunks", lambda s, _: (_roster(s), s.table("radar_runs"))
+    ),
+    "events": Source("session events --limit 100", lambda s, _: s.last_event),
+    "takeovers": Source(
+        "sandbox takeovers",
+        lambda s, last: (s.table("box_takeovers", everywhere=True), _minute(last)),
+        quick=False,
+        needs_repo=False,
+    ),
+    "supervisors": Source(
+        "task status", lambda s, _: (s.alive, s.table("supervisors")), quick=False
+    ),
+    "claims": Source(
+        "claim list", lambda s, last: (_roster(s), s.table("claims"), _lapsed(last)), quick=False
+    ),
+    "pulls": Source("merge_watch pulls", lambda s, _: s.table("merge_watches"), quick=False),
+    "budgets": Source(
+        "task budget",
+        lambda s, _: (s.table("tasks", everywhere=True), time.localtime().tm_yday),
+        quick=False,
+        pause=10,
+    ),
+    "boxes": Source(
+        "sandbox list",
+        lambda s, last: (s.table("boxes", everywhere=True), _minute(last), _presences(last)),
+        quick=False,
+        pause=1,
+        needs_repo=False,
+    ),
+}

@@ -1,0 +1,72 @@
+"""A real board, and a real browser."""
+
+import http.client
+import json
+import subprocess
+from contextlib import closing, contextmanager
+from urllib.parse import urlencode, urlsplit
+
+from support import world
+
+OFFLINE = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+]
+
+
+class Board:
+    def __init__(self, directory, *flags, env=None):
+        argv = ["pcc-board", *(flags or ("--no-open", "--port", "0"))]
+        self.process = subprocess.Popen(
+            argv, cwd=directory, env=env, stdout=subprocess.PIPE, text=True
+        )
+        (listening,) = world.checked_records(self.process.stdout.readline())
+        self.url = listening["url"]
+        self.address, _, self.token = self.url.partition("/?token=")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.terminate()
+        self.process.communicate(timeout=60)
+
+    def request(self, path="/", method="GET", body=None, *, token=True, **headers):
+        """The response, with its body as `text`."""
+        headers = {name.replace("_", "-"): value for name, value in headers.items()}
+        if token:
+            headers["Authorization"] = f"Bearer {self.token}"
+        with closing(http.client.HTTPConnection(urlsplit(self.address).netloc)) as connection:
+            connection.request(method, path, body, headers)
+            response = connection.getresponse()
+            response.text = response.read().decode(errors="replace")
+        return response
+
+    def post(self, path, fields, **options):
+        form = "application/x-www-form-urlencoded"
+        return self.request(path, "POST", urlencode(fields), Content_Type=form, **options)
+
+    def act(self, action, status=200, **fields):
+        response = self.post(f"/actions/{action}", fields)
+        assert response.status == status, response.text
+        return json.loads(response.text)
+
+    def shows(self, text, path="/"):
+        return world.eventually(lambda: text in (page := self.request(path).text) and page)
+
+
+@contextmanager
+def chromium():
+    from playwright.sync_api import expect, sync_playwright
+
+    program = world.needs("chromium")
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=OFFLINE)
+        with closing(browser):
+            yield browser

@@ -1,0 +1,52 @@
+import pytest
+
+from pcc_board import chart, diffs, matrix
+from pcc_common.clock import stamp
+
+NOW = 1_800_000_000 + 900
+
+
+def file(patch, path="a.py", added=1):
+    return {"path": path, "patch": patch, "added": added}
+
+
+def test_lines_are_numbered_as_git_counts_them():
+    patch = "--- a/a.py\n+++ b/a.py\n@@ -7,2 +9,2 @@ f\n a\x0cb\r\n--- c\n\\ No newline\n+++ d"
+    (shown,) = diffs.of([file(patch)])
+    assert [line for line in shown.lines if line.kind != "hunk"] == [
+        ("same", 7, 9, "a\x0cb"),
+        ("del", 8, None, "-- c"),
+        ("add", None, 10, "++ d"),
+    ]
+
+
+def test_a_long_file_waits_on_a_page_of_its_own():
+    records = [file("@@ -0,0 +1,5000 @@" + "\n+x" * 5000, "lock"), file("@@ -0,0 +1 @@\n+y")]
+    assert [shown.lines and len(shown.lines) for shown in diffs.of(records)] == [None, 2]
+    assert [len(shown.lines) for shown in diffs.of(records, only="lock")] == [5001]
+
+
+def test_the_chart_spreads_a_cost_over_its_task_and_ends_a_dead_session():
+    def record(kind, start, end, **more):
+        times = {"started_at": stamp(NOW - start), "ended_at": end and stamp(NOW - end)}
+        return {"type": kind, **times, **more}
+
+    sessions = [
+        record("session", 10 * 86400, None, alive=True),
+        record("session", 3600, None, alive=False, acted_at=stamp(NOW - 3500)),
+    ]
+    tasks = [record("task", 1800, 1, cost_usd=3.0), record("task", 99_000, 98_000, cost_usd=50.0)]
+    drawn = chart.of(sessions, [*tasks, {"started_at": None}], NOW)
+    assert [slot[1:] for slot in drawn.slots[-3:]] == [(2, 0, 0), (1, 1, 1.5), (1, 1, 3.0)]
+    assert (drawn.slots[0].sessions, drawn.peak, drawn.spent) == (1, 2, pytest.approx(3))
+
+
+def test_a_session_named_like_the_target_has_its_own_column():
+    conflicts = [
+        {"between": ["auth", "main"], "with_target": with_target, "resolvable": False}
+        for with_target in (True, False, False)
+    ]
+    drawn = matrix.of(conflicts)
+    assert drawn.columns == [("auth", False), ("main", False), ("main", True)]
+    assert len(drawn.cells["main", "auth", False].conflicts) == 2
+    assert len(drawn.cells["auth", "main", True].conflicts) == 1
