@@ -28,6 +28,7 @@ SCHEMA = store.Schema(
             ended_at REAL, outcome TEXT, exit_code INTEGER, PRIMARY KEY (box, id)
         );
         """,
+        "ALTER TABLE boxes ADD COLUMN environment TEXT NOT NULL DEFAULT ''",
     ),
 )
 _AS_JSON = ("allowed_hosts", "labels", "place")
@@ -50,6 +51,8 @@ class Box(NamedTuple):
     expires_at: float
     paused_at: float | None = None
     ended_at: float | None = None
+    environment: str = ""
+    """Lines of sh that set the variables of every command."""
 
     @property
     def driver(self) -> Provider:

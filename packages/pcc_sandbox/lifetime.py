@@ -44,6 +44,8 @@ def _refreshed(db: Store, box: Box) -> Box:
         paused_at = time.time() if state == "paused" else None
         return boxes.change(db, box, state=state, paused_at=paused_at)
     if state == "gone":
+        if box.state == "starting" and box.place.handle:  # Its maker died while setting it up.
+            box.driver.remove(box.place)
         box = boxes.change(db, box, place=box.place._replace(kept_in=None))
     elif collector.pending(db, box):
         _save_last_output(db, box)

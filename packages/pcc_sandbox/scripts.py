@@ -40,7 +40,7 @@ def _run(box: Box, step: object, command: Command, function: str) -> str:
     return _line(
         box,
         step,
-        f"variables() {{ {exports}:; }}; {function} {shlex.join(command.argv)}",
+        f"variables() {{ {box.environment}{exports}:; }}; {function} {shlex.join(command.argv)}",
         cwd=command.cwd,
         timeout=timeout,
         timer=timeout and _line(box, step, "time_out", timeout=timeout),

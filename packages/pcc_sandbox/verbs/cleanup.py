@@ -8,6 +8,7 @@ from pcc_common.errors import PccError
 from pcc_common.output import Record
 from pcc_common.settings import sandbox as settings
 from pcc_sandbox import boxes, lifetime, records
+from pcc_sandbox.templates import cache
 
 
 @verb
@@ -15,12 +16,14 @@ from pcc_sandbox import boxes, lifetime, records
 def cleanup(caller: Caller, dry_run: bool) -> Answer:
     """Forget old boxes, with their logs and kept files.
 
-    A box is old when it ended longer ago than sandbox.retention.
+    A box is old when it ended longer ago than sandbox.retention. Cached set-ups of that age go too.
 
     Example: pcc-sandbox cleanup --dry-run
     """
     db = boxes.open_store(caller)
     retention = caller.config.get(settings.RETENTION)
+    if not dry_run:
+        cache.prune(retention)
 
     def forgotten() -> Iterator[Record | PccError]:
         for box in boxes.select(db, "1"):
