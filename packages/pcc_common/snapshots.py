@@ -98,8 +98,11 @@ def save(checkout: Checkout, label: str, *, also: Iterable[str] = ()) -> str:
     head = [found] if (found := git.commit(checkout.path, "HEAD")) else []
     files = tree(checkout)
     with _scratch_index(checkout, None) as scratch:
-        # An index with conflicts has no tree. Its versions are in the commits being merged.
-        staged = git.ask(checkout.path, "write-tree", env=scratch) or files
+        staged = git.ask(checkout.path, "write-tree", env=scratch)
+    if not staged:  # A conflict has no tree. Its versions are in the commits being merged.
+        rows = git.fields(checkout.path, "ls-files", "-z", "--unmerged")
+        paths = {row.partition("\t")[2] for row in rows}
+        staged = tree(checkout, [change for change in changes(checkout) if change.path in paths])
     index = commit(checkout.path, staged, [*head, *also], f"pcc: index of {label}")
     return keep(checkout.path, label, commit(checkout.path, files, [*head, index], f"pcc: {label}"))
 

@@ -8,6 +8,8 @@ from pcc_common.store import Store
 
 ACTIVE, PARKED, LANDED, DISCARDED = "active", "parked", "landed", "discarded"
 SPARE = "spare"
+SCRATCH = "pcc-land"
+"""The name of the workspace in which `land` runs tests. It holds nobody's work."""
 
 
 class Workspace(NamedTuple):

@@ -9,8 +9,7 @@ from pcc_common.inputs import Item
 from pcc_common.repos import Checkout
 from pcc_common.workspaces import Workspace
 
-SCRATCH = "pcc-land"
-"""The workspace in which `land` runs tests. It holds nobody's work."""
+SCRATCH = workspaces.SCRATCH
 
 
 def with_work(caller: Caller) -> list[Workspace]:
