@@ -92,6 +92,8 @@ def _changed(db: Store, peer: Session, deadline: float) -> list[str]:
             )
             if workspace := workspaces.by_id(db, peer.address):
                 paths.update(
-                    listed("diff", "-z", "--name-only", f"{workspace.target}...HEAD", "--")
+                    listed(
+                        "diff", "-z", "--name-only", f"refs/heads/{workspace.target}...HEAD", "--"
+                    )
                 )
     return sorted(paths)

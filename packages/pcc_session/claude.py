@@ -1,5 +1,6 @@
 """What is particular to Claude Code: where it is, and what its arguments mean."""
 
+import itertools
 import os
 import sys
 from typing import NamedTuple
@@ -140,4 +141,7 @@ def _leads_back(path: str) -> bool:
 
 def command(path: str, arguments: list[str]) -> Command:
     """With the plugin. If hooks are installed as well, `pcc-hook` lets only one of them speak."""
-    return Command(path, [NAME, "--plugin-dir", places.shipped("hooks"), *arguments])
+    plugin = ("--plugin-dir", places.shipped("hooks"))
+    # The line that Claude Code prints for resuming has it already.
+    has_it = plugin in itertools.pairwise(arguments)
+    return Command(path, [NAME, *(() if has_it else plugin), *arguments])

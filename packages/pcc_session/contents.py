@@ -4,8 +4,11 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pcc_common import caches, git, repos, snapshots
+from pcc_common import caches, files, git, repos, snapshots
 from pcc_common.repos import Checkout
+from pcc_session import worktrees
+
+_MAGIC_PATHSPECS = {"GIT_LITERAL_PATHSPECS": "0"}
 
 
 class Entry(NamedTuple):
@@ -67,6 +70,18 @@ def hidden_edits(checkout: Checkout, tracked: Index) -> list[str]:
     return edited
 
 
+def filtered_edits(checkout: Checkout) -> Iterator[str]:
+    """Files with more in them than a clean filter lets git see, such as a notebook's outputs."""
+    lossy = (":(exclude,attr:!filter)", ":(exclude,attr:filter=lfs)")
+    since = worktrees.filled_at(checkout)
+    for path in git.fields(checkout.path, "ls-files", "-z", "--", *lossy, env=_MAGIC_PATHSPECS):
+        full = os.path.join(checkout.path, path)
+        if os.path.isfile(full) and os.lstat(full).st_ctime_ns >= since:
+            again = git.run(checkout.path, "cat-file", "--filters", f":0:{path}", check=False)
+            if again.returncode or again.stdout != files.read(full):
+                yield path
+
+
 def submodules(checkout: Checkout, tracked: Index) -> list[str]:
     """The folders of submodules that hold anything."""
     folders = {p: f"{checkout.path}/{p}" for p, entry in tracked.items() if _is_submodule(entry)}
@@ -76,14 +91,14 @@ def submodules(checkout: Checkout, tracked: Index) -> list[str]:
     return [path for path in real if os.listdir(folders[path])]
 
 
-def has_unpushed_submodule(checkout: Checkout, tracked: Index) -> bool:
+def has_unpushed_submodule(checkout: Checkout, tracked: Index, *also: str) -> bool:
     """A worktree's submodules are clones of its own: their commits go with it."""
     git_dirs = {found.git_dir for found in _submodule_checkouts(checkout, tracked) if found}
     for folder, below, present in os.walk(os.path.join(checkout.git_dir, "modules")):
         if "HEAD" in present and "objects" in below:
             git_dirs.add(folder)
             below[:] = [name for name in below if name == "modules"]
-    own = ("HEAD", "--branches", "--glob=refs/stas[h]", "--not", "--remotes", "FETCH_HEAD")
+    own = ("HEAD", "--branches", "--glob=refs/stas[h]", *also, "--not", "--remotes", "FETCH_HEAD")
     listing = ("--git-dir=.", "--work-tree=.", "rev-list", "-1", "--ignore-missing", *own, "--")
     return any(git.text(git_dir, *listing) for git_dir in git_dirs)
 
@@ -96,7 +111,8 @@ def submodules_are_pristine(checkout: Checkout, tracked: Index) -> bool:
         inside = index(found)
         if any(loose(found.path, inside)) or hidden_edits(found, inside):
             return False
-    return not has_unpushed_submodule(checkout, tracked)
+    # `submodule update` leaves a commit that was made on a detached HEAD to the reflog.
+    return not has_unpushed_submodule(checkout, tracked, "--reflog")
 
 
 def _submodule_checkouts(checkout: Checkout, tracked: Index) -> Iterator[Checkout | None]:

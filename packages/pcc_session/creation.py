@@ -83,7 +83,11 @@ def build(caller: Caller, workspace: Workspace, wish: Wish) -> Workspace:
     db, repo, folder = caller.db, caller.repo, root(caller)
 
     def objection(name: str) -> str | None:
-        return names.in_use(db, repo, name) or names.branch_in_use(repo, name) or in_the_way(name)
+        return (
+            names.in_use(db, repo, name)
+            or names.unfit_for_branch(repo, name, workspace.target)
+            or in_the_way(name)
+        )
 
     def in_the_way(name: str) -> str | None:
         path = os.path.join(folder, name)
@@ -135,17 +139,19 @@ def root(caller: Caller) -> str:
 
 def free_path(caller: Caller, name: str) -> str:
     """A path that neither a file, nor a workspace, nor a worktree that git remembers has."""
-    linked = os.path.join(caller.repo.key, "worktrees")
-    entries = os.listdir(linked) if os.path.isdir(linked) else []
-    known = {
-        worktrees.folder_of(f"{linked}/{entry}") for entry in entries if entry.startswith(name)
-    }
+    entries = worktrees.entries(caller.repo.key)
+    known = {worktrees.folder_of(e) for e in entries if os.path.basename(e).startswith(name)}
     first = path = os.path.join(root(caller), name)
     number = 1
     while os.path.lexists(path) or path in known or workspaces.at(caller.db, caller.repo.key, path):
         number += 1
         path = f"{first}-{number}"
     return path
+
+
+def check_target(caller: Caller, branch: str) -> None:
+    if not branch or not branches.tips(caller.repo, branch):
+        raise UsageError(f"there is no branch named {branch!r} to land on. Name a local branch.")
 
 
 def _prepare_root(caller: Caller, folder: str) -> None:
@@ -182,8 +188,7 @@ def _base(caller: Caller, wanted: str | None, inside: Workspace | None) -> str:
 def _target(caller: Caller, wish: Wish, inside: Workspace | None) -> str:
     named = wish.target if wish.target is not None else caller.config.get(settings.TARGET)
     if named is not None:
-        if not named or not branches.tips(caller.repo, named):
-            raise UsageError(f"there is no branch named {named!r} to land on. Name a local branch.")
+        check_target(caller, named)
         return named
     if wish.base and wish.base != "HEAD" and (branch := _branch_of(caller, wish.base)):
         return branch

@@ -55,6 +55,7 @@ def attend(caller: Caller, command: Command, seat: placement.Seat) -> NoReturn:
 
     def enrol(pid: int) -> None:
         caller.db.update("sessions", session.id, {"pid": pid, "process": processes.identify(pid)})
+        roster.link(session, pid)
 
     pid = supervision.start(command, seat.directory, env, enrol)
     # From here on the status is the agent's, whatever happens to us.

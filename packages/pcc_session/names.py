@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 
-from pcc_common import git
+from pcc_common import git, workspaces
 from pcc_common.errors import UsageError
 from pcc_common.repos import Repo
 from pcc_common.store import Store
@@ -18,10 +18,11 @@ _ANIMALS = (
     "bison crane crow deer dove eagle elk finch fox gecko hare hawk heron ibis koala lark "
     "lemur lynx mole moose newt orca otter owl panda quail raven robin seal swan wolf wren"
 )
+_RESERVED = ("all", "HEAD", workspaces.SCRATCH)
 
 
 def check(name: str) -> None:
-    if name in ("all", "HEAD"):
+    if name in _RESERVED:
         raise UsageError(f"{name!r} is reserved. Choose another name.", code="bad_name")
     if not re.fullmatch(r"\w[\w.-]{0,59}", name) or ".." in name or name.endswith((".", ".lock")):
         raise UsageError(
@@ -49,13 +50,21 @@ def branch_in_use(repo: Repo, name: str) -> str | None:
     return found and f"a branch named {found.split()[0]} exists. Choose another name."
 
 
+def unfit_for_branch(repo: Repo, name: str, target: str) -> str | None:
+    """A target that is only on the remote leaves its name free, but nothing can land on itself."""
+    if name == target:
+        return f"{name} is the branch that it will land on. Choose another name, or another target."
+    return branch_in_use(repo, name)
+
+
 def choose(
     wanted: str | None, objection: Callable[[str], str | None], like: str | None = None
 ) -> str:
     """WANTED if nothing speaks against it. Without it, a free name: from LIKE, or made up."""
     if wanted is None:
         return next(name for name in _candidates(like) if not objection(name))
-    check(wanted)
+    if wanted != workspaces.SCRATCH:  # `land` makes it with `create`.
+        check(wanted)
     if reason := objection(wanted):
         raise UsageError(reason, code="name_taken")
     return wanted
@@ -64,7 +73,7 @@ def choose(
 def _candidates(like: str | None) -> Iterator[str]:
     words = "-".join(re.findall(r"[^\W_]+", (like or "").lower())[:5])[:40].strip("-")
     for attempt in itertools.count(1):
-        if words and words != "all":
+        if words and words not in _RESERVED:
             yield words if attempt == 1 else f"{words}-{attempt}"
         else:
             first, second = (byte % 32 for byte in os.urandom(2))

@@ -34,7 +34,11 @@ def seat(caller: Caller, agent: Agent, request: Request) -> Seat:
         raise UsageError("--here shares this checkout, so it cannot go with --worktree or --base.")
     if request.name is not None:
         names.check(request.name)
-    caller.config.get(SPARES)
+    if request.target is not None:
+        from pcc_session import creation
+
+        creation.check_target(caller, request.target)
+    caller.config.get(SPARES)  # A bad value is refused now, and not after the agent has started.
     recovery.recover(caller)
     checkout = caller.checkout
     with locks.hold("repo", caller.repo.key):
@@ -53,6 +57,8 @@ def reseat(
     caller: Caller, agent: Agent, checkout: Checkout, name: str | None, *, share: bool
 ) -> Session:
     """In that very checkout, or say who holds it."""
+    if name is not None:
+        names.check(name)
     with locks.hold("repo", caller.repo.key):
         roster.end_dead(caller.db, caller.repo.key)
         if (others := roster.occupants(caller.db, checkout)) and not share:
@@ -88,7 +94,7 @@ def _check_usable(caller: Caller, checkout: Checkout) -> None:
     """While we waited for the lock, a clean-up may have had it."""
     workspace = workspaces.at(caller.db, caller.repo.key, checkout.path)
     if not os.path.isdir(checkout.git_dir) or (workspace and workspace.step):
-        raise PccError(f"{checkout.path} is being made or removed. Start from another checkout.")
+        raise PccError(f"{checkout.path} is being made or removed. Try again in a moment.")
 
 
 def _seat_in_new_workspace(caller: Caller, agent: Agent, request: Request) -> Seat:

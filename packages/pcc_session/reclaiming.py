@@ -1,18 +1,19 @@
 """Removing a workspace only if nothing would go with it."""
 
-from pcc_common import log, repos, workspaces
+from pcc_common import log, workspaces
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError
 from pcc_common.sessions import Session
 from pcc_common.workspaces import Workspace
-from pcc_session import removal, standing, trash, worktrees
+from pcc_session import moves, removal, standing, trash
 
 
 def reclaim(caller: Caller, workspace: Workspace, *, dry_run: bool = False) -> Workspace:
     """Remove it if it is empty or merged, or raise `removal.Kept`."""
-    workspace = follow_move(caller, workspace)
     removal.check(caller.db, workspace)
     judged = standing.assess(caller, workspace)
+    if _has_been_taken(caller, workspace):
+        raise removal.Kept(workspace, "another command has just taken it.")
     if judged.work:
         raise removal.Kept(workspace, f"it has {judged.work}. Resume, land or discard it.")
     if dry_run:
@@ -21,21 +22,15 @@ def reclaim(caller: Caller, workspace: Workspace, *, dry_run: bool = False) -> W
     return _remove(caller, workspace, judged)
 
 
-def follow_move(caller: Caller, workspace: Workspace) -> Workspace:
-    """After `git worktree move` or `repair`, git knows where it is."""
-    if workspace.is_open and not workspace.checkout and (git_dir := worktrees.git_dir(workspace)):
-        moved = repos.at(worktrees.folder_of(git_dir))
-        if moved and moved.git_dir == git_dir:
-            return workspaces.update(caller.db, workspace, path=moved.path)
-    return workspace
-
-
 def after(caller: Caller, session: Session) -> None:
     """When a session has ended: remove its workspace or leave it parked, and tell the person."""
+    moves.follow(caller)
     workspace = workspaces.by_id(caller.db, session.address)
     if not workspace or not workspace.is_open:
         return
     name, judged = workspace.name, standing.assess(caller, workspace)
+    if _has_been_taken(caller, workspace):
+        return
     if judged.work or workspace.kept:
         log.say(
             f"parked {name} with {judged.work or 'no changes'}. Go on with "
@@ -47,9 +42,19 @@ def after(caller: Caller, session: Session) -> None:
     except PccError as error:
         log.say(str(error))
         return
-    if ignored := len(trash.bundles(workspace.id)[-1].paths):
-        files = standing.plural(ignored, "ignored file")
-        log.say(f"removed {name}; `pcc-session restore {name}` brings back its {files}.")
+    bundle = trash.bundles(workspace.id)[-1]
+    saved = [standing.plural(len(bundle.paths), "ignored file")] if bundle.paths else []
+    if bundle.note.left_commits and not judged.merge:
+        saved.append("reflog, with commits that are on no branch")
+    if saved:
+        what = " and its ".join(saved)
+        log.say(f"removed {name}; `pcc-session restore {name}` brings back its {what}.")
+
+
+def _has_been_taken(caller: Caller, workspace: Workspace) -> bool:
+    """It is judged outside the lock, and a folder that vanishes meanwhile would pass for work."""
+    now = workspaces.by_id(caller.db, workspace.id)
+    return not now or not now.is_open or bool(now.step)
 
 
 def _remove(caller: Caller, workspace: Workspace, judged: standing.Standing) -> Workspace:

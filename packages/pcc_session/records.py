@@ -41,6 +41,9 @@ def workspace(db: Store, found: Workspace) -> Record:
     if state == workspaces.ACTIVE:
         open_here = sessions.select(db, "address = ? AND ended_at IS NULL", found.id)
         state = state if any(s.is_live for s in open_here) else workspaces.PARKED
+    remark = "scratch" if found.name == workspaces.SCRATCH else None
+    if found.is_open and not checkout:
+        remark = "missing"
     return {
         "type": "workspace",
         "id": found.id,
@@ -51,7 +54,7 @@ def workspace(db: Store, found: Workspace) -> Record:
         "target": found.target,
         "base": found.base,
         "state": state,
-        "reason": found.reason or ("missing" if not checkout and found.is_open else None),
+        "reason": found.reason or remark,
         "kept": bool(found.kept),
         "hold": found.hold,
         "tip": found.tip,

@@ -7,11 +7,16 @@ from pcc_common.caller import Caller
 from pcc_common.errors import PccError, explain
 from pcc_common.store import Store
 from pcc_common.workspaces import Workspace
+from pcc_session import moves
 
 
 def recover(caller: Caller) -> None:
-    """One query when there is nothing to do. A failure is told, and stops nothing else."""
+    """No git is run when there is nothing to do. A failure is told, and stops nothing else."""
     db, repo_key = caller.db, caller.repo.key
+    try:
+        moves.follow(caller)
+    except (PccError, OSError) as error:
+        log.say(f"cannot follow a workspace that was moved: {explain(error)}")
     if not _cut_off(db, repo_key):
         return
     with locks.hold("repo", repo_key):
@@ -39,12 +44,12 @@ def _take_up(db: Store, workspace: Workspace) -> None:
         untouched = bundle.note.has_folder and not os.path.exists(removal.tomb(workspace))
         if step == removal.ENDING or not untouched:
             workspace = removal.carry_on(db, workspace, bundle)
-        else:
-            if bundle.note.reason != removal.UNFINISHED:
-                workspaces.update(db, workspace, step=None, step_by=None)
-                trash.drop(bundle)
-                return
+        elif bundle.note.reason == removal.UNFINISHED:
             workspace = removal.begin(db, workspace, removal.UNFINISHED)
+        else:
+            workspaces.update(db, workspace, step=None, step_by=None)
+            trash.drop(bundle)
+            return
     elif step != removal.SWEEPING:
         workspace = removal.begin(db, workspace, removal.UNFINISHED)
     removal.sweep(db, workspace)

@@ -11,34 +11,17 @@ Each step is recorded before it starts, and each can be done again:
 """
 
 import os
-import time
 from contextlib import suppress
+from typing import Any
 
-from pcc_common import (
-    events,
-    files,
-    git,
-    locks,
-    processes,
-    repos,
-    sessions,
-    snapshots,
-    template_files,
-    workspaces,
-)
+from pcc_common import events, files, git, locks, processes, repos, sessions, workspaces
 from pcc_common.errors import Refused
-from pcc_common.repos import Checkout
 from pcc_common.store import Store
 from pcc_common.workspaces import Workspace
-from pcc_session import contents, copying, ports, standing, trash, worktrees
+from pcc_session import copying, ports, saving, standing, trash, worktrees
 
-EMPTY, MERGED, REQUESTED, UNFINISHED, EXPIRED = (
-    "empty",
-    "merged",
-    "requested",
-    "unfinished",
-    "expired",
-)
+EMPTY, MERGED, REQUESTED, EXPIRED = "empty", "merged", "requested", "expired"
+UNFINISHED = trash.UNFINISHED
 REMOVING, ENDING, SWEEPING = "removing", "ending", "sweeping"
 
 
@@ -55,9 +38,8 @@ def remove(
     """Save, then remove. With JUDGED, only if it still stands as it did when it was judged."""
     with locks.hold("repo", workspace.repo):
         current = workspaces.by_id(db, workspace.id)
-        if not current or (current.state == workspaces.SPARE) != (
-            workspace.state == workspaces.SPARE
-        ):
+        was_spare = workspace.state == workspaces.SPARE
+        if not current or (current.state == workspaces.SPARE) != was_spare:
             raise Kept(workspace, "another command has just taken it.")
         if current.ended_at and reason != UNFINISHED:
             return current
@@ -83,7 +65,8 @@ def check(db: Store, workspace: Workspace) -> None:
     if workspace.step:
         raise Kept(workspace, "another command is working on it. Try again when that is done.")
     for session in sessions.select(db, "ended_at IS NULL"):
-        if files.is_within(session.path, workspace.path) and session.is_live:
+        is_in_it = session.address == workspace.id or files.is_within(session.path, workspace.path)
+        if is_in_it and session.is_live:
             raise Kept(
                 workspace, f"a session runs in it. End it: `pcc-session stop {session.name}`."
             )
@@ -97,6 +80,8 @@ def check(db: Store, workspace: Workspace) -> None:
                 workspace, f"{workspace.path} is not the worktree that pcc made. Move it away."
             )
     for other in repos.checkouts(repos.known_as(workspace.repo)):
+        if other.path != workspace.path and other.git_dir == git_dir:
+            raise Kept(workspace, f"it has just been moved to {other.path}. Try again.")
         if other.path != workspace.path and files.is_within(other.path, workspace.path):
             raise Kept(workspace, f"the worktree {other.path} lies in it. Remove that first.")
 
@@ -106,8 +91,8 @@ def carry_on(db: Store, workspace: Workspace, bundle: trash.Bundle) -> Workspace
     note = bundle.note
     if workspace.step == REMOVING:
         if note.has_folder:
-            bundle.take_in(tomb(workspace), _keepsakes(tomb(workspace), note))
-        workspace = _mark_ended(db, workspace, note)
+            bundle.take_in(tomb(workspace), saving.for_trash(tomb(workspace), note))
+        workspace = _mark_ended(db, workspace, bundle)
     if note.git_dir and note.git_dir == worktrees.git_dir(workspace):
         if note.keep_git_dir:
             trash.move(note.git_dir, bundle.git_dir)
@@ -131,93 +116,39 @@ def _git_tomb(workspace: Workspace) -> str:
     return os.path.join(workspace.repo, f"pcc-removing-{workspace.id}")
 
 
+def ending(workspace: Workspace, bundle: trash.Bundle) -> dict[str, Any]:
+    """What a removal changes in a workspace's row."""
+    note = bundle.note
+    state = workspaces.LANDED if note.reason == MERGED else workspaces.DISCARDED
+    return {
+        "state": workspaces.SPARE if workspace.state == workspaces.SPARE else state,
+        "reason": note.reason,
+        "tip": note.head or workspace.base,
+        "ended_at": bundle.made_at,
+    }
+
+
 def _save(workspace: Workspace, reason: str, judged: standing.Standing | None) -> trash.Note:
-    git_dir, checkout = worktrees.git_dir(workspace), repos.at(workspace.path)
-    label = f"{workspace.name}/{workspace.id}"
-    branch_tip = git.commit(workspace.repo, f"refs/heads/{workspace.branch}")
-    note = trash.Note(
-        reason,
-        branch_tip=branch_tip,
-        git_dir=git_dir,
-        # What is unfinished may have failed because something else took its path.
-        has_folder=os.path.isdir(workspace.path) and (not checkout or checkout.git_dir == git_dir),
-    )
-    if judged and standing.tips(workspace, workspace.checkout) != judged.tips:
+    checkout = workspace.checkout
+    if judged and standing.tips(workspace, checkout) != judged.tips:
         raise Kept(workspace, "it has just gained a commit.")
-    if not git_dir or not os.path.exists(f"{git_dir}/index"):
-        saved = branch_tip and snapshots.keep(workspace.repo, label, branch_tip)
-        return note._replace(saved=saved, head=branch_tip, has_work=reason == REQUESTED)
-
-    found = checkout or Checkout(repos.known_as(workspace.repo), git_dir, git_dir)
-    head = git.commit(found.path, "HEAD")
-    also = [*filter(None, [branch_tip]), *_abandoned(found)]
-    note = note._replace(head=head, head_branch=found.branch, has_work=reason == REQUESTED)
-    if not checkout:  # Its files are gone, but what was staged is still in git.
-        staged = git.ask(git_dir, "write-tree") or f"{head}^{{tree}}"
-        kept = snapshots.commit(git_dir, staged, filter(None, [head, *also]), f"pcc: {label}")
-        return note._replace(saved=snapshots.keep(git_dir, label, kept), keep_git_dir=True)
-
-    work = standing.uncommitted(checkout)
+    is_filled = checkout and os.path.exists(f"{checkout.git_dir}/index")
+    work = standing.uncommitted(checkout) if checkout and is_filled else []
     if judged and work:
         raise Kept(workspace, f"it has just gained {' and '.join(work)}.")
-    keep_submodules = not contents.submodules_are_pristine(checkout, contents.index(checkout))
-    return note._replace(
-        saved=snapshots.save(checkout, label, also=also),
-        keep_git_dir=bool(work) or keep_submodules,
-        keep_submodules=keep_submodules,
-        has_work=note.has_work or bool(work) or len(also) > bool(branch_tip),
-    )
+    note = saving.in_git(workspace, reason, has_uncommitted=bool(work))
+    return note._replace(has_work=note.has_work or reason == REQUESTED)
 
 
-def _abandoned(checkout: Checkout) -> list[str]:
-    """Commits that only this worktree knows: left behind on a detached HEAD, or being merged in."""
-    reflog = git.ask(checkout.path, "reflog", "show", "--format=%H %gs", "HEAD", "--") or ""
-    moves = [row.split() for row in reflog.splitlines()]
-    left = [
-        move[4]
-        for move in moves
-        if move[1:4] == ["checkout:", "moving", "from"] and len(move[4]) >= 40
-    ]
-    if checkout.operation:
-        left += ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD", "REVERT_HEAD"]
-        for stash in ("MERGE_AUTOSTASH", "rebase-merge/autostash", "rebase-apply/autostash"):
-            left += (files.read(f"{checkout.git_dir}/{stash}") or b"").decode().split()
-    if not left:
-        return []
-    others = ("--not", "HEAD", "--branches", "--remotes", "--tags", "--")
-    return git.text(checkout.path, "rev-list", "--ignore-missing", *left, *others).split()
-
-
-def _keepsakes(top: str, note: trash.Note) -> set[str]:
-    """Judged in the tomb, so that what was written after the saving is kept too."""
-    checkout = repos.at(top)
-    if not checkout or not os.path.exists(f"{checkout.git_dir}/index"):
-        return set(contents.loose(top, {}))
-    tracked = contents.index(checkout)
-    # A submodule's git directory still names the old path, so git cannot look inside one.
-    status = git.fields(top, *snapshots.STATUS, "--ignore-submodules=all")
-    changed = (c.path for c in snapshots.changes(checkout, status) if c.path in tracked)
-    paths = {path for path in changed if snapshots.is_file(checkout, path)}
-    paths.update(contents.loose(top, tracked), contents.hidden_edits(checkout, tracked))
-    paths -= template_files.unchanged(checkout, paths)
-    if note.keep_submodules:
-        paths.update(contents.submodules(checkout, tracked))
-    return paths
-
-
-def _mark_ended(db: Store, workspace: Workspace, note: trash.Note) -> Workspace:
+def _mark_ended(db: Store, workspace: Workspace, bundle: trash.Bundle) -> Workspace:
     ports.release(db, workspace.path)
     if workspace.ended_at:  # A restore is being rolled back: it ended before, and so it stays.
         return workspaces.update(db, workspace, step=ENDING)
-    state = workspaces.LANDED if note.reason == MERGED else workspaces.DISCARDED
     with db.transaction():
-        if workspace.state == workspaces.SPARE:
-            state = workspaces.SPARE
-        else:
-            text = f"{workspace.name} was removed ({note.reason})"
+        if workspace.state != workspaces.SPARE:
+            text = f"{workspace.name} was removed ({bundle.note.reason})"
             events.post(db, workspace.repo, "workspace_removed", text, sender=workspace.name)
-        ending = {"state": state, "reason": note.reason, "tip": note.head or workspace.base}
-        return workspaces.update(db, workspace, **ending, ended_at=time.time(), step=ENDING)
+        return workspaces.update(db, workspace, **ending(workspace, bundle), step=ENDING)
 
 
 def _delete_branch(db: Store, workspace: Workspace, saved_tip: str | None) -> None:

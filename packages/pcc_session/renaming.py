@@ -17,7 +17,9 @@ def rename_workspace(caller: Caller, workspace: Workspace, name: str) -> Workspa
         workspace = workspaces.require(db, repo.key, workspace.id)
         if not workspace.is_open or workspace.step:
             raise UsageError(f"{workspace.name} is not open. Restore it, with --name, instead.")
-        names.choose(name, lambda n: names.in_use(db, repo, n) or names.branch_in_use(repo, n))
+        unfit = names.unfit_for_branch(repo, name, workspace.target)
+        if reason := names.in_use(db, repo, name) or unfit:
+            raise UsageError(reason, code="name_taken")
         workspace = workspaces.update(
             db, workspace, step=RENAMING + name, step_by=processes.myself()
         )

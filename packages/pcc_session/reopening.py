@@ -47,6 +47,7 @@ def follow(caller: Caller, command: Command, call: claude.Call) -> NoReturn:
     last, talk = _latest(caller) if call.continues else _named(caller, call.conversation)
     if last and last.repo != caller.repo.key:
         caller = caller.at(last.repo)
+        recovery.recover(caller)
     workspace = workspaces.by_id(caller.db, last.address) if last else None
     checkout = _checkout(caller, workspace, last)
     _reopen(caller, command, claude.NAME, checkout, last, talk, call.request)
@@ -80,9 +81,8 @@ def _checkout(caller: Caller, workspace: Workspace | None, last: Session | None)
                 f"{last.path}, where {last.name} worked, is gone. Start a new session."
             )
         return repos.require(last.path) if last else caller.checkout
-    from pcc_session import reclaiming, restoring, worktrees
+    from pcc_session import restoring, worktrees
 
-    workspace = reclaiming.follow_move(caller, workspace)
     if not workspace.is_open or not os.path.lexists(workspace.path):
         ended = restoring.latest_ended(caller, workspace.id)
         workspace = restoring.restore(caller, ended, name=None, kept=False)
@@ -98,25 +98,20 @@ def _reopen(
     talk: Conversation | None,
     request: placement.Request,
 ) -> NoReturn:
-    name = request.name
-    had_own_name = (
-        last and last.address == last.id and not workspaces.at(caller.db, last.repo, checkout.path)
-    )
-    if (
-        name is None
-        and last
-        and had_own_name
-        and not names.in_use(caller.db, caller.repo, last.name)
-    ):
-        name = last.name
+    name = _former_name(caller, checkout, last) if request.name is None else request.name
     session = placement.reseat(caller, launch.launcher(program), checkout, name, share=request.here)
     # Claude Code files a conversation under the very folder in which it began.
-    began_here = (
-        talk and files.is_within(talk.directory, checkout.path) and os.path.isdir(talk.directory)
-    )
-    directory = (
-        talk.directory if talk and began_here else placement.same_folder_in(checkout, caller)
-    )
+    if talk and files.is_within(talk.directory, checkout.path) and os.path.isdir(talk.directory):
+        directory = talk.directory
+    else:
+        directory = placement.same_folder_in(checkout, caller)
     if checkout.path != caller.checkout.path:
         log.say(f"{session.name} goes on in {output.short_path(checkout.path)}.")
     launch.attend(caller, command, placement.Seat(session, directory))
+
+
+def _former_name(caller: Caller, checkout: Checkout, last: Session | None) -> str | None:
+    """In a workspace the session has that one's name."""
+    if not last or last.address != last.id or workspaces.at(caller.db, last.repo, checkout.path):
+        return None
+    return None if names.in_use(caller.db, caller.repo, last.name) else last.name

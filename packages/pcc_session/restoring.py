@@ -2,7 +2,7 @@
 
 import os
 
-from pcc_common import events, files, git, locks, log, processes, repos, workspaces
+from pcc_common import events, git, locks, log, processes, repos, workspaces
 from pcc_common.caller import Caller
 from pcc_common.errors import UsageError
 from pcc_common.repos import Checkout
@@ -30,9 +30,8 @@ def latest_ended(caller: Caller, name_or_id: str) -> Workspace:
 
 
 def bundle_of(workspace: Workspace) -> trash.Bundle:
-    """The latest, passing over what a restore that was rolled back set aside."""
-    if found := trash.bundles(workspace.id):
-        return max(found, key=lambda b: (b.note.reason != removal.UNFINISHED, b.made_at))
+    if found := trash.to_restore(workspace.id):
+        return found
     raise UsageError(
         f"nothing is saved of {workspace.name} any more: it was purged.", code="purged"
     )
@@ -68,28 +67,30 @@ def _reserve(caller: Caller, workspace: Workspace, name: str | None, note: trash
         raise removal.Kept(
             workspace, "another command is working on it. Try again when that is done."
         )
-    branch = name or workspace.branch
     if name is not None:
         names.check(name)
+    name, branch = name or workspace.name, name or workspace.branch
     # Its branch may have outlived it. That is no obstacle while it is unmoved and unused.
-    still_ours = git.commit(repo.key, f"refs/heads/{branch}") == note.branch_tip is not None
-    free = still_ours and all(checkout.branch != branch for checkout in repos.checkouts(repo))
-    if names.in_use(db, repo, name or workspace.name) or not (
-        free or not names.branch_in_use(repo, branch)
-    ):
+    is_unmoved = git.commit(repo.key, f"refs/heads/{branch}") == note.branch_tip is not None
+    is_ours = is_unmoved and all(checkout.branch != branch for checkout in repos.checkouts(repo))
+    is_taken = not is_ours and names.branch_in_use(repo, branch)
+    if is_taken or branch == workspace.target or names.in_use(db, repo, name):
         raise UsageError(
-            f"the name {name or workspace.name} is in use. "
+            f"the name {name} is in use. "
             f"Give another: `pcc-session restore {workspace.id} --name NAME`.",
             code="name_taken",
         )
-    taken = os.path.lexists(workspace.path) or workspaces.at(db, repo.key, workspace.path)
+    # The same path where it can be had: the agent's conversations are filed under it.
+    path = workspace.path
+    is_free = not os.path.lexists(path) and not workspaces.at(db, repo.key, path)
+    if not is_free or not os.path.isdir(os.path.dirname(path)):
+        path = creation.free_path(caller, name)
     return workspaces.update(
         db,
         workspace,
-        name=name or workspace.name,
+        name=name,
         branch=branch,
-        # The same path where it can be had: the agent's conversations are filed under it.
-        path=creation.free_path(caller, name or workspace.name) if taken else workspace.path,
+        path=path,
         step=RESTORING,
         step_by=processes.myself(),
     )
@@ -108,26 +109,28 @@ def _add_worktree(caller: Caller, workspace: Workspace, note: trash.Note, head: 
 
 def _put_back(checkout: Checkout, bundle: trash.Bundle) -> None:
     if os.path.isdir(bundle.git_dir):
-        if bundle.note.saved:
-            git.run(
-                checkout.path,
-                "read-tree",
-                "--reset",
-                "-u",
-                "--no-recurse-submodules",
-                bundle.note.saved,
-            )
-        for entry in os.listdir(bundle.git_dir):
-            wanted = entry != "modules" or bundle.note.keep_submodules
-            if wanted and not entry.startswith(_NOT_RESTORED) and not entry.endswith(".lock"):
-                _replace(f"{bundle.git_dir}/{entry}", checkout.git_dir, entry)
-        if checkout.operation == "rebase":
-            git.run(checkout.path, "update-ref", "--no-deref", "HEAD", "HEAD")
+        _put_back_git_dir(checkout, bundle)
     for path in bundle.paths:
         _replace(f"{bundle.files}/{path}", checkout.path, path)
         if bundle.note.keep_submodules:
-            _relink_submodules(checkout, f"{checkout.path}/{path}")
+            worktrees.relink_submodules(checkout, f"{checkout.path}/{path}")
     git.run(checkout.path, "update-index", "-q", "--refresh", check=False)
+
+
+def _put_back_git_dir(checkout: Checkout, bundle: trash.Bundle) -> None:
+    """Its index, its reflog, and whatever git was in the middle of."""
+    if saved := bundle.note.saved:
+        git.run(checkout.path, "read-tree", "--reset", "-u", "--no-recurse-submodules", saved)
+    for entry in os.listdir(bundle.git_dir):
+        wanted = entry != "modules" or bundle.note.keep_submodules
+        if wanted and not entry.startswith(_NOT_RESTORED) and not entry.endswith(".lock"):
+            _replace(f"{bundle.git_dir}/{entry}", checkout.git_dir, entry)
+    if checkout.operation == "rebase":
+        git.run(checkout.path, "update-ref", "--no-deref", "HEAD", "HEAD")
+    if os.path.exists(f"{checkout.git_dir}/info/sparse-checkout"):
+        # It leaves any file that the index does not know to be unchanged.
+        git.run(checkout.path, "update-index", "-q", "--refresh", check=False)
+        git.run(checkout.path, "sparse-checkout", "reapply", check=False)
 
 
 def _replace(source: str, top: str, path: str) -> None:
@@ -138,16 +141,3 @@ def _replace(source: str, top: str, path: str) -> None:
             os.unlink(folder)
     copying.delete(os.path.join(top, path))
     copying.copy(source, os.path.join(top, path))
-
-
-def _relink_submodules(checkout: Checkout, top: str) -> None:
-    """A submodule and its git directory name each other by paths, which may have changed."""
-    for folder, _, present in os.walk(top):
-        pointer = os.fsdecode(files.read(f"{folder}/.git") or b"") if ".git" in present else ""
-        if module := pointer.rpartition("/worktrees/")[2].partition("/modules/")[2].strip():
-            git_dir = f"{checkout.git_dir}/modules/{module}"
-            files.replace(
-                f"{folder}/.git", os.fsencode(f"gitdir: {os.path.relpath(git_dir, folder)}\n")
-            )
-            setting = ("core.worktree", os.path.relpath(folder, git_dir))
-            git.run(checkout.path, "config", "--file", f"{git_dir}/config", *setting)

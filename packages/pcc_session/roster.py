@@ -37,11 +37,9 @@ def occupants(db: Store, checkout: Checkout) -> list[Session]:
 def enter(caller: Caller, checkout: Checkout, agent: Agent, name: str | None = None) -> Session:
     """Start a session in CHECKOUT. In a free workspace it takes that name and address."""
     db, repo, now = caller.db, checkout.repo, time.time()
-    session_id, branch, first_port = (
-        store.new_id("s"),
-        checkout.branch,
-        caller.config.get(FIRST_PORT),
-    )
+    session_id = store.new_id("s")
+    # Either may run git or read a file, so they come before the transaction.
+    branch, first_port = checkout.branch, caller.config.get(FIRST_PORT)
     with db.transaction():
         workspace = workspaces.at(db, repo.key, checkout.path)
         if workspace and not any(s.address == workspace.id for s in occupants(db, checkout)):
@@ -81,7 +79,7 @@ def enter(caller: Caller, checkout: Checkout, agent: Agent, name: str | None = N
 
 
 def link(session: Session, pid: int) -> None:
-    """Let the hooks of the process PID find their session without the store."""
+    """Let the hooks of the process PID, and `rebuild`, find its session without the store."""
     path = places.home("run", f"pid-{pid}")
     with suppress(FileNotFoundError):
         os.unlink(path)

@@ -27,7 +27,7 @@ def take(caller: Caller, planned: Workspace, wish: creation.Wish) -> Workspace |
 
         def objection(name: str) -> str | None:
             in_use = name != spare.name and names.in_use(db, repo, name)
-            return in_use or names.branch_in_use(repo, name)
+            return in_use or names.unfit_for_branch(repo, name, planned.target)
 
         unnamed = wish.name is None and not wish.like and not objection(spare.name)
         name = spare.name if unnamed else names.choose(wish.name, objection, wish.like)

@@ -54,9 +54,9 @@ def tips(workspace: Workspace, checkout: Checkout | None) -> tuple[str, ...]:
 def target_commits(caller: Caller, workspace: Workspace) -> list[str]:
     """Where its work may have landed. A target that is gone has most likely been merged itself."""
     found = branches.tips(caller.repo, workspace.target)
-    if not found and (default := branches.default(caller.repo, caller.config)) != workspace.branch:
-        found = branches.tips(caller.repo, default)
-    return list(found.values())
+    found = found or branches.tips(caller.repo, branches.default(caller.repo, caller.config))
+    # Against its own branch, all its work would seem to have landed.
+    return [commit for ref, commit in found.items() if ref != f"refs/heads/{workspace.branch}"]
 
 
 def uncommitted(checkout: Checkout) -> list[str]:

@@ -6,9 +6,10 @@ import os
 import re
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 
-from pcc_common import files, git, log, snapshots, template_files
+from pcc_common import files, git, log, sessions, snapshots, template_files
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, explain
 from pcc_common.repos import Checkout
@@ -105,6 +106,7 @@ def _run(caller: Caller, workspace: Workspace, checkout: Checkout, command: str)
     }
     stamp = os.path.join(checkout.git_dir, _STAMP)
     files.replace(stamp, b"{}")
+    began = time.time()
     work = _not_in_head(checkout) - template_files.unchanged(checkout)
     log.say(f"setting up {workspace.name}: {command}")
     # stdin and stdout are the agent's.
@@ -116,7 +118,10 @@ def _run(caller: Caller, workspace: Workspace, checkout: Checkout, command: str)
         stdout=sys.stderr,
         check=False,
     )
-    template_files.record(checkout, _not_in_head(checkout) - work)
+    made = _not_in_head(checkout) - work
+    # What an agent wrote meanwhile cannot be told from it, and in doubt all of it is work.
+    if not sessions.select(caller.db, "path = ? AND started_at >= ?", checkout.path, began):
+        template_files.record(checkout, made)
     if done.returncode:
         raise PccError(f"worktree.postCreate ended with status {done.returncode}.")
     ran = {"command": command, "commit": git.commit(checkout.path, "HEAD")}

@@ -10,14 +10,19 @@ Ignored files may be secrets, which is why they come here and never go into git.
 import json
 import os
 import time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pcc_common import files, places
 from pcc_session import copying
 
+UNFINISHED = "unfinished"
+"""The reason for removing what was never fully made, or fully restored."""
+
 
 class Note(NamedTuple):
     reason: str
+    workspace: dict[str, Any] | None = None
+    """Its row as it was, should the store be lost."""
     saved: str | None = None
     """The ref that `snapshots.save` made."""
     head: str | None = None
@@ -29,6 +34,8 @@ class Note(NamedTuple):
     keep_submodules: bool = False
     has_work: bool = False
     """It saves something in git that never landed."""
+    left_commits: bool = False
+    """It saves commits that were reset away, or left on a detached HEAD."""
 
 
 class Bundle(NamedTuple):
@@ -49,7 +56,7 @@ class Bundle(NamedTuple):
 
     @property
     def holds_work(self) -> bool:
-        return self.note.has_work or os.path.exists(self.files)
+        return self.note.has_work or self.note.left_commits or os.path.exists(self.files)
 
     @property
     def paths(self) -> list[str]:
@@ -80,6 +87,12 @@ def bundles(workspace_id: str) -> list[Bundle]:
             fields = {k: v for k, v in json.loads(content).items() if k in Note._fields}
             found.append(Bundle(os.path.join(top, name), Note(**fields)))
     return found
+
+
+def to_restore(workspace_id: str) -> Bundle | None:
+    """The latest, passing over what a restore that was rolled back set aside."""
+    found = bundles(workspace_id)
+    return max(found, key=lambda b: (b.note.reason != UNFINISHED, b.made_at), default=None)
 
 
 def drop(bundle: Bundle) -> None:

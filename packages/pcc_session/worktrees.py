@@ -2,6 +2,8 @@
 
 import json
 import os
+from contextlib import suppress
+from typing import Any
 
 from pcc_common import files, git, repos
 from pcc_common.errors import PccError
@@ -10,6 +12,7 @@ from pcc_common.workspaces import Workspace
 
 MARK = "pcc-workspace.json"
 """In the worktree's git directory: the proof that pcc made it."""
+_FILLED = "pcc-filled"
 
 
 def add(repo: Repo, workspace: Workspace, *what: str) -> Checkout:
@@ -24,28 +27,42 @@ def fill(checkout: Checkout, commit: str) -> None:
     """What `worktree add` would have done next. It is the slow part, and needs no lock."""
     in_parallel = ("-c", "checkout.workers=0")
     git.run(checkout.path, *in_parallel, "reset", "--quiet", "--hard", "--no-recurse-submodules")
-    hook = (
-        "hook",
-        "run",
-        "--ignore-missing",
-        "post-checkout",
-        "--",
-        "0" * len(commit),
-        commit,
-        "1",
-    )
-    done = git.run(checkout.path, *hook, check=False)
+    with open(f"{checkout.git_dir}/{_FILLED}", "w"):
+        pass
+    hook = ("hook", "run", "--ignore-missing", "post-checkout")
+    done = git.run(checkout.path, *hook, "--", "0" * len(commit), commit, "1", check=False)
     if done.returncode:
         raise PccError(f"the repository's post-checkout hook failed: {git.complaint(done.stderr)}")
 
 
+def filled_at(checkout: Checkout) -> int:
+    """A file that has not changed since this time, in nanoseconds, is as git wrote it."""
+    stamp = f"{checkout.git_dir}/{_FILLED}"
+    return os.stat(stamp).st_mtime_ns if os.path.exists(stamp) else 0
+
+
 def mark(git_dir: str, workspace: Workspace) -> None:
-    fields = ("id", "name", "branch", "target", "base", "kept", "created_at")
+    fields = ("id", "name", "branch", "target", "base", "state", "kept", "created_at")
     note = {field: getattr(workspace, field) for field in fields}
     scratch = os.path.join(git_dir, f"{MARK}.new")
     with open(scratch, "w") as file:
         json.dump(note, file)
     os.replace(scratch, os.path.join(git_dir, MARK))
+
+
+def marked(repo_key: str) -> dict[str, dict[str, Any]]:
+    """The marks of the worktrees that pcc made, by git directory."""
+    found = {}
+    for entry in entries(repo_key):
+        with suppress(ValueError):
+            found[entry] = json.loads(files.read(f"{entry}/{MARK}") or b"")
+    return found
+
+
+def entries(repo_key: str) -> list[str]:
+    """The git directories of all linked worktrees."""
+    linked = os.path.join(repo_key, "worktrees")
+    return [f"{linked}/{name}" for name in os.listdir(linked)] if os.path.isdir(linked) else []
 
 
 def is_ours(git_dir: str, workspace: Workspace) -> bool:
@@ -65,13 +82,12 @@ def require(workspace: Workspace) -> Checkout:
 
 def git_dir(workspace: Workspace) -> str | None:
     """The workspace's entry under .git/worktrees, even if its folder is gone."""
-    linked = os.path.join(workspace.repo, "worktrees")
-    entries = [f"{linked}/{name}" for name in os.listdir(linked)] if os.path.isdir(linked) else []
-    for entry in entries:
+    linked = entries(workspace.repo)
+    for entry in linked:
         if is_ours(entry, workspace):
             return entry
     # Cut off between `worktree add` and `mark`.
-    unmarked = (entry for entry in entries if not os.path.exists(f"{entry}/{MARK}"))
+    unmarked = (entry for entry in linked if not os.path.exists(f"{entry}/{MARK}"))
     return next((e for e in unmarked if workspace.step and folder_of(e) == workspace.path), None)
 
 
@@ -84,3 +100,16 @@ def folder_of(entry: str) -> str:
 def detached_at(checkout: Checkout) -> str:
     """The commit of a detached HEAD. For any other, something that is no commit id."""
     return (files.read(f"{checkout.git_dir}/HEAD") or b"").decode(errors="replace").strip()
+
+
+def relink_submodules(checkout: Checkout, top: str) -> None:
+    """A submodule and its git directory name each other by paths, which may have changed."""
+    for folder, _, present in os.walk(top):
+        pointer = os.fsdecode(files.read(f"{folder}/.git") or b"") if ".git" in present else ""
+        if module := pointer.rpartition("/worktrees/")[2].partition("/modules/")[2].strip():
+            git_dir = f"{checkout.git_dir}/modules/{module}"
+            files.replace(
+                f"{folder}/.git", os.fsencode(f"gitdir: {os.path.relpath(git_dir, folder)}\n")
+            )
+            setting = ("core.worktree", os.path.relpath(folder, git_dir))
+            git.run(checkout.path, "config", "--file", f"{git_dir}/config", *setting)

@@ -54,6 +54,15 @@ def test_doctor_names_each_fault_and_fix_repairs_what_it_can(repo):
     assert "must be a whole number" in found["settings"][0]
 
 
+def test_fix_finds_the_workspaces_of_a_damaged_store_again(repo):
+    world.run("pcc-session", "create", "auth")
+    for journal in Path(places.home()).glob("state.db-*"):
+        journal.unlink()
+    world.write(places.home(), {"state.db": "garbage" * 1000})
+    assert doctor("--fix")["workspaces"][0].startswith("fixed: the store does not know auth;")
+    assert world.run("pcc-session", "workspaces", "--field", "name").stdout == "auth\n"
+
+
 def test_a_locked_store_is_reported_and_never_set_aside(monkeypatch):
     monkeypatch.setattr(state, "_PATIENCE", 0.05)
     store.connect().close()

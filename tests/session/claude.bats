@@ -14,6 +14,11 @@ setup() {
   same "${lines[1]}" "PLUGIN --model mcp -p -- --name x"
 }
 
+@test "the line that Claude Code prints for resuming loads the plugin once" {
+  run claude-parallel --plugin-dir "$ROOT/hooks" --resume 02bfcba1
+  same "${lines[1]}" "PLUGIN --resume 02bfcba1"
+}
+
 @test "calls that are no session just run" {
   start_agent first
   for call in --version -h "mcp add --name x" "--debug-file f doctor" "--verbose plugin list"; do

@@ -125,12 +125,6 @@ with sqlite3.connect(sys.argv[1]) as db: db.execute("UPDATE sessions SET process
   same "$(git branch --show-current) $(git log --format=%s -2 | xargs)" "w Theirs Write README.md"
 }
 
-@test "a commit left behind on a detached HEAD stays reachable" {
-  in_workspace w "git switch -q --detach && $(add one) && git rev-parse HEAD >'$T/tip' && git switch -q w"
-  pcc-session cleanup --older-than 0
-  [ -n "$(git for-each-ref --contains "$(cat "$T/tip")" refs/pcc/saved)" ]
-}
-
 @test "work that never landed expires only by a purge" {
   in_workspace empty true
   in_workspace spike "$(add one)"

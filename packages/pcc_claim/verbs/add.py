@@ -61,7 +61,8 @@ def add(
     ]
     if refusals:
         holder = refusals[0]["holder"]
-        log.say(f"nothing was claimed: {holder} has an exclusive claim. Ask for it, or use --wait.")
+        way_out = "wait longer" if wait else "use --wait"
+        log.say(f"nothing was claimed: {holder} has an exclusive claim. Ask for it, or {way_out}.")
         return Answer(refusals, yes=False)
     return Answer([record for request in requests for record in _taken(request)])
 

@@ -10,11 +10,14 @@ from contextlib import closing, suppress
 
 from pcc_common import clock, files, locks, log, output, places, store
 from pcc_common.caller import Caller
+from pcc_common.output import Record
 from pcc_front.checks import BROKEN, OK, WARNING, Check
+from pcc_front.routes import sibling
 
 _PATIENCE = 3
 _RECENT = 7 * 86400
 _MOST_FAULTS = 5
+_MOST_NAMES = 8
 
 
 def the_store(caller: Caller) -> Iterator[Check]:
@@ -34,9 +37,7 @@ def the_store(caller: Caller) -> Iterator[Check]:
     except sqlite3.DatabaseError as error:
         verdict = str(error)
     if verdict != "ok":
-        remedy = (
-            "`parallel-cc doctor --fix` sets it aside. Checkouts and branches stay as they are."
-        )
+        remedy = "`parallel-cc doctor --fix` sets it aside, and finds the workspaces again."
         yield Check("store", BROKEN, f"{shown} is damaged: {verdict}", remedy, _set_aside)
     elif os.stat(places.home()).st_mode & 0o077:
         detail = f"others can read {output.short_path(places.home())}"
@@ -53,14 +54,38 @@ def _set_aside() -> str:
             with suppress(FileNotFoundError):
                 os.rename(path + suffix, aside + suffix)
     return (
-        f"the damaged store is now {output.short_path(aside)}. Restart your agents. "
-        "Former workspaces are ordinary worktrees: see `git worktree list`"
+        f"the damaged store is now {output.short_path(aside)}. "
+        "Run `parallel-cc doctor --fix` in each other repository too, to find its workspaces"
     )
 
 
 def _make_private() -> str:
     os.chmod(places.home(), 0o700)
     return "made private"
+
+
+def forgotten(caller: Caller) -> Iterator[Check]:
+    """What git, the trash and running agents show to be missing from the store."""
+    if not caller.in_repository:
+        return
+
+    def rebuild() -> str:
+        sibling("session").records("rebuild", directory=caller.directory)
+        return "entered again"
+
+    reply = sibling("session").ask("rebuild", "--dry-run", directory=caller.directory)
+    if reply.error and reply.error.code != "store":  # `the_store` has said that.
+        raise reply.error
+    if names := list(dict.fromkeys(_label(record) for record in reply.records)):
+        more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
+        detail = f"the store does not know {', '.join(names[:_MOST_NAMES])}{more}"
+        yield Check("workspaces", BROKEN, detail, "Run `parallel-cc doctor --fix`.", rebuild)
+
+
+def _label(record: Record) -> str:
+    if record["type"] == "session":
+        return f"the agent in {output.short_path(record['path'])}"
+    return f"{record['name']} (removed)" if record["ended_at"] else str(record["name"])
 
 
 def faults(caller: Caller) -> Iterator[Check]:

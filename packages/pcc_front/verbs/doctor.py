@@ -19,6 +19,7 @@ _SUBJECTS = (
     ("git", programs.git_version),
     ("programs", programs.optional),
     ("store", stored.the_store),
+    ("workspaces", stored.forgotten),
     ("settings", configuration.the_settings),
     ("installation", installed.pieces),
     ("boxes", programs.providers),

@@ -4,7 +4,7 @@ from pcc_common import log, output
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.output import Record
-from pcc_session import differences
+from pcc_session import differences, recovery
 
 _COLOURS = {"+": "32", "-": "31", "@": "36", "d": "1"}
 
@@ -19,6 +19,7 @@ def diff(caller: Caller, name: str, stat: bool) -> Answer:
       pcc-session diff auth
       pcc-session diff auth --field patch | git apply
     """
+    recovery.recover(caller)
     about = {"type": "file_diff", "repo": caller.repo.root, "name": name}
     found = [about | file._asdict() for file in differences.of(caller, name)]
     if stat:

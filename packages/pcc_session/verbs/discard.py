@@ -4,7 +4,7 @@ from pcc_common import log, workspaces
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, for_person, verb, zero_option
 from pcc_common.workspaces import Workspace
-from pcc_session import batches, reclaiming, removal, roster
+from pcc_session import batches, removal, roster
 
 
 @verb
@@ -20,7 +20,7 @@ def discard(caller: Caller, names: tuple[str, ...], zero: bool) -> Answer:
 
 def _discard(caller: Caller, name: str) -> Workspace:
     roster.end_dead(caller.db, caller.repo.key)
-    workspace = reclaiming.follow_move(caller, workspaces.require(caller.db, caller.repo.key, name))
+    workspace = workspaces.require(caller.db, caller.repo.key, name)
     workspace = removal.remove(caller.db, workspace, removal.REQUESTED)
     if for_person():
         log.say(f"`pcc-session restore {workspace.name}` brings it back.")

@@ -3,7 +3,7 @@ import click
 from pcc_common import workspaces
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_session import records, recovery, renaming
+from pcc_session import names, records, recovery, renaming
 
 
 @verb
@@ -14,6 +14,7 @@ def rename(caller: Caller, name: str, new_name: str) -> Answer:
 
     Example: pcc-session rename calm-otter auth
     """
+    names.check(new_name)
     recovery.recover(caller)
     workspace = workspaces.find(caller.db, caller.repo.key, name)
     if not workspace or not workspace.is_open:

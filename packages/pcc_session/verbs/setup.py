@@ -3,7 +3,7 @@ import click
 from pcc_common import workspaces
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_session import placement, records, roster, template, worktrees
+from pcc_session import placement, records, recovery, roster, template, worktrees
 
 
 @verb
@@ -14,6 +14,7 @@ def setup(caller: Caller, name: str, if_changed: bool) -> Answer:
 
     Example: pcc-session setup auth
     """
+    recovery.recover(caller)
     workspace = workspaces.require(caller.db, caller.repo.key, name)
     # What an agent wrote meanwhile would be taken for the template's, which is not work.
     if others := roster.occupants(caller.db, worktrees.require(workspace)):

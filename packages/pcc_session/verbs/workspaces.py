@@ -1,42 +1,41 @@
-from concurrent.futures import ThreadPoolExecutor
-
 import click
 
-from pcc_common import branches
+from pcc_common import log
 from pcc_common import workspaces as table
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_session import measuring, reclaiming, records, recovery
+from pcc_session import measuring, rebuilding, records, recovery
 
 
 @verb
-@click.option("--all", "with_ended", is_flag=True, help="Also landed and discarded ones.")
+@click.argument("names", metavar="[NAME]...", nargs=-1)
+@click.option("--all", "with_ended", is_flag=True, help="Also ended ones, and land's scratch.")
 @click.option("--disk", is_flag=True, help="Measure the room that each takes.")
 @click.option("--quick", is_flag=True, help="Leave out ahead, behind and dirty, which need git.")
-def workspaces(caller: Caller, with_ended: bool, disk: bool, quick: bool) -> Answer:
-    """List workspaces, with how far each is ahead of and behind its target.
+def workspaces(
+    caller: Caller, names: tuple[str, ...], with_ended: bool, disk: bool, quick: bool
+) -> Answer:
+    """List workspaces, or only NAMES, with how far each is ahead of and behind its target.
 
     Example: pcc-session workspaces --disk
     """
     recovery.recover(caller)
     db, repo = caller.db, caller.repo
-    found = [reclaiming.follow_move(caller, w) for w in table.open_in(db, repo.key)]
+    found = table.open_in(db, repo.key)
     if with_ended:
-        found += table.select(
-            db, "repo = ? AND state IN (?, ?)", repo.key, table.LANDED, table.DISCARDED
-        )
+        ended = "repo = ? AND state IN (?, ?)"
+        found += table.select(db, ended, repo.key, table.LANDED, table.DISCARDED)
+    if names:
+        found = [w for w in found if w.name in names or w.id in names]
+    elif not with_ended:
+        found = [w for w in found if w.name != table.SCRATCH or w.state == table.ACTIVE]
     listed = [records.workspace(db, workspace) for workspace in found]
     if not quick:
-        tips = {
-            name: next(iter(branches.tips(repo, name).values()), None)
-            for name in {w.target for w in found}
-        }
-        with ThreadPoolExecutor() as pool:
-            measures = pool.map(lambda w: measuring.measure(w, tips[w.target]), found)
-            listed = [
-                record | measure._asdict() for record, measure in zip(listed, measures, strict=True)
-            ]
+        for record, measure in zip(listed, measuring.measure_all(caller, found), strict=True):
+            record.update(measure._asdict())
     for record, workspace in zip(listed, found, strict=True):
         if disk and workspace.is_open:
             record["disk_bytes"] = measuring.disk_bytes(workspace.path)
+    if lost := ", ".join(sorted(mark["name"] for _, mark in rebuilding.forgotten(caller))):
+        log.say(f"the store does not know the worktrees of {lost}. Run `pcc-session rebuild`.")
     return Answer(listed, empty="No workspaces. A second `claude-parallel` here makes one.")
