@@ -7,6 +7,7 @@ from pcc_common.config import Config
 from pcc_common.errors import UsageError
 from pcc_common.repos import Repo
 from pcc_common.settings.session import DEFAULT_BRANCH
+from pcc_common.workspaces import Workspace
 
 
 def default(repo: Repo, config: Config) -> str:
@@ -30,6 +31,18 @@ def default(repo: Repo, config: Config) -> str:
         "cannot tell which branch is the default. "
         "Pass --target, or run `parallel-cc config set defaultBranch NAME`."
     )
+
+
+def of(workspace: Workspace) -> str:
+    """The branch that the agent is on, which need not be the one that pcc made."""
+    checkout = workspace.checkout
+    current = checkout.branch if checkout else None
+    return current if current and current != workspace.target else workspace.branch
+
+
+def short(ref: str) -> str:
+    """`main` or `origin/main`."""
+    return ref.split("/", 2)[2]
 
 
 def tips(repo: Repo, target: str) -> dict[str, str]:

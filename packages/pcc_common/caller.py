@@ -58,6 +58,16 @@ class Caller:
         candidates = sessions.select(self.db, here, self.repo.key, self.checkout.path)
         return next((session for session in candidates if session.is_live), None)
 
+    def speaks_for(self, session: Session) -> bool:
+        """Whether the call comes from SESSION itself, and not from a terminal in its checkout."""
+        if not self.session or self.session.id != session.id:
+            return False
+        if self._session or os.environ.get(sessions.ID_VARIABLE) == session.id:
+            return True
+        import psutil
+
+        return session.pid in {parent.pid for parent in psutil.Process().parents()}
+
     def session_named(self, name_or_id: str) -> Session:
         if found := sessions.find(self.db, self.repo.key, name_or_id):
             return found

@@ -119,6 +119,12 @@ def is_ancestor(directory: str, older: str, newer: str) -> bool:
     return ask(directory, "merge-base", "--is-ancestor", older, newer) is not None
 
 
+def changed(directory: str, old: str, new: str, *, env: Env | None = None) -> dict[str, str]:
+    """The paths that differ between two commits or trees, each with git's letter for how."""
+    found = fields(directory, "diff-tree", "-r", "-z", "--name-status", old, new, env=env)
+    return dict(zip(found[1::2], found[::2], strict=True))
+
+
 def complaint(stderr: bytes) -> str:
     """What git had to say, on one line and without its hints."""
     lines = [line.strip() for line in stderr.decode(errors="replace").splitlines()]

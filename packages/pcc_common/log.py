@@ -4,7 +4,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from pcc_common import clock, places
@@ -26,6 +26,12 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else " " if c in "\n\t" else repr(c)[1:-1] for c in text)
+
+
+def listed(things: Iterable[object], most: int = 5) -> str:
+    """The first few of THINGS, each once, and how many more there are."""
+    names = list(dict.fromkeys(map(str, things)))
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
 def line(text: str) -> None:
