@@ -9,6 +9,10 @@ from pcc_common.repos import Checkout
 from pcc_session import worktrees
 
 _MAGIC_PATHSPECS = {"GIT_LITERAL_PATHSPECS": "0"}
+_VIRTUALENV_PARTS = (
+    "bin etc include lib lib64 man share Include Lib Scripts "
+    ".gitignore .lock CACHEDIR.TAG pyvenv.cfg"
+)
 
 
 class Entry(NamedTuple):
@@ -34,21 +38,23 @@ def loose(top: str, tracked: Index) -> Iterator[str]:
     for folder in list(with_tracked):
         while (folder := os.path.dirname(folder)) not in with_tracked:
             with_tracked.add(folder)
-    pending = [""]
+    pending, dropped = [""], set[str]()
     while pending:
         folder = pending.pop()
         for entry in list(os.scandir(os.path.join(top, folder))):
             path = os.path.join(folder, entry.name)
             is_folder = entry.is_dir(follow_symlinks=False)
-            if path == ".git" or (
-                path in tracked and (not is_folder or _is_submodule(tracked[path]))
-            ):
+            is_tracked = path in tracked and (not is_folder or _is_submodule(tracked[path]))
+            if is_tracked or path == ".git":
                 continue
             if is_folder and path in with_tracked:
                 pending.append(path)
             elif is_folder and os.path.lexists(f"{entry.path}/.git"):
                 yield path
-            elif caches.is_cache(entry.path):
+            elif is_folder and _is_virtualenv(entry):
+                pending.append(path)
+                dropped.update(os.path.join(path, part) for part in _VIRTUALENV_PARTS.split())
+            elif path in dropped or caches.is_cache(entry.path):
                 continue
             elif is_folder:
                 pending.append(path)
@@ -121,6 +127,11 @@ def _submodule_checkouts(checkout: Checkout, tracked: Index) -> Iterator[Checkou
         yield (found := repos.at(os.path.join(checkout.path, path)))
         if found:
             yield from _submodule_checkouts(found, index(found))
+
+
+def _is_virtualenv(folder: os.DirEntry[str]) -> bool:
+    """It may hold more than packages: pip's editable clones, or all that lay beside `venv .`."""
+    return folder.name not in caches.NAMES and os.path.isfile(f"{folder.path}/pyvenv.cfg")
 
 
 def _is_submodule(entry: Entry) -> bool:

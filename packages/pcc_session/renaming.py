@@ -20,6 +20,8 @@ def rename_workspace(caller: Caller, workspace: Workspace, name: str) -> Workspa
         unfit = names.unfit_for_branch(repo, name, workspace.target)
         if reason := names.in_use(db, repo, name) or unfit:
             raise UsageError(reason, code="name_taken")
+        if not git.commit(repo.key, f"refs/heads/{workspace.branch}"):
+            return _record(db, workspace, name)  # The agent has given it a name of its own.
         workspace = workspaces.update(
             db, workspace, step=RENAMING + name, step_by=processes.myself()
         )
@@ -35,6 +37,10 @@ def settle(db: Store, workspace: Workspace) -> Workspace:
     name = (workspace.step or "").removeprefix(RENAMING)
     if not git.commit(workspace.repo, f"refs/heads/{name}"):
         return workspaces.update(db, workspace, step=None, step_by=None)
+    return _record(db, workspace, name)
+
+
+def _record(db: Store, workspace: Workspace, name: str) -> Workspace:
     with db.transaction():
         retarget = "UPDATE workspaces SET target = ? WHERE repo = ? AND target = ?"
         db.execute(retarget, [name, workspace.repo, workspace.branch])

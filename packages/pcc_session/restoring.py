@@ -97,13 +97,19 @@ def _reserve(caller: Caller, workspace: Workspace, name: str | None, note: trash
 
 
 def _add_worktree(caller: Caller, workspace: Workspace, note: trash.Note, head: str) -> Checkout:
-    repo, own = caller.repo, f"refs/heads/{workspace.branch}"
-    if not git.commit(repo.key, own):
-        git.run(repo.key, "update-ref", "-m", "pcc: restored", own, note.branch_tip or head, "")
+    repo = caller.repo
     in_use = {checkout.branch for checkout in repos.checkouts(repo)}
-    for branch in (note.head_branch, workspace.branch):
-        if branch and branch not in in_use and git.commit(repo.key, f"refs/heads/{branch}") == head:
-            return worktrees.add(repo, workspace, branch)
+
+    def is_at_head(branch: str) -> bool:
+        return branch not in in_use and git.commit(repo.key, f"refs/heads/{branch}") == head
+
+    other = note.head_branch if note.head_branch and is_at_head(note.head_branch) else None
+    own = f"refs/heads/{workspace.branch}"
+    # If the agent had renamed its branch, there is none of ours to bring back.
+    if not git.commit(repo.key, own) and (note.branch_tip or not other):
+        git.run(repo.key, "update-ref", "-m", "pcc: restored", own, note.branch_tip or head, "")
+    if other or is_at_head(workspace.branch):
+        return worktrees.add(repo, workspace, other or workspace.branch)
     return worktrees.add(repo, workspace, "--detach", head)
 
 

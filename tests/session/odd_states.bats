@@ -103,3 +103,28 @@ collect_garbage() { git reflog expire --expire=now --all && git gc -q --prune=no
   id=$(pcc-session create w --field id)
   same "$(pcc-session workspaces "$id" --field name) $(pcc-session workspaces pcc-land --field name)" "w pcc-land"
 }
+
+@test "of a virtualenv only its own parts are dropped" {
+  in_workspace w 'mkdir -p lab/lib lab/src/clone && cd lab && echo "*" >.gitignore &&
+    touch pyvenv.cfg lib/package.py script.py src/clone/fix.py && git init -q src/clone'
+  cd "$(pcc-session restore w --field path)"
+  same "$(echo lab/* lab/src/clone/*)" "lab/script.py lab/src lab/src/clone/fix.py"
+}
+
+@test "a branch that the agent renamed stays as it is through rename, discard and restore" {
+  in_workspace w "git branch -m feature/login && $(add one)"
+  pcc-session rename w login
+  pcc-session discard login
+  same "$(pcc-session restore login --field branch)" feature/login
+  same "$(git branch --format='%(refname:short)' | xargs)" "feature/login main"
+}
+
+@test "a folder whose git directory is lost is left alone, with a way out that works" {
+  in_workspace w "$(add one) && echo x >loose"
+  rm -r .git/worktrees/w
+  run -1 pcc-session discard w
+  run -125 pcc-session resume w -- true
+  has "$output" "move the folder away"
+  mv "$REPO-worktrees/w" "$T/aside"
+  same "$(cat "$(pcc-session restore w --field path)/one" "$T/aside/loose" | xargs)" "one x"
+}
