@@ -71,7 +71,14 @@ def pcc(*argv, **options):
 
 ask = tool(PREFIX + "sandbox_review", what="Try the page", waitSec=0)
 escape = shell(f"python3 -c \"open('{outside}', 'w')\"")
-with KIND(ask, "Asked.", read_report, escape, "Fixed.") as model:
+edit = {
+    "claude": tool("Write", file_path=os.path.abspath("page.txt"), content="fixed\n"),
+    "codex": shell("echo fixed >page.txt"),
+    "gemini": tool("write_file", file_path=os.path.abspath("page.txt"), content="fixed\n"),
+}[agent]
+allowed = shell("git add page.txt")
+flags += ["--allow", "git add"]
+with KIND(ask, "Asked.", read_report, escape, edit, allowed, "Fixed.") as model:
     start = ("start", "--agent", agent, "--cli", world.needs_npm(agent), "--name", "web", *flags)
     try:
         first = pcc("pcc-task", *start, "--prompt", "Build the page", "--wait")
@@ -93,6 +100,7 @@ with KIND(ask, "Asked.", read_report, escape, "Fixed.") as model:
         assert "iVBORw0KGgo" in model.heard, model.heard[-3000:]
         assert pcc("pcc-review", "show", review_id)["state"] == "read"
         assert not outside.exists()
+        assert world.git(".", "status", "--short") == "A  page.txt", model.heard[-2000:]
         assert len(world.records("pcc-session", "list", "--all")) == 1
         assert not list(Path(os.environ["HOME"]).glob(f".{agent}*"))
 

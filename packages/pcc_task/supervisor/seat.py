@@ -17,6 +17,8 @@ def take(db: Store, it: Supervisor) -> Session:
     """The first time, where any new session would go. After that, where the conversation is."""
     if it.session_id:
         flags = ["--here", *_own_name(db, it)]
+    elif path := _made_for(db, it):
+        it, flags = it._replace(directory=path), []
     else:
         flags = ["--worktree"] * it.options.worktree + [f"--name={it.name}"] * bool(it.name)
     (record,) = SESSION.records("start", f"--pid={os.getpid()}", *flags, directory=it.directory)
@@ -34,6 +36,13 @@ def take(db: Store, it: Supervisor) -> Session:
     return session
 
 
+def _made_for(db: Store, it: Supervisor) -> str | None:
+    """A first start that was killed may have got as far as making the workspace."""
+    workspace = workspaces.find(db, it.repo, it.name) if it.name else None
+    is_ours = workspace and workspace.is_open and workspace.created_at >= it.created_at
+    return workspace.path if workspace and is_ours else None
+
+
 def _own_name(db: Store, it: Supervisor) -> list[str]:
     """Get its folder back if that was reclaimed, and its name unless another has taken it."""
     workspace = workspaces.by_id(db, it.workspace_id or "")
@@ -43,8 +52,9 @@ def _own_name(db: Store, it: Supervisor) -> list[str]:
     if not os.path.isdir(it.directory) or (workspace and not workspace.is_open):
         way_out = f"Run `pcc-session restore {it.name}`" if workspace else "Put it back"
         raise PccError(f"its folder {it.directory} is gone. {way_out}, then start it again.")
-    others = [*sessions.live(db, it.repo), *workspaces.open_in(db, it.repo)]
-    return [] if workspace or it.name in {o.name for o in others} else [f"--name={it.name}"]
+    taken = {s.name for s in sessions.live(db, it.repo)}
+    taken |= {w.name for w in workspaces.open_in(db, it.repo)}
+    return [] if workspace or it.name in taken else [f"--name={it.name}"]
 
 
 def leave(it: Supervisor, session: Session) -> None:

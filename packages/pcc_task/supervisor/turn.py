@@ -56,6 +56,7 @@ class Run:
             cause = f"it was killed by signal {-status}"
         else:
             cause = self.report.error or " ".join(self.complaints) or f"its status was {status}"
+            cause = cause[2:-2] if cause.startswith("['") else cause
         cause = " ".join(cause.split())[:500].rstrip(".")
         if self.it.conversation and not self.is_open:
             raise CannotResume(cause)
