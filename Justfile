@@ -24,3 +24,14 @@ bench *topics:
 # Watch scripted agents work on a scratch clone.
 demo *repo:
     bin/demo "$@"
+
+# Build the editor extension, as dist/parallel-cc.vsix.
+vscode:
+    mkdir -p dist
+    cd packages/vscode && npx --yes --ignore-scripts @vscode/vsce@3.9.2 package \
+        --no-dependencies --allow-missing-repository --skip-license --out ../../dist/parallel-cc.vsix
+
+# Run a Nomad cluster on this machine, for `--provider nomad`.
+cluster:
+    @bin/setup
+    @bin/cluster
