@@ -1,14 +1,31 @@
 """Make isolated boxes, on this machine or in a cloud, and run commands in them."""
 
+import sys
+
 COLUMNS = {
-    "box": ("name", "provider", "state", "network", "created_at", "expires_at", "kept_in"),
+    "box": (
+        "name",
+        "provider",
+        "state",
+        "presence",
+        "network",
+        "created_at",
+        "expires_at",
+        "kept_in",
+    ),
     "step": ("id", "state", "exit_code", "started_at", "note", "command"),
     "takeover": ("name", "state", "asked_by", "started_at", "expires_at", "reason", "note"),
+    "template": ("name", "source", "cached_bytes", "description"),
     "provider": ("name", "usable", "chosen", "isolation", "network", "hourly_rate", "reason"),
 }
 
 
 def main() -> None:
+    if sys.argv[1:2] in (["_serve"], ["_hold"]):
+        from pcc_sandbox.remote import server
+
+        server.main(*sys.argv[2:])
+        return
     from pcc_common import cli
 
     failure = 125 if cli.called_verb() in ("exec", "attach", "shell") else None

@@ -1,19 +1,39 @@
 """What several verbs take alike."""
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 import click
 
-from pcc_common import inputs
+from pcc_common import cli, inputs
 from pcc_common.errors import PccError, UsageError
 from pcc_common.output import Record
 from pcc_common.store import Store
-from pcc_sandbox import boxes, records
+from pcc_sandbox import boxes, choice, providers, records
 from pcc_sandbox.boxes import Box
 
 NUMBER = click.IntRange(0, 2**62)
 one_box = click.argument("name", metavar="BOX")
 many_boxes = click.argument("names", metavar="BOX...", nargs=-1, required=True)
+
+
+def needs(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The options that make a `choice.Needs`."""
+    for option in (
+        click.option("--edge", is_flag=True, help="It must run at the edge."),
+        click.option(
+            "--compliance",
+            metavar="[STANDARD]",
+            is_flag=False,
+            flag_value=choice.ANY_STANDARD,
+            help="The provider must meet this, or any, standard.",
+        ),
+        click.option("--gpu", is_flag=True, help="It must have a GPU."),
+        click.option("--duration", type=cli.DURATION, help="How long the work is likely to take."),
+        click.option("--provider", metavar="P", help=f"{', '.join(providers.NAMES)} or auto."),
+    ):
+        function = option(function)
+    return function
 
 
 def labels(pairs: Iterable[str]) -> dict[str, str]:

@@ -9,11 +9,11 @@ from pcc_sandbox.provider import BOOT, STDERR, STDOUT
 
 # base64 alone would hold output back until its buffer is full. The end mark lets us leave when the
 # shell does, though a child still has its streams. It arrives in one frame: it is written at once,
-# and each read takes all that the pipe holds.
+# and each read takes all that the pipe holds. A frame ends its line, for services that send lines.
 _SCRIPT = """
     frames() {
       while frame=$(dd bs=1048576 count=1 2>/dev/null | base64) && [ -n "$frame" ]; do
-        printf '%s.' "$frame" || exit
+        printf '%s.\\n' "$frame" || exit
       done
     }
     {

@@ -10,18 +10,20 @@ from pcc_common.config import Config
 from pcc_common.errors import UsageError
 from pcc_common.settings import sandbox as settings
 from pcc_common.store import Store
-from pcc_sandbox import boxes, hosts, lifetime, providers
+from pcc_sandbox import boxes, choice, hosts, lifetime, providers
 from pcc_sandbox.boxes import Box
+from pcc_sandbox.outfitting import Outfit
 from pcc_sandbox.provider import Offer, Place, Unavailable, Wish
 
 
 class Order(NamedTuple):
-    provider: str | None
+    needs: choice.Needs
     name: str | None
     lifetime: float
     network: bool
     hosts: Iterable[str]
     labels: dict[str, str]
+    outfit: Outfit
 
 
 def create(db: Store, config: Config, order: Order) -> Box:
@@ -34,19 +36,29 @@ def create(db: Store, config: Config, order: Order) -> Box:
         boxes.require_free(db, order.name)
     allowed = map(hosts.parse, [*config.get(settings.ALLOW_HOSTS), *order.hosts])
     order = order._replace(hosts=list(dict.fromkeys(allowed)))
-    reasons = []
-    for name in providers.candidates(config, order.provider):
+    config = order.outfit.adjusted(config)
+    chosen = choice.choose(config, order.needs)
+    reasons: list[str] = []
+    told = 0
+    for name in chosen.names:
         try:
-            return _create_with(db, config, order, name)
+            offer = providers.load(name).offer(config, order.network)
+            for passed_over in reasons[told:]:
+                log.say(f"falling back from {passed_over}")
+            told = len(reasons)
+            if chosen.why:
+                log.say(f"auto chose {name}: {chosen.why}.")
+            return _create_with(db, config, order, name, offer)
         except Unavailable as reason:
             reasons.append(f"{name}: {reason}")
     raise Unavailable(f"cannot make a box. {' '.join(reasons)}")
 
 
-def _create_with(db: Store, config: Config, order: Order, provider: str) -> Box:
+def _create_with(db: Store, config: Config, order: Order, provider: str, offer: Offer) -> Box:
     driver = providers.load(provider)
-    offer = driver.offer(config, order.network)
     log.say(_announcement(provider, offer))
+    outfit = order.outfit.for_network(config, offer.network)
+    order = order._replace(hosts=dict.fromkeys([*order.hosts, *outfit.hosts]))
     box_id, now = store.new_id("box"), time.time()
     box = Box(
         id=box_id,
@@ -63,14 +75,14 @@ def _create_with(db: Store, config: Config, order: Order, provider: str) -> Box:
     )
     boxes.add(db, box)
     try:
-        place = driver.create(
-            config, Wish(box.id, order.lifetime, order.network, box.allowed_hosts)
-        )
+        wish = Wish(box.id, order.lifetime, order.network, box.allowed_hosts, order.needs.gpu)
+        place = driver.create(config, wish)
     except BaseException:
         boxes.forget(db, box)
         raise
     expires_at = time.time() + order.lifetime
-    return boxes.change(db, box, state="running", place=place, expires_at=expires_at)
+    box = outfit.apply(db, config, boxes.change(db, box, place=place, expires_at=expires_at))
+    return boxes.change(db, box, state="running")
 
 
 def _announcement(provider: str, offer: Offer) -> str:

@@ -29,6 +29,7 @@ class Wish(NamedTuple):
     lifetime: float
     network: bool
     allowed_hosts: list[str]
+    gpu: bool = False
 
 
 class Offer(NamedTuple):

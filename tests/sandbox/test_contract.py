@@ -83,6 +83,7 @@ def test_arguments_and_variables_arrive_unchanged(tool, box):
 
 def test_commands_start_in_the_working_folder_with_a_home_and_none_of_our_environment(tool, box):
     script = 'mkdir -p sub; pwd; touch "$HOME/mine" && echo "$HOME"; echo "[$LEAK$E2B_API_KEY]"'
+    script += '; echo "$DAYTONA_API_KEY$CLOUDFLARE_SANDBOX_API_KEY$NOMAD_TOKEN"'
     said = tool.sh(box, script, env={"LEAK": "x"}).decode().split()
     assert said == [box["workdir"], box["home"], "[]"]
     assert not box["home"].startswith(box["workdir"] + "/")
@@ -165,10 +166,10 @@ def test_a_secret_is_in_no_command_line_log_or_record(tool, box, kind):
 def test_pause_freezes_the_processes_and_resume_lets_them_go_on(tool, box, kind):
     counter = tool.detach(box, "while echo; do sleep 0.05; done")
     paused = tool.run("pause", box["id"], status=None)
-    if paused.returncode and kind == "docker":
+    if paused.returncode and kind in ("docker", "cloudflare"):
         assert b"cannot pause the box" in paused.stderr
         assert tool.ask("stop", box["id"], counter["id"])[0]["state"] == "stopped"
-        pytest.skip("this engine has no freezer")
+        pytest.skip("this provider has no freezer")
     assert tool.show(box)["state"] == "paused"
     assert "is paused" in tool.refusal("exec", box["id"], "--", "true", status=125)
     before = len(tool.lines(box, "--step", counter["id"]))
@@ -214,7 +215,7 @@ def test_the_provider_ends_a_box_at_its_lifetime_and_a_local_one_keeps_its_files
     world.eventually(lambda: not is_running(waits))
     ended = world.eventually(lambda: (now := tool.show(box))["state"] == "expired" and now)
     assert ended["steps"][0]["state"] == "lost"
-    assert bool(ended["kept_in"]) == (kind != "e2b")
+    assert bool(ended["kept_in"]) == (kind in ("bubblewrap", "srt", "docker", "ssh"))
     if ended["kept_in"]:
         assert tool.lines(box) == ["said"]
         assert ended["kept_in"] in tool.refusal("exec", box["id"], "--", "true", status=125)

@@ -13,7 +13,7 @@ from unittest import mock
 
 from support import world
 
-KINDS = ("bubblewrap", "srt", "docker", "e2b")
+KINDS = ("bubblewrap", "srt", "docker", "e2b", "ssh", "daytona", "cloudflare", "nomad")
 REAL_E2B_KEY = os.environ.get("PCC_TEST_E2B_KEY")
 """Set it to run against the service, at a cost. An E2B_API_KEY that lies around is never used."""
 
@@ -29,14 +29,29 @@ def environment(kind, scratch):
         elif kind == "e2b" and REAL_E2B_KEY:
             real = {"E2B_API_KEY": REAL_E2B_KEY, "E2B_API_URL": "", "E2B_SANDBOX_URL": ""}
             yield {"SANDBOX_PROVIDER": "e2b", **real}
-        elif kind == "e2b":
-            from support import e2b_service
+        elif kind == "ssh":
+            from support import sshd
 
             needs_bubblewrap()
-            service = stack.enter_context(e2b_service.Service(scratch / "e2b"))
-            yield {"SANDBOX_PROVIDER": "e2b", **service.environment()}
+            yield {"SANDBOX_PROVIDER": "ssh", **stack.enter_context(sshd.machine(scratch / "ssh"))}
+        elif kind in ("e2b", "daytona", "cloudflare", "nomad"):
+            yield {
+                "SANDBOX_PROVIDER": kind,
+                **stack.enter_context(service(kind, scratch)).environment(),
+            }
         else:
             yield native(kind, scratch)
+
+
+def service(kind, scratch):
+    """A stand-in for a cloud, or a real Nomad, to enter."""
+    from support import cloudflare_bridge, daytona_service, e2b_service, nomad
+
+    needs_bubblewrap()
+    if kind == "nomad":
+        return nomad.cluster()
+    standins = {"e2b": e2b_service, "daytona": daytona_service, "cloudflare": cloudflare_bridge}
+    return standins[kind].Service(scratch / kind)
 
 
 def native(kind, scratch):

@@ -13,63 +13,37 @@ import shlex
 import struct
 import threading
 import time
-from contextlib import suppress
 from datetime import UTC, datetime
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from types import SimpleNamespace
 
 from pcc_common.errors import PccError
-from pcc_common.settings import sandbox as settings
 from pcc_sandbox.provider import STDOUT, Wish
 from pcc_sandbox.providers.native import PROVIDER as MACHINES
+from support import standins
 
 KEY = "e2b_" + "0" * 40
 DEFAULT_LIFETIME, LONGEST_LIFETIME = 300, 3600
 TEMPLATES = ("base", "custom")
 
 
-class Service:
+class Service(standins.Service):
     def __init__(self, folder, speed=1):
+        super().__init__(folder, _Handler)
         self.speed = speed
-        self.sandboxes = {}
         self.created = []
         """The body of each request for a sandbox."""
         self.pids = count(100)
-        self.lock = threading.RLock()
-        self.config = {settings.NATIVE_ROOT: str(folder), settings.NATIVE_ISOLATION: "bubblewrap"}
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self.server.service = self
-        self.over = threading.Event()
-
-    def __enter__(self):
-        threading.Thread(target=self.server.serve_forever, args=[0.05], daemon=True).start()
-        threading.Thread(target=self._enforce_lifetimes, daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.over.set()
-        for name in list(self.sandboxes):
-            self.kill(name)
-        self.server.shutdown()
-        self.server.server_close()
 
     def environment(self):
-        url = f"http://127.0.0.1:{self.server.server_port}"
-        return {"E2B_API_KEY": KEY, "E2B_API_URL": url, "E2B_SANDBOX_URL": url}
+        return {"E2B_API_KEY": KEY, "E2B_API_URL": self.url, "E2B_SANDBOX_URL": self.url}
 
-    def _enforce_lifetimes(self):
-        while not self.over.wait(0.05):
-            for name, sandbox in list(self.sandboxes.items()):
-                if sandbox.state == "running" and time.time() > sandbox.end:
-                    self.kill(name)
+    def is_due(self, sandbox):
+        return sandbox.state == "running" and time.time() > sandbox.end
 
-    def kill(self, name):
-        with self.lock:
-            if sandbox := self.sandboxes.pop(name, None):
-                MACHINES.remove(sandbox.place)
-
-    def create(self, body):
+    def create(self, body, key):
+        if same := [s for s in list(self.sandboxes.values()) if key and s.key == key]:
+            return 201, _described(same[0])
         self.created.append(body)
         seconds = body.get("timeout", DEFAULT_LIFETIME)
         if body["templateID"] not in TEMPLATES:
@@ -80,7 +54,12 @@ class Service:
         wish = Wish(name, LONGEST_LIFETIME, body.get("allow_internet_access", True), [])
         place, now = MACHINES.create(self.config, wish), time.time()
         sandbox = self.sandboxes[name] = SimpleNamespace(
-            name=name, place=place, state="running", start=now, end=now + seconds / self.speed
+            name=name,
+            key=key,
+            place=place,
+            state="running",
+            start=now,
+            end=now + seconds / self.speed,
         )
         sandbox.variables, sandbox.processes = body["envVars"], {}
         return 201, _described(sandbox)
@@ -154,19 +133,11 @@ def _sample(sandbox):
     }
 
 
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
+class _Handler(standins.Handler):
+    error = staticmethod(_error)
 
-    def handle(self):
-        with suppress(ConnectionError):
-            super().handle()
-
-    def log_message(self, *_):
-        pass
-
-    def serve(self):
-        service, path, body = self.server.service, self.path.partition("?")[0], self.body()
+    def route(self, path, body):
+        service = self.service
         route = re.fullmatch(r"(?:/v2)?/sandboxes(?:/(\w+))?(?:/(\w+))?", path)
         if not route:
             self.envd(path.rpartition("/")[2], body)
@@ -176,26 +147,7 @@ class _Handler(BaseHTTPRequestHandler):
             with service.lock:
                 self.reply(*service.act(self.command, *route.groups(), json.loads(body or "{}")))
         else:
-            self.reply(*service.create(json.loads(body)))
-
-    do_GET = do_POST = do_DELETE = serve
-
-    def body(self):
-        if self.headers["Transfer-Encoding"] != "chunked":
-            return self.rfile.read(int(self.headers["Content-Length"] or 0))
-        body = b""
-        while size := int(self.rfile.readline(), 16):
-            body += self.rfile.read(size + 2)[:-2]
-        self.rfile.readline()
-        return body
-
-    def reply(self, status, value):
-        body = b"" if value is None else json.dumps(value).encode()
-        self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
+            self.reply(*service.create(json.loads(body), self.headers["Idempotency-Key"]))
 
     def envd(self, method, body):
         sandbox = self.server.service.sandboxes.get(self.headers["E2b-Sandbox-Id"])

@@ -14,7 +14,15 @@ from pathlib import Path
 
 from support import world
 
-MODULES = ("e2b", "docker", "psutil", "pcc_common.cli", "pcc_sandbox.running")
+MODULES = (
+    "e2b",
+    "daytona.v2",
+    "websockets.sync.client",
+    "docker",
+    "psutil",
+    "pcc_common.cli",
+    "pcc_sandbox.running",
+)
 
 
 @contextmanager

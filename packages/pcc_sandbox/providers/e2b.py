@@ -14,6 +14,7 @@ from pcc_common.settings import sandbox as settings
 from pcc_sandbox import provider
 from pcc_sandbox.armour import Armour
 from pcc_sandbox.provider import Metrics, Offer, Place, Provider, State, Unavailable, Wish
+from pcc_sandbox.retries import Passing, retried
 
 if TYPE_CHECKING:
     from e2b import Sandbox
@@ -34,14 +35,8 @@ class E2B:
         return Offer("vm", "open" if network else "none", config.get(settings.E2B_RATE))
 
     def create(self, config: Config, wish: Wish) -> Place:
-        with _sdk("create a sandbox", Unavailable) as sdk:
-            sandbox = sdk.create(
-                config.get(settings.E2B_TEMPLATE),
-                timeout=max(math.ceil(wish.lifetime), _TIME_TO_SET_UP),
-                metadata={"pcc.box": wish.id},
-                envs={"PCC_BOX": wish.id},
-                allow_internet_access=wish.network,
-            )
+        sandbox = _create(config.get(settings.E2B_TEMPLATE), wish)
+        with _sdk("set the sandbox up", Unavailable):
             try:
                 said = sandbox.commands.run('id -u; echo "$HOME"', user=USER, shell=_SH).stdout
                 uid, home = said.splitlines()
@@ -54,6 +49,7 @@ class E2B:
                 raise
         return Place({"sandbox": sandbox.sandbox_id}, WORKDIR, home)
 
+    @retried
     def state(self, place: Place) -> State:
         from e2b import NotFoundException
 
@@ -64,6 +60,7 @@ class E2B:
                 return "gone"
         return "paused" if state.value == "paused" else "running"
 
+    @retried
     def shell(self, place: Place) -> provider.Channel:
         name = place.handle["sandbox"]
         with _sdk("run a command in the box") as sdk:
@@ -80,6 +77,7 @@ class E2B:
             return Metrics()
         return Metrics(samples[-1].cpu_used_pct, samples[-1].mem_used, samples[-1].disk_used)
 
+    @retried
     def extend(self, place: Place, expires_at: float) -> float:
         with _sdk("extend the box") as sdk:
             sdk.set_timeout(place.handle["sandbox"], _seconds_until(expires_at))
@@ -91,6 +89,7 @@ class E2B:
         with _sdk("pause the box") as sdk:
             sdk.pause(place.handle["sandbox"])
 
+    @retried
     def resume(self, place: Place, expires_at: float) -> None:
         with _sdk("resume the box") as sdk:
             sdk.connect(place.handle["sandbox"], timeout=_seconds_until(expires_at))
@@ -98,9 +97,23 @@ class E2B:
     def stop(self, place: Place) -> None:
         self.pause(place)
 
+    @retried
     def remove(self, place: Place) -> None:
         with _sdk("kill the box") as sdk:
             sdk.kill(place.handle["sandbox"])
+
+
+@retried
+def _create(template: str, wish: Wish) -> "Sandbox":
+    with _sdk("create a sandbox", Unavailable) as sdk:
+        return sdk.create(
+            template,
+            timeout=max(math.ceil(wish.lifetime), _TIME_TO_SET_UP),
+            metadata={"pcc.box": wish.id},
+            envs={"PCC_BOX": wish.id},
+            allow_internet_access=wish.network,
+            idempotency_key=wish.id,
+        )
 
 
 class _Command:
@@ -160,7 +173,16 @@ def _sdk(doing: str, kind: type[Exception] = PccError) -> Iterator[type["Sandbox
     # The SDK lets the errors of two HTTP libraries through, beside its own.
     except Exception as error:
         cause = str(error).strip().rstrip(".")[:300]
+        if issubclass(kind, PccError) and _may_pass(error):
+            kind = Passing
         raise kind(f"cannot {doing} at E2B: {cause}. Check your plan and network.") from error
+
+
+def _may_pass(error: Exception) -> bool:
+    """The SDK itself retries a refusal that says so, but not a connection that was cut."""
+    import httpx
+
+    return isinstance(error, httpx.TransportError) or getattr(error, "status_code", None) == 500
 
 
 PROVIDER: Provider = E2B()

@@ -34,8 +34,7 @@ class Native:
     def create(self, config: Config, wish: Wish) -> Place:
         from pcc_sandbox.native import launch
 
-        root = os.path.expanduser(config.get(settings.NATIVE_ROOT) or places.folder("boxes"))
-        folder = os.path.join(os.path.realpath(root), wish.id)
+        folder = folder_of(config, wish.id)
         os.makedirs(folder, 0o700)
         try:
             os.mkfifo(f"{folder}/door", 0o600)
@@ -49,7 +48,7 @@ class Native:
             _start(folder, time.time() + wish.lifetime)
         except BaseException:
             process_tree.end(folder)
-            _delete(folder)
+            delete(folder)
             raise
         return Place({"folder": folder}, plan.workdir, plan.home, f"{folder}/work")
 
@@ -92,7 +91,12 @@ class Native:
 
     def remove(self, place: Place) -> None:
         self.stop(place)
-        _delete(place.handle["folder"])
+        delete(place.handle["folder"])
+
+
+def folder_of(config: Config, box_id: str) -> str:
+    root = os.path.expanduser(config.get(settings.NATIVE_ROOT) or places.folder("boxes"))
+    return os.path.join(os.path.realpath(root), box_id)
 
 
 def _srt(config: Config, network: bool) -> str | None:
@@ -127,7 +131,7 @@ def _check_bubblewrap() -> None:
 
 def _start(folder: str, expires_at: float) -> None:
     # Toolchains may be mounted under /tmp, which must hold no link that the box left as a trap.
-    _delete(f"{folder}/tmp")
+    delete(f"{folder}/tmp")
     _make_own(f"{folder}/tmp", 0o1777)
     _set_deadline(folder, math.ceil(expires_at))
     with open(f"{folder}/command.json") as file:
@@ -167,7 +171,7 @@ def _make_own(path: str, mode: int) -> None:
     os.chmod(path, mode)
 
 
-def _delete(path: str) -> None:
+def delete(path: str) -> None:
     with suppress(OSError):
         os.rmdir(path)
     # Go's module cache, for one, is made of folders that cannot be written.

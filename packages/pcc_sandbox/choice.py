@@ -1,0 +1,107 @@
+"""Which providers may make a new box, in what order, and why."""
+
+import os
+from typing import NamedTuple
+
+from pcc_common import clock
+from pcc_common.config import Config, checked
+from pcc_common.errors import UsageError
+from pcc_common.settings import sandbox as settings
+from pcc_sandbox import providers
+from pcc_sandbox.provider import Unavailable
+
+AUTO, ANY_STANDARD = "auto", "any"
+_LONG = 30 * 60
+_FREE_FIRST = ("native", "docker", "nomad", "ssh", "e2b", "daytona", "cloudflare")
+# A laptop may be shut half-way, and an idle Cloudflare container is put to sleep.
+_LASTING_FIRST = ("e2b", "daytona", "nomad", "ssh", "native", "docker", "cloudflare")
+_SOURCES = ("environment", "repository", "user", "default")
+
+
+class Needs(NamedTuple):
+    """What the user said of the box's provider."""
+
+    provider: str | None = None
+    duration: float | None = None
+    gpu: bool = False
+    compliance: str | None = None
+    edge: bool = False
+
+    @property
+    def demands(self) -> list[str]:
+        standard = "" if self.compliance == ANY_STANDARD else f" {self.compliance}"
+        asked = {"--gpu": self.gpu, f"--compliance{standard}": self.compliance, "--edge": self.edge}
+        return [flag for flag, is_asked in asked.items() if is_asked]
+
+
+class Choice(NamedTuple):
+    names: list[str]
+    why: str | None = None
+    """What `auto` went by."""
+
+
+def choose(config: Config, needs: Needs) -> Choice:
+    """Raises if no provider qualifies. One that does may still be unusable, or not set up."""
+    first = needs.provider or _configured(config)
+    why = None
+    if first == AUTO or (not first and (needs.demands or needs.duration)):
+        is_long = (needs.duration or 0) > _LONG
+        names, why = list(_LASTING_FIRST if is_long else _FREE_FIRST), _reason(needs, is_long)
+    elif needs.provider:
+        names = [needs.provider]
+    else:
+        names = [*([first] if first else _usual(config)), *config.get(settings.FALLBACK)]
+    names = list(dict.fromkeys(map(providers.known, names)))
+    objections = {name: _objection(config, needs, name) for name in names}
+    if fit := [name for name in names if not objections[name]]:
+        return Choice(fit, why)
+    said = " ".join(f"{name} {objection}." for name, objection in objections.items())
+    raise Unavailable(f"no provider qualifies. {said} Ask for less, or name another provider.")
+
+
+def _configured(config: Config) -> str | None:
+    """Two keys say the same thing, and the one from the nearer source wins."""
+    found = [config.lookup(settings.PROVIDER), config.lookup(settings.PRIMARY)]
+    return min(found, key=lambda pair: _SOURCES.index(pair[1]))[0]
+
+
+def _usual(config: Config) -> tuple[str, ...]:
+    has_e2b = os.environ.get("E2B_API_KEY") and "e2b" not in banned(config)
+    return ("e2b",) if has_e2b else providers.LOCAL
+
+
+def banned(config: Config) -> list[str]:
+    """A repository or a variable adds to the user's own list, and takes nothing from it."""
+    own = config.user_file.get(settings.NEVER.key) or []
+    return config.get(settings.NEVER) + checked(settings.NEVER, own, config.user_file.path)
+
+
+def _objection(config: Config, needs: Needs, name: str) -> str | None:
+    if name in banned(config):
+        return "is in providers.never"
+    if needs.gpu and not (name == "daytona" or (name == "nomad" and _has_containers(config))):
+        return "has no GPU"
+    if needs.edge and name != "cloudflare":
+        return "is not at the edge"
+    if needs.compliance:
+        if needs.compliance.startswith("-"):
+            raise UsageError("--compliance takes a standard, such as hipaa. Write one after it.")
+        met = list(map(_plain, config.get(settings.COMPLIANCE).get(name, [])))
+        if not met or _plain(needs.compliance) not in (*met, ANY_STANDARD):
+            return "is not listed for that in providers.compliance"
+    return None
+
+
+def _has_containers(config: Config) -> bool:
+    return bool(config.get(settings.NOMAD_IMAGE))
+
+
+def _plain(standard: str) -> str:
+    return "".join(filter(str.isalnum, standard.lower()))
+
+
+def _reason(needs: Needs, is_long: bool) -> str:
+    order = "the machine most likely to stay up" if is_long else "the cheapest"
+    work = f" for {clock.span(needs.duration)} of work" if needs.duration else ""
+    demands = f" and meets {' and '.join(needs.demands)}" if needs.demands else ""
+    return f"{order}{work} that is usable{demands}"

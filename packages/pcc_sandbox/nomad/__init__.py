@@ -1,0 +1,1 @@
+"""What the nomad provider says to a cluster."""

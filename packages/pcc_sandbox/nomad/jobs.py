@@ -1,0 +1,126 @@
+"""A box as a batch job, and the wait until Nomad has placed it. The job holds no secret."""
+
+import json
+import math
+import shlex
+import time
+from typing import Any
+
+from pcc_common import clock, log
+from pcc_common.config import Config
+from pcc_common.settings import sandbox as settings
+from pcc_sandbox import guest
+from pcc_sandbox.nomad.api import Cluster
+from pcc_sandbox.provider import Unavailable, Wish
+
+TASK = "box"
+_SECOND = 10**9
+
+
+def name(box_id: str) -> str:
+    return f"pcc-{box_id}"
+
+
+def isolation(config: Config, network: bool) -> str:
+    """Settled here, because a box is described before it is known where it will run."""
+    if config.get(settings.NOMAD_IMAGE):
+        return "container"
+    return "srt" if network and config.get(settings.NATIVE_ISOLATION) == "srt" else "bubblewrap"
+
+
+def specification(config: Config, wish: Wish) -> dict[str, Any]:
+    resources = {
+        "CPU": config.get(settings.NOMAD_CPU),
+        "MemoryMB": config.get(settings.NOMAD_MEMORY),
+        "Devices": [{"Name": "gpu", "Count": 1}] * wish.gpu,
+    }
+    image = config.get(settings.NOMAD_IMAGE)
+    task = {
+        "Name": TASK,
+        "Resources": resources,
+        "KillTimeout": 20 * _SECOND,
+        "LogConfig": {"MaxFiles": 1, "MaxFileSizeMB": 1},
+        **(_container(image, wish) if image else _native(config, wish)),
+    }
+    # A second run would be an empty box that nobody uses.
+    group = {
+        "Name": TASK,
+        "Tasks": [task],
+        "RestartPolicy": {"Attempts": 0, "Mode": "fail"},
+        "ReschedulePolicy": {"Attempts": 0, "Unlimited": False},
+        "Disconnect": {
+            "LostAfter": round(config.get(settings.NOMAD_LOST_AFTER) * _SECOND),
+            "Replace": False,
+        },
+    }
+    return {"ID": name(wish.id), "Type": "batch", "Datacenters": ["*"], "TaskGroups": [group]}
+
+
+def _native(config: Config, wish: Wish) -> dict[str, Any]:
+    command, *words = shlex.split(config.get(settings.NOMAD_COMMAND))
+    return {
+        "Driver": "raw_exec",
+        "Config": {"command": command, "args": [*words, "_hold", json.dumps(wish._asdict())]},
+        "Env": {"PCC_NATIVE_ISOLATION": isolation(config, wish.network)},
+    }
+
+
+def _container(image: str, wish: Wish) -> dict[str, Any]:
+    report = 'said=$(set_up 2>&1) && live_for "$1" && said=ready; echo "$said" >/local/said'
+    main = guest.argv(f"{report}; keep_time", str(math.ceil(wish.lifetime)))
+    return {
+        "Driver": "docker",
+        "User": "root",
+        "KillSignal": "SIGKILL",
+        "Config": {
+            "image": image,
+            "entrypoint": main[:2],
+            # Nomad would take ${...} for a variable of its own.
+            "args": [word.replace("${", "$${") for word in main[2:]],
+            "init": True,
+            **({} if wish.network else {"network_mode": "none"}),
+        },
+    }
+
+
+def placed(cluster: Cluster, job: str, patience: float) -> str:
+    """The id of the job's allocation, once its task has started."""
+    deadline, pause, told = time.monotonic() + patience, 0.05, False
+    while True:
+        for allocation in cluster.ask("GET", f"job/{job}/allocations"):
+            task = (allocation["TaskStates"] or {}).get(TASK, {})
+            if task.get("StartedAt") and not task["StartedAt"].startswith("0001"):
+                return str(allocation["ID"])
+            if allocation["ClientStatus"] not in ("pending", "running"):
+                raise Unavailable(f"the box did not start ({fault(allocation)}). Check the node.")
+            break
+        else:
+            if pause > 0.2 and not told and (lack := _lack(cluster, job)):
+                log.say(f"waiting in Nomad's queue: no node has enough {lack} free.")
+                told = True
+        if time.monotonic() > deadline:
+            raise Unavailable(
+                f"Nomad did not start the box in {clock.span(patience)}. "
+                "Add nodes, or raise nomad.queueTimeout."
+            )
+        time.sleep(pause)
+        pause = min(pause * 1.2, 2)
+
+
+def fault(allocation: dict[str, Any]) -> str:
+    events = (allocation["TaskStates"] or {}).get(TASK, {}).get("Events") or []
+    telling = [e for e in events if "Fail" in e["Type"] or e["Type"] == "Terminated"]
+    said = telling[-1]["DisplayMessage"] if telling else f"it is {allocation['ClientStatus']}"
+    return " ".join(said.split())[:300]
+
+
+def _lack(cluster: Cluster, job: str) -> str | None:
+    """What the job waits for. Raises if no node could take it, even an empty one."""
+    evaluations = cluster.ask("GET", f"job/{job}/evaluations")
+    failures = [e["FailedTGAllocs"][TASK] for e in evaluations if e.get("FailedTGAllocs")]
+    if not failures:
+        return None
+    if exhausted := [name for failure in failures for name in failure["DimensionExhausted"] or ()]:
+        return str(exhausted[0])
+    why = ", ".join(failures[0]["ConstraintFiltered"] or ()) or "none is ready"
+    raise Unavailable(f"no node can run the box ({why}). See `nomad node status`.")

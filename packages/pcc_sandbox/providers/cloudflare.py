@@ -1,0 +1,213 @@
+"""Boxes as Cloudflare containers, through the HTTP bridge of @cloudflare/sandbox 0.12."""
+
+import binascii
+import json
+import math
+import os
+import time
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from functools import cache
+from typing import TYPE_CHECKING
+
+from pcc_common.config import Config
+from pcc_common.errors import PccError, Refused
+from pcc_common.settings import sandbox as settings
+from pcc_sandbox import guest, provider, retries
+from pcc_sandbox.armour import Armour
+from pcc_sandbox.provider import Metrics, Offer, Place, Provider, State, Unavailable, Wish
+from pcc_sandbox.retries import Passing, retried
+
+if TYPE_CHECKING:
+    import httpx
+
+KEY = "CLOUDFLARE_SANDBOX_API_KEY"
+_NO_KEY = f"{KEY} is not set. Export the bridge's SANDBOX_API_KEY under that name."
+_PIECE = 4 << 20
+"""The bridge takes 32 MiB at most, and holds each piece in a Worker's memory several times."""
+_STREAMS = {"stdout": provider.STDOUT, "stderr": provider.STDERR}
+_START = 'set_up && live_for "$1" && shift && { setsid "$@" </dev/null >/dev/null 2>&1 & }'
+
+
+class Cloudflare:
+    def offer(self, config: Config, network: bool) -> Offer:
+        if not config.get(settings.CLOUDFLARE_URL):
+            account = os.environ.get("CLOUDFLARE_ACCOUNT_ID")
+            raise Unavailable(
+                "CLOUDFLARE_SANDBOX_URL is not set. Deploy the sandbox bridge to "
+                f"{f'account {account}' if account else 'your account'}, and export its address."
+            )
+        if not os.environ.get(KEY):
+            raise Unavailable(_NO_KEY)
+        if not network:
+            raise Unavailable("the bridge cannot close a box's network. Use another provider.")
+        return Offer("container", "open", config.get(settings.CLOUDFLARE_RATE))
+
+    def create(self, config: Config, wish: Wish) -> Place:
+        url = f"{str(config.get(settings.CLOUDFLARE_URL)).rstrip('/')}/v1/sandbox"
+        # This only draws an id. The first command starts the one container that the id can have.
+        try:
+            name = _request("POST", url).json()["id"]
+        except (ValueError, KeyError, TypeError):
+            raise Unavailable(f"{url} is no sandbox bridge. Check its address.") from None
+        place = Place({"url": f"{url}/{name}"}, guest.WORKDIR, guest.HOME)
+        try:
+            seconds = str(math.ceil(wish.lifetime))
+            status, said = _run(place, _START, seconds, *guest.argv("keep_time"))
+            if status:
+                raise Unavailable(f"the image cannot be set up ({said[-200:]}). {guest.NEEDS}")
+        except BaseException:
+            with suppress(PccError):
+                self.remove(place)
+            raise
+        return place
+
+    def state(self, place: Place) -> State:
+        # The bridge answers for a container that has gone by starting an empty one. Only the plain
+        # word counts, since what follows cannot be undone.
+        if _run(place, "has_time || echo ended")[1] != "ended":
+            return "running"
+        self.remove(place)
+        return "gone"
+
+    def shell(self, place: Place) -> provider.Channel:
+        return _Command(place.handle["url"])
+
+    def metrics(self, place: Place) -> Metrics:
+        size = _run(place, f"du -sk {guest.WORKDIR} 2>/dev/null")[1].partition("\t")[0]
+        return Metrics(disk_bytes=int(size) * 1024 if size.isdecimal() else None)
+
+    def extend(self, place: Place, expires_at: float) -> float:
+        status, said = _run(place, 'live_for "$1"', str(math.ceil(expires_at - time.time())))
+        if status:
+            raise PccError(f"cannot extend the box ({said[-200:]}). Fetch your work.")
+        return expires_at
+
+    def pause(self, place: Place) -> None:
+        raise Refused("cannot pause the box: Cloudflare drops an idle one's files. Let it run.")
+
+    def resume(self, place: Place, expires_at: float) -> None:
+        raise Refused("Cloudflare cannot start a box again. Create another.")
+
+    def stop(self, place: Place) -> None:
+        self.remove(place)
+
+    def remove(self, place: Place) -> None:
+        _request("DELETE", place.handle["url"])
+
+
+class _Command:
+    """The bridge gives a command no stdin, so that goes up as files, which `fed` puts together."""
+
+    def __init__(self, url: str) -> None:
+        self._armour, call = Armour(), os.urandom(8).hex()
+        self._files, self._sent = f"{url}/file{guest.CONTROL}/{call}", 0
+        self._response = retried(_exec)(url, guest.argv('fed "$@"', call, *self._armour.argv))
+
+    def write(self, data: bytes) -> None:
+        for start in range(0, len(data), _PIECE):
+            piece = data[start : start + _PIECE]
+            self._put(len(piece), piece)
+
+    def end_input(self) -> None:
+        self._put("end", b".")
+
+    def _put(self, label: object, content: bytes) -> None:
+        try:
+            _request("PUT", f"{self._files}.{self._sent}.{label}", content)
+        except PccError as error:
+            # An end of input after a gap would pass for all of it.
+            self.close()
+            raise BrokenPipeError from error
+        self._sent += 1
+
+    def read(self) -> Iterator[tuple[int, bytes]]:
+        events = _events(self._response)
+        return self._armour.unwrap((_STREAMS[e], text) for e, text in events if e in _STREAMS)
+
+    def status(self) -> int | None:
+        return self._armour.status
+
+    def close(self) -> None:
+        self._response.close()
+
+
+@retried
+def _run(place: Place, call: str, *arguments: str) -> tuple[int, str]:
+    """The status of a call into guest.sh, and what it printed."""
+    said = ""
+    with closing(_exec(place.handle["url"], guest.argv(call, *arguments))) as response:
+        for event, text in _events(response):
+            if event == "exit":
+                return json.loads(text)["exit_code"], said.strip()
+            said += json.loads(text)["error"] if event == "error" else text
+    raise Passing(f"the container broke off ({said.strip()[-200:] or 'no reason'}). Try again.")
+
+
+def _exec(url: str, argv: list[str]) -> "httpx.Response":
+    return _send("POST", f"{url}/exec", json.dumps({"argv": argv}).encode(), stream=True)
+
+
+def _events(response: "httpx.Response") -> Iterator[tuple[str, str]]:
+    """Server-sent events, until the stream ends or breaks."""
+    import httpx
+
+    event = data = ""
+    with suppress(httpx.HTTPError, httpx.StreamError, ValueError):
+        for line in response.iter_lines():
+            name, _, value = line.partition(":")
+            if name == "event":
+                event = value.strip()
+            elif name == "data":
+                data += value.strip()
+            elif not line and event:
+                is_output = event in _STREAMS
+                yield event, binascii.a2b_base64(data).decode("latin-1") if is_output else data
+                event = data = ""
+
+
+@retried
+def _request(method: str, url: str, content: bytes | None = None) -> "httpx.Response":
+    return _send(method, url, content, stream=False)
+
+
+def _send(method: str, url: str, content: bytes | None, *, stream: bool) -> "httpx.Response":
+    if not (key := os.environ.get(KEY, "").strip()):
+        raise PccError(_NO_KEY, code="no_key")
+    import httpx
+
+    kind = "application/octet-stream" if method == "PUT" else "application/json"
+    headers = {"Authorization": f"Bearer {key}", "Content-Type": kind}
+    # A command may be silent for any length of time.
+    timeout = httpx.Timeout(120, connect=15, read=None if stream else 120)
+    try:
+        client = _client()
+        request = client.build_request(
+            method, url, content=content, headers=headers, timeout=timeout
+        )
+        response = client.send(request, stream=stream)
+        if response.is_success:
+            return response
+        said = response.read().decode(errors="replace")
+    except httpx.LocalProtocolError:
+        raise Unavailable(f"{KEY} is not a key. Export the bridge's SANDBOX_API_KEY.") from None
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise Passing(f"cannot reach the bridge ({error}). Check your network.") from error
+    if response.status_code == 401:
+        raise Unavailable(f"the bridge refuses {KEY}. Export its SANDBOX_API_KEY.")
+    with suppress(ValueError, KeyError, TypeError):
+        said = str(json.loads(said)["error"])
+    message = f"the bridge says {response.status_code}: {said[:200]}. See `wrangler tail`."
+    if response.status_code in retries.STATUSES:
+        raise Passing(message, response.headers.get("Retry-After"))
+    raise Unavailable(message)
+
+
+@cache
+def _client() -> "httpx.Client":
+    import httpx
+
+    return httpx.Client()
+
+
+PROVIDER: Provider = Cloudflare()

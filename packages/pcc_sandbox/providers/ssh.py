@@ -1,0 +1,178 @@
+"""Native boxes on another machine, reached with the user's own ssh."""
+
+import io
+import json
+import os
+import re
+import select
+import subprocess
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from pcc_common import log, places
+from pcc_common.config import Config
+from pcc_common.errors import PccError
+from pcc_common.settings import sandbox as settings
+from pcc_sandbox.provider import (
+    STDERR,
+    STDOUT,
+    Channel,
+    Metrics,
+    Offer,
+    Place,
+    Provider,
+    State,
+    Unavailable,
+    Wish,
+)
+from pcc_sandbox.remote.client import Call, Silence
+from pcc_sandbox.retries import Passing, retried
+
+# ssh keeps the first value that it is given for an option, and the user's stand between these.
+_FIRM = ("BatchMode=yes", "ForwardAgent=no", "ForwardX11=no", "ClearAllForwardings=yes")
+_USUAL = ("RemoteCommand=none", "ConnectTimeout=10", "ServerAliveInterval=15")
+# As sshd does to the surplus when many connect at once.
+_DROPPED = re.compile("Connection (reset|closed)|closed by remote host|Broken pipe|no answer")
+_LONGEST_SOCKET_PATH = 85
+
+
+class Ssh:
+    def offer(self, config: Config, network: bool) -> Offer:
+        said = _ask(_route(config), "offer", network=network)
+        return Offer(said["isolation"], said["network"])
+
+    def create(self, config: Config, wish: Wish) -> Place:
+        route = _route(config)
+        try:
+            said = _ask(route, "create", wish=wish._asdict())
+        except BaseException:
+            with suppress(PccError):
+                Call(_Process(route), "discard", id=wish.id).result()
+            raise
+        kept_in = f"{route['host']}:{said['kept_in']}"
+        return Place(route | said["handle"], said["workdir"], said["home"], kept_in)
+
+    def state(self, place: Place) -> State:
+        state: State = _about(place, "state")
+        return state
+
+    @retried
+    def shell(self, place: Place) -> Channel:
+        with _failures(place.handle["host"]):
+            return Call(_Process(place.handle), "shell", folder=place.handle["folder"])
+
+    def metrics(self, place: Place) -> Metrics:
+        return Metrics(*map(_about(place, "metrics").get, Metrics._fields))
+
+    def extend(self, place: Place, expires_at: float) -> float:
+        _about(place, "extend", seconds=expires_at - time.time())
+        return expires_at
+
+    def pause(self, place: Place) -> None:
+        _about(place, "pause")
+
+    def resume(self, place: Place, expires_at: float) -> None:
+        _about(place, "resume", seconds=expires_at - time.time())
+
+    def stop(self, place: Place) -> None:
+        _about(place, "stop")
+
+    def remove(self, place: Place) -> None:
+        _about(place, "remove")
+
+
+def _route(config: Config) -> dict[str, str]:
+    if not (host := config.get(settings.SSH_HOST)):
+        raise Unavailable("ssh.host is not set. Set it to a machine that has pcc installed.")
+    options = json.dumps(config.get(settings.SSH_OPTIONS))
+    return {"host": host, "options": options, "command": config.get(settings.SSH_COMMAND)}
+
+
+def _about(place: Place, verb: str, **arguments: object) -> Any:
+    return _ask(place.handle, verb, folder=place.handle["folder"], **arguments)
+
+
+@retried
+def _ask(route: dict[str, str], verb: str, **arguments: object) -> Any:
+    with _failures(route["host"]):
+        return Call(_Process(route), verb, **arguments).result()
+
+
+@contextmanager
+def _failures(host: str) -> Iterator[None]:
+    try:
+        yield
+    except Silence as silence:
+        kind = Passing if _DROPPED.search(str(silence)) else Unavailable
+        raise kind(
+            f"cannot run pcc on {host} ({silence}). Check that `ssh {host} pcc-sandbox --version` "
+            "works without a question, or set ssh.command."
+        ) from None
+
+
+class _Process:
+    def __init__(self, route: dict[str, str]) -> None:
+        argv = [
+            *("ssh", "-T", *(f"-o{option}" for option in _FIRM), *json.loads(route["options"])),
+            *(f"-o{option}" for option in (*_USUAL, *_sharing(route))),
+            *("--", route["host"], f"{route['command']} _serve"),
+        ]
+        log.command(argv)
+        pipe = subprocess.PIPE
+        try:
+            # In a session of its own, so that Ctrl-C is ours to pass on to the command.
+            self._ssh = subprocess.Popen(
+                argv, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+            )
+        except FileNotFoundError:
+            raise Unavailable("ssh is not installed. Install OpenSSH's client.") from None
+        assert isinstance(self._ssh.stdin, io.FileIO) and self._ssh.stdout and self._ssh.stderr
+        self._input, self._out, self._err = self._ssh.stdin, self._ssh.stdout, self._ssh.stderr
+
+    def write(self, data: bytes) -> None:
+        rest = memoryview(data)
+        while rest:
+            try:
+                rest = rest[self._input.write(rest) :]
+            except ValueError:
+                raise BrokenPipeError from None
+
+    def end_input(self) -> None:
+        self._input.close()
+
+    def read(self) -> Iterator[tuple[int, bytes]]:
+        streams = {self._out: STDOUT, self._err: STDERR}
+        while streams:
+            # The shared connection, once started, may keep stderr open for as long as it lasts.
+            is_over = self._ssh.poll() is not None
+            if not (ready := select.select([*streams], [], [], 0.25)[0]) and is_over:
+                return
+            for pipe in ready:
+                if data := pipe.read(1 << 20):
+                    yield streams[pipe], data
+                else:
+                    del streams[pipe]
+
+    def status(self) -> int | None:
+        return self._ssh.wait()
+
+    def close(self) -> None:
+        self._ssh.terminate()
+        self._ssh.wait()
+        for pipe in (self._input, self._out, self._err):
+            pipe.close()
+
+
+def _sharing(route: dict[str, str]) -> tuple[str, ...]:
+    """One connection serves every call of the next minute, and spares each a login."""
+    name = zlib.crc32(os.fsencode(route["host"] + route["options"]))
+    path = os.path.join(places.folder(), f"ssh-{name:08x}")
+    if len(os.fsencode(path)) > _LONGEST_SOCKET_PATH or re.search(r'["%$\\]', path):
+        return ()
+    return "ControlMaster=auto", f'ControlPath="{path}"', "ControlPersist=60"
+
+
+PROVIDER: Provider = Ssh()

@@ -1,0 +1,1 @@
+"""Native boxes on another machine, where pcc is installed too."""
