@@ -52,9 +52,7 @@ async def answer(
             call = call_of(context)
             call.whole = entry.whole
             await tasks.start(report_progress, context, call)
-            result = await entry.answer(call, arguments)
-            if call.images and _is_codex(context):
-                result.structured_content = None
+            result = for_client(context, await entry.answer(call, arguments))
         except Exception as error:
             known = errors.explain(error)
             if known.code == "internal":
@@ -81,6 +79,12 @@ async def report_progress(context: Context, call: Call, task_status: TaskStatus[
         if not pause.cancel_called:
             await report()
         pause = anyio.CancelScope()
+
+
+def for_client(context: Context, result: types.CallToolResult) -> types.CallToolResult:
+    if any(part.type == "image" for part in result.content) and _is_codex(context):
+        result.structured_content = None
+    return result
 
 
 def _is_codex(context: Context) -> bool:

@@ -1,0 +1,1 @@
+"""`pcc-mcp bridge`: a remote server's tools, with this machine's files."""

@@ -1,0 +1,140 @@
+"""The server that the agent sees."""
+
+import json
+import logging
+import os
+import signal
+from contextlib import suppress
+from typing import Any
+
+import anyio
+from anyio.abc import TaskGroup
+from mcp import MCPError, types
+from mcp.server.lowlevel import NotificationOptions, Server
+from mcp.server.session import ServerSession
+from mcp.server.stdio import stdio_server
+from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
+
+from pcc_common import __version__, errors, log
+from pcc_common.errors import PccError
+from pcc_mcp import children, entries, server
+from pcc_mcp.bridge import syncing
+from pcc_mcp.bridge.connection import CONNECT_TOOL, Connection
+from pcc_mcp.bridge.endpoint import Endpoint
+from pcc_mcp.bridge.forwarding import forward
+from pcc_mcp.bridge.heartbeat import Heartbeat
+from pcc_mcp.server import Context
+
+INSTRUCTIONS = (
+    "These tools run commands in isolated boxes on another machine. Start a box, fill it with "
+    f"sandbox_sync, run commands, pull what you need, and stop it. If {CONNECT_TOOL} is the only "
+    "tool, call it."
+)
+CONNECT = types.Tool(
+    name=CONNECT_TOOL,
+    description=(
+        "Connect to the server of boxes, or check the connection. Until your user has signed in "
+        "it gives the link for them; after a cancelled sign-in it begins a new one."
+    ),
+    input_schema={"type": "object", "properties": {}},
+)
+
+# Some clients list tools only once, so the first list waits this long for the server's.
+_FIRST_LIST_SECONDS = 5
+
+
+class Bridge:
+    def __init__(self, endpoint: Endpoint, directory: str, tasks: TaskGroup) -> None:
+        self.directory = directory
+        self.connection = Connection(endpoint, tasks, self._announce)
+        self.heartbeat = Heartbeat(self.connection)
+        self.client: ServerSession | None = None
+        """Once it has been given a list of tools."""
+        self.changes = InMemorySubscriptionBus()
+        self.server: Server[Any] = Server(
+            "parallel-cc-bridge",
+            version=__version__,
+            instructions=INSTRUCTIONS,
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
+            on_subscriptions_listen=ListenHandler(self.changes),
+        )
+
+    async def _list_tools(self, context: Context, params: object) -> types.ListToolsResult:
+        if not self.connection.needs_sign_in:
+            with anyio.move_on_after(_FIRST_LIST_SECONDS), suppress(PccError):
+                await self.connection.require()
+        self.client = context.session
+        tools = {tool.name: tool for tool in self.connection.tools}
+        if tools:
+            tools |= {name: entry.listing for name, entry in syncing.TOOLS.items()}
+        if not tools or not self.connection.endpoint.key:
+            tools[CONNECT_TOOL] = CONNECT
+        return types.ListToolsResult(tools=list(tools.values()))
+
+    async def _announce(self) -> None:
+        await self.changes.publish(ToolsListChanged())
+        if self.client and self.client.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+            await self.client.send_tool_list_changed()
+
+    async def _call_tool(
+        self, context: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        name, arguments = params.name, params.arguments or {}
+        try:
+            if name == CONNECT_TOOL:
+                return await self._connect()
+            self.heartbeat.first_call.set()
+            if entry := syncing.TOOLS.get(name):
+                call = syncing.SyncCall(self.connection, self.directory, str(arguments.get("id")))
+                return await server.answer(context, entry, lambda _: call, arguments)
+            progress = context.session.report_progress
+            result = await forward(self.connection, name, arguments, progress)
+            return server.for_client(context, result)
+        except MCPError:
+            raise
+        except Exception as error:
+            said = entries.text(str(errors.explain(error)))
+            return types.CallToolResult(content=[said], is_error=True)
+
+    async def _connect(self) -> types.CallToolResult:
+        try:
+            await self.connection.require(may_sign_in=True)
+            status = {"connected": True, "next": "If no new tools appear, reconnect this server."}
+        except PccError:
+            if not (link := self.connection.link):
+                raise
+            advice = "Give your user this link. The tools appear when they have signed in."
+            status = {"connected": False, "url": link, "next": advice}
+        return types.CallToolResult(content=[entries.text(json.dumps(status))])
+
+
+def serve(endpoint: Endpoint, directory: str) -> None:
+    if not log.debugging():  # The SDK logs a traceback for each connection that breaks.
+        logging.disable(logging.CRITICAL)
+    anyio.run(_serve, endpoint, directory)
+
+
+async def _serve(endpoint: Endpoint, directory: str) -> None:
+    async with stdio_server() as (reader, writer), anyio.create_task_group() as tasks:
+        bridge = Bridge(endpoint, directory, tasks)
+        tasks.start_soon(bridge.connection.keep_trying)
+        tasks.start_soon(bridge.heartbeat.beat)
+        tasks.start_soon(_leave_on_signal, bridge)
+        options = NotificationOptions(tools_changed=True)
+        await bridge.server.run(
+            reader, writer, bridge.server.create_initialization_options(options)
+        )
+        await bridge.heartbeat.leave()
+        tasks.cancel_scope.cancel()
+
+
+async def _leave_on_signal(bridge: Bridge) -> None:
+    with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, signal.SIGHUP) as received:
+        number = await anext(received)
+        children.interrupt_all()
+        with anyio.CancelScope(shield=True):
+            await bridge.heartbeat.leave()
+        # The thread that reads stdin cannot be stopped.
+        os._exit(128 + number)

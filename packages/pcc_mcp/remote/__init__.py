@@ -1,0 +1,1 @@
+"""`pcc-mcp serve --http`: boxes for agents on other machines."""

@@ -1,0 +1,80 @@
+"""Where the server listens, and what its callers call it."""
+
+import ipaddress
+import socket
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from pcc_common.errors import PccError, UsageError
+
+PORT = 4748
+LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return ipaddress.ip_address(host or "").is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def checked_url(url: str, source: str) -> str:
+    """URL, if a key may be sent to it."""
+    try:
+        parts = urlsplit(url)
+        is_whole = parts.hostname and parts.port != 0 and parts.scheme in ("http", "https")
+    except ValueError:
+        is_whole = False
+    if not is_whole or "@" in parts.netloc or parts.fragment or " " in url or not url.isprintable():
+        raise UsageError(f"{source} is not an address. Write it like https://boxes.example.com.")
+    if parts.scheme == "http" and not is_loopback(parts.hostname):
+        raise UsageError(f"{source} would carry keys in the clear. Use https://, or a tunnel.")
+    return url
+
+
+class Address(NamedTuple):
+    host: str = "127.0.0.1"
+    port: int = PORT
+    url: str | None = None
+    certificate: str | None = None
+    private_key: str | None = None
+    behind_proxy: bool = False
+
+    def listen(self) -> tuple[socket.socket, str]:
+        """The listening socket, and the origin that callers use."""
+        family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
+        try:
+            listener = socket.create_server((self.host, self.port), family=family, backlog=1024)
+        except OSError as error:
+            cause = (error.strerror or str(error)).partition(" (")[0].lower()
+            where = f"{self.host}, port {self.port}"
+            raise PccError(f"cannot listen on {where}: {cause}. See --host and --port.") from None
+        # Connections inherit it. asyncio sets it only on sockets that it has made itself.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if self.url:
+            scheme, host, *_ = urlsplit(self.url.lower())
+            return (
+                listener,
+                f"{scheme}://{host.removesuffix(':443' if scheme == 'https' else ':80')}",
+            )
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        scheme = "https" if self.certificate else "http"
+        return listener, f"{scheme}://{host}:{listener.getsockname()[1]}"
+
+    def check(self) -> None:
+        if self.private_key and not self.certificate:
+            raise UsageError("--tls-key goes with --tls-cert. Give both.")
+        if not (is_loopback(self.host) or self.certificate or self.behind_proxy):
+            raise UsageError(
+                f"on {self.host}, keys would cross the network in the clear. "
+                "Give --tls-cert and --tls-key, or --behind-proxy if a proxy in front does TLS."
+            )
+        if self.url:
+            if urlsplit(checked_url(self.url, "--url")).path.rstrip("/") not in ("", "/mcp"):
+                raise UsageError("the server cannot live under a path. Give --url a host alone.")
+        elif (
+            self.behind_proxy
+            or self.host in ("", "0.0.0.0", "::")
+            or not (self.certificate or self.host in ("127.0.0.1", "localhost", "::1"))
+        ):
+            raise UsageError("links need the address that callers use. Give it with --url.")

@@ -1,0 +1,146 @@
+"""The HTTP server, put together."""
+
+import logging
+import os
+import signal
+import ssl
+from collections.abc import Callable
+from functools import partial
+from types import SimpleNamespace
+
+import anyio
+import uvicorn
+from mcp.server.auth import routes as auth_routes
+from mcp.server.auth.settings import AuthSettings, ClientRegistrationOptions, RevocationOptions
+from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
+from pydantic import AnyHttpUrl
+from starlette.applications import Starlette
+from starlette.requests import ClientDisconnect
+from starlette.routing import Route
+
+from pcc_common import log, presence, store
+from pcc_common.errors import PccError, UsageError
+from pcc_mcp import children, server
+from pcc_mcp.remote import consent, downloads, gate, keys, oauth, routes, transfers
+from pcc_mcp.remote.accounts import AccountCall
+from pcc_mcp.remote.address import Address
+from pcc_mcp.remote.limits import Limits
+from pcc_mcp.tools import boxes, logs, reviews
+
+GROUPS = (boxes, logs, reviews)
+
+INSTRUCTIONS = (
+    "These tools run commands in isolated boxes on another machine. Start a box, fill it with "
+    "sandbox_sync, run commands, pull what you need, and stop it."
+)
+
+_PRUNE_SECONDS = 60
+# Longer than clients keep an idle connection, or a call might be sent on one that we are closing.
+_KEEP_ALIVE_SECONDS = 120
+
+
+class Site:
+    """Listens from the moment it is made, and answers once it is run."""
+
+    def __init__(self, address: Address, limits: Limits) -> None:
+        self.listener, origin = address.listen()
+        self.url = origin + gate.MCP_PATH
+        self.db = store.connect(patience=10).require(keys.SCHEMA)
+        self.authority = oauth.Authority(self.db, origin)
+        moving = {entry.listing.name: entry for entry in transfers.entries(self.db, origin)}
+        tools = server.build([*GROUPS, SimpleNamespace(**moving)], self._call_of, INSTRUCTIONS)
+        self.sessions = StreamableHTTPSessionManager(tools)
+        signing_in = _sign_in_routes(self.authority)
+        mcp = Route(gate.MCP_PATH, StreamableHTTPASGIApp(self.sessions))
+        app = Starlette(
+            routes=[mcp, *routes.build(self.db), *signing_in],
+            exception_handlers=dict.fromkeys((PccError, OSError, ClientDisconnect), routes.explain),
+        )
+        self.gate = gate.Gate(app, self.authority, limits, {route.path for route in signing_in})
+        self.http = uvicorn.Server(_configuration(self.gate, address))
+
+    def run(self) -> None:
+        # The SDK and uvicorn log each bad request, and some with a traceback.
+        if not log.debugging():
+            logging.disable(logging.CRITICAL)
+        anyio.run(self._run)
+
+    def _call_of(self, context: server.Context) -> AccountCall:
+        assert context.request
+        visitor = gate.visitor_of(context.request)
+        return transfers.LinkingCall(visitor, self.db, self.authority.origin)
+
+    async def _run(self) -> None:
+        async with self.sessions.run(), anyio.create_task_group() as tasks:
+            tasks.start_soon(self._prune)
+            tasks.start_soon(self._answer)
+            with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as received:
+                await anext(received)
+            # Calls may last an hour, so none is waited for. Boxes and detached commands go on.
+            children.interrupt_all()
+            os._exit(0)
+
+    async def _answer(self) -> None:
+        # `serve` would take the signals for itself, and wait for every open stream.
+        self.http.lifespan = self.http.config.lifespan_class(self.http.config)
+        await self.http.startup([self.listener])
+        await self.http.main_loop()
+
+    async def _prune(self) -> None:
+        jobs: list[Callable[[], None]] = [
+            partial(downloads.prune, self.db),
+            self.authority.prune,
+            self.gate.anonymous_rate.prune,
+            presence.prune,
+        ]
+        while True:
+            for job in jobs:
+                try:
+                    job()
+                except Exception as error:
+                    log.fault("MCP server", error)
+            await anyio.sleep(_PRUNE_SECONDS)
+
+
+def _sign_in_routes(authority: oauth.Authority) -> list[Route]:
+    # As a field of this model, an origin keeps its spelling, which clients compare exactly.
+    urls = AuthSettings.model_validate(
+        {"issuer_url": authority.origin, "resource_server_url": None}
+    )
+    scopes = [oauth.SCOPE]
+    return [
+        Route(oauth.CONSENT_PATH, partial(consent.page, authority), methods=["GET", "POST"]),
+        *auth_routes.create_protected_resource_routes(
+            AnyHttpUrl(authority.origin + gate.MCP_PATH), [urls.issuer_url], scopes
+        ),
+        *auth_routes.create_auth_routes(
+            authority,
+            urls.issuer_url,
+            client_registration_options=ClientRegistrationOptions(
+                enabled=True, valid_scopes=scopes, default_scopes=scopes
+            ),
+            revocation_options=RevocationOptions(enabled=True),
+        ),
+    ]
+
+
+def _configuration(app: gate.Gate, address: Address) -> uvicorn.Config:
+    configuration = uvicorn.Config(
+        app,
+        interface="asgi3",
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        access_log=False,  # It would hold the secrets of download links.
+        server_header=False,
+        proxy_headers=address.behind_proxy,
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        ssl_certfile=address.certificate,
+        ssl_keyfile=address.private_key,
+    )
+    try:
+        configuration.load()
+    except OSError as error:
+        cause = "they are no PEM pair" if isinstance(error, ssl.SSLError) else error.strerror
+        raise UsageError(f"cannot use --tls-cert and --tls-key: {cause}. Check both.") from None
+    return configuration

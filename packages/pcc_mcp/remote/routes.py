@@ -1,0 +1,78 @@
+"""What does not fit in an MCP message: uploads, downloads, and an agent's signs of life."""
+
+import tempfile
+from functools import partial
+
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.routing import Route
+
+from pcc_common import errors, log, places, presence
+from pcc_common.errors import UsageError
+from pcc_common.store import Store
+from pcc_mcp import calls
+from pcc_mcp.excerpts import Excerpt
+from pcc_mcp.remote import downloads, gate, wire
+from pcc_mcp.remote.accounts import AccountCall
+
+_UNPACK = 'mkdir -p -- "$1" && cd -- "$1" && exec tar -xzof -'
+_STATUSES = {"not_found": 404, "limit": 413, "usage": 400, "refused": 403}
+
+
+def build(db: Store) -> list[Route]:
+    return [
+        Route("/v1/boxes/{box:path}/sync", _upload, methods=["POST"]),
+        Route(downloads.PATH + "{secret}", partial(_download, db)),
+        Route("/v1/agents/{agent}/heartbeat", partial(_hear, presence.PRESENT), methods=["POST"]),
+        Route("/v1/agents/{agent}/leave", partial(_hear, presence.LEFT), methods=["POST"]),
+    ]
+
+
+async def explain(request: Request, error: Exception) -> Response:
+    if isinstance(error, ClientDisconnect):
+        return Response(status_code=400)
+    known = errors.explain(error)
+    if known.code not in _STATUSES:
+        log.fault("MCP server", error)
+    return gate.refusal(request, _STATUSES.get(known.code, 500), str(known))
+
+
+async def _upload(request: Request) -> Response:
+    """The archive is opened in the box, as its user, and only once all of it has arrived."""
+    call, dest = AccountCall(gate.visitor_of(request)), request.query_params.get("dest") or "."
+    limits = call.account.limits
+    if int(request.headers.get("Content-Length", 0)) > limits.transfer_bytes:
+        raise limits.too_large("the upload")
+    if dest.startswith("/") or ".." in dest.split("/") or "\0" in dest:
+        raise UsageError("dest leads out of the box's working folder. Give a folder under it.")
+    box, said = await call.own_box(request.path_params["box"]), Excerpt()
+    async with call.account.uploading:
+        with tempfile.TemporaryFile(dir=places.folder()) as archive:
+            async for chunk in request.stream():
+                if archive.tell() + len(chunk) > limits.transfer_bytes:
+                    raise limits.too_large("the upload")
+                archive.write(chunk)
+            size = archive.tell()
+            archive.seek(0)
+            unpack = ("sh", "-c", _UNPACK, "sh", f"./{dest}")
+            words = calls.argv("sandbox exec", box, *unpack, no_log=True, timeout=3600)
+            if await call.run(words, said.add, said.add, archive):
+                raise UsageError(f"cannot unpack the tar.gz in {dest}: {said.last_words}.")
+    return JSONResponse({"dest": dest, "bytes": size})
+
+
+async def _download(db: Store, request: Request) -> Response:
+    copy = downloads.find(db, request.path_params["secret"])
+    if not copy or copy.account != gate.visitor_of(request).account.name or not copy.file.exists():
+        problem = "there is no such download, or it has expired. Ask sandbox_get for a new link."
+        raise UsageError(problem, code="not_found")
+    # A page from a box must never run as one of this site's.
+    headers = {"X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"}
+    return FileResponse(copy.file, 200, headers, "application/octet-stream", filename=copy.name)
+
+
+async def _hear(word: str, request: Request) -> Response:
+    if not wire.AGENT_ID.fullmatch(given := request.path_params["agent"]):
+        raise UsageError("that is no agent's id. Use up to 200 printable ASCII characters.")
+    presence.report(gate.visitor_of(request).account.agent(given), word)
+    return JSONResponse({"presence": word})

@@ -1,0 +1,59 @@
+"""The tools that move files, as a server that has none of the caller's files offers them."""
+
+from copy import copy
+from typing import Annotated, Any, NoReturn
+
+from pcc_common.errors import Refused
+from pcc_common.store import Store
+from pcc_mcp.calls import Call, Record
+from pcc_mcp.entries import READS, Entry, about, tool
+from pcc_mcp.remote import downloads
+from pcc_mcp.remote.accounts import AccountCall, Visitor
+from pcc_mcp.tools import transfers
+from pcc_mcp.tools.boxes import BoxId
+
+
+class Link(transfers.Download):
+    archive: Annotated[bool, about("Whether it is a folder's tar.gz.")]
+
+
+class LinkingCall(AccountCall):
+    """A report's attachments have links to the board, which a remote agent cannot open."""
+
+    def __init__(self, visitor: Visitor, db: Store, origin: str) -> None:
+        super().__init__(visitor)
+        self.db = db
+        self.origin = origin
+
+    async def records(
+        self, command: str, /, *operands: str, stdin: str = "", **flags: Any
+    ) -> list[Record]:
+        found = await super().records(command, *operands, stdin=stdin, **flags)
+        for file in (file for record in found for file in record.get("attachments", ())):
+            secret = downloads.share(self.db, self.visitor.key, file["path"], file["name"])
+            file["url"] = self.origin + downloads.PATH + secret
+        return found
+
+
+def entries(db: Store, origin: str) -> list[Entry]:
+    async def sandbox_get(call: Call, id: BoxId, path: transfers.BoxPath) -> Link:
+        assert isinstance(call, AccountCall)
+        made, secret, is_archive = await downloads.make(db, call, id, path)
+        return Link(
+            url=origin + downloads.PATH + secret,
+            bytes=made.size,
+            text=transfers.short_text(made.file),
+            archive=is_archive,
+        )
+
+    async def need_the_bridge(call: Call, **arguments: Any) -> NoReturn:
+        raise Refused(
+            "this tool reads and writes files on your machine, so it needs the bridge. "
+            f"Connect with `pcc-mcp bridge {origin}/mcp` as a stdio server."
+        )
+
+    sandbox_get.__doc__ = transfers.sandbox_get.listing.description
+    local = [copy(transfers.sandbox_sync), copy(transfers.sandbox_pull)]
+    for entry in local:
+        entry.function = need_the_bridge
+    return [*local, tool(READS, open_world=True)(sandbox_get)]

@@ -1,0 +1,146 @@
+"""The bridge with an API key."""
+
+import json
+import os
+import re
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+
+from pcc_common.config import Config
+from pcc_common.errors import UsageError
+from pcc_mcp.bridge.endpoint import HOSTED_API, HOSTED_MCP, Endpoint
+from support import boxes, world
+
+
+def test_only_what_differs_goes_up_and_only_by_the_adapters_routes(bridge, account, front, repo):
+    client = bridge(PCC_BRIDGE_KEY=account()[1])
+    assert {"sandbox_exec", "sandbox_sync", "sandbox_review", "logs_tail"} <= client.tools()
+    box = client.call("sandbox_start")["id"]
+    world.write(repo, {"large": os.urandom(300_000), "new ü.txt": "draft", ".env": "SECRET"})
+    first = client.call("sandbox_sync", id=box, localPath=str(repo))
+    assert (first["files"], first["noted"][0]["path"]) == (3, ".env")
+
+    world.write(repo, {"README.md": "edited\n"})
+    front.reset()
+    assert client.call("sandbox_sync", id=box, localPath=".")["files"] == 1
+    assert sum(len(it.body) for it in front.seen) < 50_000
+    client.call("sandbox_exec", id=box, cmd="rev README.md > out; echo box >> 'new ü.txt'")
+    assert client.call("sandbox_pull", id=box, path=".", localPath=".")["files"] == 2
+    assert (repo / "out").read_text() == "detide\n"
+    assert (repo / "new ü.txt").read_text() == "draftbox\n"
+    assert not (repo / ".pcc-bridge").exists()
+    assert b".pcc-bridge" not in boxes.sh(box, "ls -A").stdout
+
+    known = {"sandbox_exec": {"id", "cmd", "note", "timeoutSec"}, "sandbox_get": {"id", "path"}}
+    for path, headers, body in front.seen:
+        assert re.match(r"/mcp$|/v1/boxes/[\w-]+/sync\?dest=|/v1/(downloads|agents)/", path)
+        assert ("authorization" in headers) != path.startswith("/v1/downloads/")
+        if b'"tools/call"' in body:
+            params = json.loads(body)["params"]
+            assert params["arguments"].keys() <= known[params["name"]]
+    assert len({it.headers["x-psbx-agent"] for it in front.seen}) == 1
+
+    world.write(repo, {"larger": os.urandom(1_500_000)})
+    assert "limit of 1 MiB" in client.failure("sandbox_sync", id=box, localPath=".")
+    assert "there is no box" in client.failure("sandbox_pull", id="x", path=".", localPath=".")
+
+
+def test_a_call_that_is_cut_off_never_runs_twice(bridge, account, front, server):
+    client = bridge(PCC_BRIDGE_KEY=account()[1], PSBX_ADAPTER_SILENCE_MS="30000")
+    box = client.call("sandbox_start")["id"]
+    for fault in ("drop", "cut", "502"):
+        front.faults = [(b"sandbox_exec", fault)]
+        said = client.failure("sandbox_exec", id=box, cmd=f"echo {fault} >> ran")
+        assert "may have run" in said and "sandbox_status" in said
+    front.faults = [(b"sandbox_get", "cut")]
+    assert client.call("sandbox_get", id=box, path="ran")["text"] == "drop\ncut\n502\n"
+
+    front.reset()
+    front.faults = [(b"sandbox_status", "cut"), *[(b"logs_tail", "cut")] * 2]
+    assert "sandbox_report" in client.failure("sandbox_status", id=box)
+    assert "Try it again" in client.failure("logs_tail", id=box)
+    assert (front.count(b"sandbox_status"), front.count(b"logs_tail")) == (1, 2)
+
+    server.kill()
+    server.start()
+    assert client.call("sandbox_exec", id=box, cmd="echo >> ran; wc -l < ran")["stdout"] == "4\n"
+
+
+def test_silence_is_an_error(bridge, account, front):
+    client = bridge(PCC_BRIDGE_KEY=account()[1], PSBX_ADAPTER_SILENCE_MS="2000")
+    world.eventually(lambda: "sandbox_stop" in client.tools())
+    front.faults = [(b"sandbox_stop", "mute")]
+    assert "fell silent" in client.failure("sandbox_stop", id="any")
+
+
+def test_progress_and_cancellation_pass_through_and_nothing_else_does(bridge, account, front):
+    client = bridge(PCC_BRIDGE_KEY=account()[1], PSBX_TOOL_TIMEOUT_SEC="1920")
+    box = client.call("sandbox_start")["id"]
+    meta = {"progressToken": "mine", "conversation": "private words"}
+    review = {"name": "sandbox_review", "arguments": {"what": "Try it"}, "_meta": meta}
+    waiting = client.begin("tools/call", **review)
+    progress = client.wait("method", "notifications/progress")["params"]
+    assert progress["progressToken"] == "mine" and not front.count(b"private words")
+    world.run("pcc-review", "submit", re.search(r"r-\w+", progress["message"])[0], "--text=Good")
+    answer = client.wait("id", waiting)["result"]["structuredContent"]
+    assert (answer["report"]["text"], answer["callerWaitMaxSec"]) == ("Good", 1800)
+
+    def states():
+        return [step["state"] for step in client.call("sandbox_status", id=box)["steps"]]
+
+    running = client.begin(
+        "tools/call", name="sandbox_exec", arguments={"id": box, "cmd": "sleep 600"}
+    )
+    world.eventually(lambda: states() == ["running"])
+    client.send(method="notifications/cancelled", params={"requestId": running})
+    world.eventually(lambda: states() == ["stopped"])
+
+
+def test_it_beats_as_the_supervisors_agent_and_leaves_however_it_ends(
+    bridge, account, front, server
+):
+    hurried = (
+        "from pcc_mcp.bridge import heartbeat; heartbeat.BEAT_SECONDS = 1;"
+        "from pcc_mcp.__main__ import main; main()"
+    )
+    argv, key = (sys.executable, "-c", hurried, "bridge", server.origin), account()[1]
+    endings = (None, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+    clients = {n: bridge(*argv, PCC_BRIDGE_KEY=key, PCC_AGENT_ID=f"agent{n}") for n in endings}
+    box = clients[None].call("sandbox_start")["id"]
+    world.eventually(lambda: front.count(b"/v1/agents/agentNone/heartbeat") >= 2)
+    for number, client in clients.items():
+        world.eventually(lambda client=client: "sandbox_exec" in client.tools())
+        if number:
+            client.process.send_signal(number)
+            assert client.process.wait(timeout=60) == 128 + number
+        else:
+            assert client.close() == 0
+        assert front.count(f"/v1/agents/agent{number}/leave".encode()) == 1
+    assert boxes.ask("show", box)[0]["presence"] == "left"
+
+
+def test_a_wrong_key_is_named_and_opens_no_browser(bridge):
+    client = bridge(PCC_BRIDGE_KEY="wrong")
+    assert client.tools() == {"parallelsandbox_connect"}
+    assert "refused the key" in client.failure("parallelsandbox_connect")
+    assert not Path("opened").exists()
+
+
+def test_the_adapters_variables_count_only_for_their_own_server(monkeypatch):
+    def read(url=None):
+        return Endpoint.read(url, Config(None))
+
+    for url in (None, "http://boxes.example/mcp", "boxes.example", "https://me:secret@x.example"):
+        with pytest.raises(UsageError):
+            read(url)
+    monkeypatch.setenv("PARALLELSANDBOX_API_KEY", "theirs")
+    assert read()[:3] == (HOSTED_MCP, HOSTED_API, "theirs")
+    monkeypatch.setenv("PARALLELSANDBOX_MCP_URL", "https://mcp.example/mcp")
+    monkeypatch.setenv("PARALLELSANDBOX_API_URL", "https://api.example/")
+    assert read()[:3] == ("https://mcp.example/mcp", "https://api.example", "theirs")
+    other = read("https://other.example")
+    assert other[:3] == ("https://other.example/mcp", "https://other.example", None)
+    assert [other.wait_for(tool) / 60 for tool in ("sandbox_takeover", "sandbox_exec")] == [31, 65]
