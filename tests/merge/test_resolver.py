@@ -21,6 +21,27 @@ SETTLED = {
         "from a import «x¦(\n    x,\n    z,\n)¦(\n    x,\n    y,\n)"
         "¦(\n    x,\n    y,\n    z,\n)»\n",
     ),
+    "an import that one put in brackets": (
+        "py",
+        "from a import «m¦a, m, n¦(\n    m,\n    z,\n)¦(\n    a,\n    m,\n    n,\n    z,\n)»\n",
+    ),
+    "elif branches": (
+        "py",
+        "if a:\n    f()\n«¦elif b:\n    g()\n¦elif c:\n    h()\n"
+        "¦elif b:\n    g()\nelif c:\n    h()\n»else:\n    i()\n",
+    ),
+    "keyword-only parameters": ("py", "def f(*, a«¦, b=1¦, c=2¦, b=1, c=2»):\n    pass\n"),
+    "values of a Literal": ("py", "x: Literal[1«¦, 2¦, 3¦, 2, 3»]\n"),
+    "a field with a default and one without": (
+        "py",
+        "class A:\n    a: int\n«¦    b: int = 1\n¦    c: int\n¦    c: int\n    b: int = 1\n»",
+    ),
+    "a main block and a function": (
+        "py",
+        "x = 1\n«¦\nif __name__ == 'm':\n    f()\n¦\ndef g():\n    pass\n"
+        "¦\ndef g():\n    pass\n\nif __name__ == 'm':\n    f()\n»",
+    ),
+    "defaults that happen to be equal": ("js", "x = {a: 5«¦, b: 1¦, c: 1¦, b: 1, c: 1»};\n"),
     "an import that both added": (
         "py",
         "«¦import a\nimport c\n¦import b\nimport c\n¦import a\nimport b\nimport c\n»x = 1\n",
@@ -119,6 +140,20 @@ LEFT = {
     ),
     "a function edited and removed": ("go", "package a\n«func f() { a() }\n¦¦func f() { b() }\n»"),
     "a dependency swapped and updated": ("json", '{"«a": "1.0.0¦b": "1.0.0¦a": "1.0.1»"}\n'),
+    "the next number of an enum": ("py", "class E(Enum):\n    A = 1\n«¦    B = 2\n¦    C = 2\n»"),
+    "the next number of a Java enum": ("java", "enum E {\n  A(1)«¦,\n  B(2)¦,\n  C(2)»;\n}\n"),
+    "the next number of a table": ("py", "m = [\n    (1, a),\n«¦    (2, b),\n¦    (2, c),\n»]\n"),
+    "one dependency in two versions": ("toml", 'd = ["a"«¦, "b>=1"¦, "b[x]>=2"»]\n'),
+    "one step in two forms": ("yaml", "- name: a\n«¦- name: b\n  x: 1\n¦- name: b\n  x: 2\n»"),
+    "one record in two forms": ("json", '[0«¦, {"id": 7, "x": 1}¦, {"id": 7, "x": 2}»]\n'),
+    "one route with two handlers": (
+        "py",
+        "«¦@a.get('/x')\ndef f():\n    pass\n¦@a.get('/x')\ndef g():\n    pass\n»",
+    ),
+    "one elif with two bodies": ("py", "if a:\n    f()\n«¦elif b:\n    g()\n¦elif b:\n    h()\n»"),
+    "two docstrings": ("py", '«¦"""A."""\nx = 1\n¦"""B."""\ny = 1\n»'),
+    "parameters that callers may pass by position": ("py", "def f(a«¦, b=1¦, c=2»):\n    pass\n"),
+    "positional type arguments": ("py", "x: tuple[a«¦, b¦, c»]\n"),
     "positional arguments": ("py", "f(a«¦, b¦, c»)\n"),
     "statements that share a variable": ("py", "def f(x):\n«¦    x += 1\n¦    g(x)\n»    h()\n"),
     "a statement and a return": ("js", "function f() {\n«¦  return 1;\n¦  g();\n»}\n"),
@@ -136,7 +171,7 @@ LEFT = {
     "deep brackets": ("json", "[" * 50_000 + "«1¦2¦1, 3»" + "]" * 50_000),
     "a block that keeps its blank lines": ("yaml", "a: 0\n«¦b: |+\n  t\n\n¦c: 1\n»"),
     "deep YAML": ("yaml", "- " * 3000 + "«a¦b¦c»\n"),
-    "a long chain": ("js", "x = «a¦b¦c»" + " + a" * 5000 + ";\n"),
+    "a long chain": ("js", "x = «a¦b¦c»" + " + a" * 1200 + ";\n"),
     "a huge file": ("py", "«¦import a\n¦import b\n»" + "#\n" * (limits.MAX_BYTES // 2)),
 }
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from heapq import merge as merge_sorted
 from itertools import pairwise, takewhile
 
+from pcc_merge.resolver import rivals
 from pcc_merge.resolver.align import common
 from pcc_merge.resolver.items import WORD, Item, Slot
 from pcc_merge.resolver.language import Order
@@ -12,6 +13,15 @@ from pcc_merge.resolver.strategies import Strategy, UnsettledError
 
 def combine(first: list[Slot], second: list[Slot], order: Order) -> tuple[list[Slot], Strategy]:
     """Return the slots of both runs, each run in its own order, and how that was justified."""
+    for one_run, other_run in ((first, second), (second, first)):
+        # One side may have had to put brackets around the names of an import.
+        if one_run and all(slot.item.is_import for slot in other_run):
+            if _brackets_an_import(one_run[0].item, b"("):
+                names, how = combine(one_run[1:], other_run, order)
+                return [one_run[0], *names], how
+            if _brackets_an_import(one_run[-1].item, b")"):
+                names, how = combine(one_run[:-1], other_run, order)
+                return [*names, one_run[-1]], how
     shared = common(first, second)
     if len(shared) == min(len(first), len(second)):
         return max(first, second, key=len), Strategy.SUPERSET
@@ -25,6 +35,11 @@ def combine(first: list[Slot], second: list[Slot], order: Order) -> tuple[list[S
     for (a, b), (c, d) in pairwise([(-1, -1), *shared, (len(first), len(second))]):
         slots += _interleave(first[a + 1 : c], second[b + 1 : d], order) + first[c : c + 1]
     return slots, strategy
+
+
+def _brackets_an_import(item: Item, bracket: bytes) -> bool:
+    owner = item.core.parent
+    return item.text == bracket and owner is not None and owner.language.is_import(owner)
 
 
 def occurs_once(item: Item, order: Order | None) -> bool:
@@ -42,10 +57,12 @@ def _justify(one: list[Item], other: list[Item], order: Order) -> Strategy:
     if not items:
         raise UnsettledError("Both sides wrote a comment at the same place.")
     rows = order is Order.ROWS and not any(item.core.margin.strip() for item in items)
-    if order in (Order.POSITIONS, Order.ROWS) and not rows and not all(i.names for i in items):
+    named = all(item.names or item.core.language.is_placeless(item.core) for item in items)
+    if order in (Order.POSITIONS, Order.ROWS) and not rows and not named:
         raise UnsettledError("Both sides added at the same position, and position has meaning.")
     if all(item.is_import for item in items):
         return Strategy.IMPORTS
+    rivals.refuse(one, other)
     if order is Order.STEPS:
         _require_independent(one, other)
         _require_independent(other, one)
@@ -95,9 +112,17 @@ def _interleave(first: list[Slot], second: list[Slot], order: Order) -> list[Slo
         return first or second
     one, other = ([*takewhile(lambda slot: slot.item.is_import, run)] for run in (first, second))
     if one or other:
-        return [*_sorted_or_joined(one, other), *first[len(one) :], *second[len(other) :]]
+        return [*_sorted_or_joined(one, other), *_joined(first[len(one) :], second[len(other) :])]
     if order is Order.FREE and all(_among_sorted(run[0].item) for run in (first, second)):
         return _sorted_or_joined(first, second)
+    return _joined(first, second)
+
+
+def _joined(first: list[Slot], second: list[Slot]) -> list[Slot]:
+    if first and second:
+        last, following = first[-1].item.core, second[0].item.core
+        if last.language.precedes(following, last):
+            return second + first
     return first + second
 
 

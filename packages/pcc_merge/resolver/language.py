@@ -54,6 +54,12 @@ class Language(NamedTuple):
     is_prose: Callable[[Node], bool] = lambda node: False
     # Lists that the grammar leaves as loose tokens, to be merged by lines that end in commas.
     has_rows: Callable[[Node], bool] = lambda node: False
+    # What an item is, if a list has room for only one such and it defines no name.
+    role: Callable[[Node], bytes | None] = lambda node: None
+    # Whether the first item has to stand before the second, though they were added apart.
+    precedes: Callable[[Node, Node], bool] = lambda first, second: False
+    # Items whose place means nothing, in a list where that of others does.
+    is_placeless: Callable[[Node], bool] = lambda node: False
     # Items that are joined into one when both sides add the same name.
     joinable: Collection[str] = ()
     # Statements after which nothing runs.

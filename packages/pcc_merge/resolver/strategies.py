@@ -47,7 +47,7 @@ MEASURED = {
     Strategy.NEIGHBOURS: (246, 375),
     Strategy.SUPERSET: (22, 27),
     Strategy.IMPORTS: (44, 77),
-    Strategy.ENTRIES: (36, 67),
+    Strategy.ENTRIES: (37, 66),
     Strategy.DEFINITIONS: (72, 113),
     Strategy.COMMENTS: (1, 1),
     Strategy.TOKENS: (30, 54),

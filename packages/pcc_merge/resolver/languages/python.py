@@ -50,6 +50,38 @@ def is_docstring(node: Node) -> bool:
     return alone and node.type == "string" and node.text.endswith((b'"""', b"'''"))
 
 
+def role(node: Node) -> bytes | None:
+    if node.type == "elif_clause" or _is_main_block(node):
+        return b" ".join([node.children[0].text, *node.texts("condition")]).replace(b"'", b'"')
+    return b"a docstring" if any(map(is_docstring, node.parts[:1])) else None
+
+
+def precedes(first: Node, second: Node) -> bool:
+    """The main block runs what is above it, and a dataclass has its defaults last."""
+    return _is_main_block(second) or (_has_default(first), _has_default(second)) == (False, True)
+
+
+def _is_main_block(node: Node) -> bool:
+    return node.text.startswith(b"if __name__ ==")
+
+
+def _has_default(node: Node) -> bool | None:
+    """None for what is no annotated field."""
+    is_field = node.type == "expression_statement" and node.names and node.parts[0].field("type")
+    return bool(node.parts[0].field("right")) if is_field else None
+
+
+def is_placeless(node: Node) -> bool:
+    """A keyword-only parameter, or a value of a `Literal`."""
+    owner = node.parent
+    if owner and owner.type == "parameters":
+        earlier = (part.text for part in owner.parts if part.start < node.start)
+        return any(text.startswith(b"*") for text in earlier)
+    if owner and owner.type == "type_parameter":
+        owner = owner.parent
+    return owner is not None and owner.text.partition(b"[")[0].endswith(b"Literal")
+
+
 def compiles(text: bytes) -> bool:
     with warnings.catch_warnings(action="ignore"):
         try:
@@ -64,7 +96,9 @@ LANGUAGE = Language(
     lists={
         **dict.fromkeys(("module", "block"), STATEMENTS),
         **dict.fromkeys(("list", "set", "dictionary"), ENTRIES),
-        **dict.fromkeys(("argument_list", "parameters"), ARGUMENTS),
+        **dict.fromkeys(("argument_list", "parameters", "type_parameter"), ARGUMENTS),
+        "subscript": Listing(Order.POSITIONS, b",", opens_at="["),
+        "if_statement": Listing(Order.FREE, opens_at="block", closes_at="else_clause"),
         "tuple": Listing(Order.ROWS, b","),
         **dict.fromkeys(IMPORTS, IMPORTED),
     },
@@ -73,6 +107,9 @@ LANGUAGE = Language(
     scopes={"function_definition", "class_definition"},
     is_import=lambda node: node.type in IMPORTS,
     is_prose=is_docstring,
+    role=role,
+    precedes=precedes,
+    is_placeless=is_placeless,
     jumps={"return_statement", "raise_statement", "break_statement", "continue_statement"},
     assignments={"assignment": "left", "augmented_assignment": "left"},
     accepts=compiles,
