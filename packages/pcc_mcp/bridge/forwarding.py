@@ -7,7 +7,7 @@ import httpx2
 from mcp import MCPError, types
 from mcp.client.oauth import AuthorizationRequiredError, OAuthError
 from mcp.shared.dispatcher import ProgressFnT
-from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
+from mcp.shared.exceptions import SessionNotFoundError
 
 from pcc_common import clock
 from pcc_common.errors import PccError
@@ -28,6 +28,8 @@ _HOW_TO_CHECK = {
     "sandbox_review": "The review stands. Go on with its reviewId, and do not ask again.",
 }
 _CHECK_STEPS = "Look at the steps in sandbox_status before you run it again."
+# A proxy's 502 arrives as an internal error.
+_LOST = (types.CONNECTION_CLOSED, types.INTERNAL_ERROR, types.PARSE_ERROR)
 
 
 class CutOff(PccError):
@@ -71,13 +73,17 @@ async def _send(
         except OAuthError as error:
             raise PccError(f"{name} did not run: {cause_of(error)}.") from None
         except MCPError as error:
-            if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
+            if _was_never_sent(error):
                 raise PccError(
                     f"{name} did not run: cannot reach the server ({cause_of(error)}). Try again."
                 ) from None
-            # A proxy's 502 arrives as an internal error.
-            is_lost = error.error.code in (types.INTERNAL_ERROR, types.PARSE_ERROR)
-            if is_lost or isinstance(error, ConnectionClosedError):
+            if error.error.code in _LOST:
                 raise CutOff(cause_of(error)) from None
             raise
     raise PccError(f"{name} did not run: the server keeps ending the session. Try again later.")
+
+
+def _was_never_sent(error: MCPError) -> bool:
+    # The SDK gives the same cause when it cannot reconnect to a call that is under way.
+    is_first_try = error.error.message.startswith("HTTP request failed")
+    return is_first_try and isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from io import BytesIO
 from typing import IO, Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import anyio
 import httpx2
@@ -19,7 +19,7 @@ from pcc_common import errors
 from pcc_common.errors import PccError
 from pcc_mcp.bridge.connection import Connection, cause_of
 from pcc_mcp.bridge.forwarding import forward
-from pcc_mcp.remote.address import checked_url
+from pcc_mcp.remote.address import checked_url, is_loopback
 
 STAGING = ".pcc-bridge"
 
@@ -48,8 +48,10 @@ class Shell:
     @asynccontextmanager
     async def output(self) -> AsyncIterator[AsyncIterator[bytes]]:
         link = (await self._ask("sandbox_get", path=f"{self.folder}/out"))["url"]
-        # The link is its own credential, and may lead to a store that must not see ours.
         url = checked_url(link, "the server's download link")
+        if _is_here(url) and not _is_here(self.connection.endpoint.url):
+            raise PccError("the server's download link leads to this machine. Check its --url.")
+        # The link is its own credential, and may lead to a store that must not see ours.
         async with self.connection.http.stream("GET", url, auth=None) as response:
             await _require_success(response, "download")
             yield response.aiter_bytes()
@@ -96,6 +98,10 @@ class _Body:
         self.file.seek(0)
         while chunk := self.file.read(_CHUNK):
             yield chunk
+
+
+def _is_here(url: str) -> bool:
+    return is_loopback(urlsplit(url).hostname)
 
 
 def _pack(archive: IO[bytes], members: dict[str, IO[bytes]]) -> None:
