@@ -43,8 +43,9 @@ class Registries(NamedTuple):
         for client, key in ((npm, "cafile"), (pip, "cert")):
             if certificates := _certificates(client.pop(key, "")):
                 contents[f"{key}.pem"], client[key] = certificates, f"{own}/{key}.pem"
-        if certificates := _certificates(os.environ.get("NODE_EXTRA_CA_CERTS", "")):
-            contents["node.pem"], variables["NODE_EXTRA_CA_CERTS"] = certificates, "node.pem"
+        for name in ("NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE"):
+            if certificates := _certificates(os.environ.get(name, "")):
+                contents[f"{name}.pem"], variables[name] = certificates, f"{name}.pem"
         contents |= {"npmrc": _ini(npm), "pip.conf": b"[global]\n" + _ini(pip)}
         exports = (f"export {k}={shlex.quote(f'{own}/{file}')}\n" for k, file in variables.items())
         return {f"{_OWN}/{name}": data for name, data in contents.items()}, "".join(exports)

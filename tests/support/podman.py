@@ -30,9 +30,10 @@ events_logger = "file"
 
 
 @contextmanager
-def engine(programs=()):
+def engine(programs=(), add=None):
     """Yields the environment for `--provider docker`. The image is busybox and these PROGRAMS.
 
+    ADD is given the path of the image's tar, to put more in it.
     Create boxes with --no-network: a network needs /dev/net/tun, which may be closed to this user.
     """
     podman = world.needs("podman")
@@ -42,6 +43,8 @@ def engine(programs=()):
     world.write(home / ".config/containers", config)
     (home / "run").mkdir(0o700)
     _root_file_system(home / "root.tar", programs)
+    if add:
+        add(home / "root.tar")
     options = {
         "cwd": home,
         "env": {"HOME": home, "XDG_RUNTIME_DIR": home / "run", "PATH": "/usr/sbin:/usr/bin:/bin"},
