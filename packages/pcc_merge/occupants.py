@@ -1,6 +1,6 @@
 """Who is working in a checkout."""
 
-from pcc_common import sessions
+from pcc_common import git, sessions
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, Refused
 from pcc_common.repos import Checkout
@@ -28,3 +28,9 @@ def require_no_others(caller: Caller, checkout: Checkout) -> None:
 def require_at_rest(checkout: Checkout, where: str = "it", error: type[PccError] = Refused) -> None:
     if checkout.operation:
         raise error(f"a {checkout.operation} is under way in {where}. Finish or abort that first.")
+
+
+def require_merged(checkout: Checkout) -> None:
+    """A `git stash pop` leaves conflicts with no operation under way."""
+    if git.fields(checkout.path, "ls-files", "-z", "--unmerged"):
+        raise Refused("it has unmerged files. Resolve them and `git add` them first.")

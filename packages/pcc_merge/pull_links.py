@@ -3,13 +3,13 @@
 import json
 import re
 
-from pcc_common import forge, locks, log, workspaces
+from pcc_common import branches, forge, locks, log, workspaces
 from pcc_common.branches import Refs
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError
 from pcc_common.forge import Pull
 from pcc_common.repos import Repo
-from pcc_merge.pull_requests import GH_TIMEOUT, branch_of
+from pcc_merge.pull_requests import GH_TIMEOUT
 
 _START, _END = "<!-- pcc:siblings -->", "<!-- /pcc:siblings -->"
 _SECTION = re.compile(rf"\s*{_START}.*?{_END}", re.DOTALL)
@@ -37,7 +37,7 @@ class Links:
 
 def _link(caller: Caller, target: str, batch: set[str]) -> None:
     repo = caller.repo
-    others = {branch_of(w) for w in workspaces.open_in(caller.db, repo.key)} - batch
+    others = {branches.of(w) for w in workspaces.open_in(caller.db, repo.key)} - batch
     page = forge.pulls(repo, timeout=GH_TIMEOUT)
     names = batch | others.intersection(pull.branch for pull in page if pull.is_open)
     tips = Refs(repo).commits

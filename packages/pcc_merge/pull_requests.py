@@ -38,11 +38,6 @@ class Work(NamedTuple):
         return self.workspace.name if self.workspace else self.branch
 
 
-def branch_of(workspace: Workspace) -> str:
-    checkout = workspace.checkout
-    return (checkout.branch if checkout else None) or workspace.branch
-
-
 def work_named(caller: Caller, name: str | None, wishes: Wishes) -> Work:
     """A workspace, else a branch. With no NAME, what is checked out here."""
     db, key = caller.db, caller.repo.key
@@ -51,13 +46,13 @@ def work_named(caller: Caller, name: str | None, wishes: Wishes) -> Work:
         raise UsageError("no branch is checked out here. Name a workspace or a branch.")
     workspace = workspaces.find(db, key, name) if name else None
     if not (workspace and workspace.is_open):
-        on_it = (w for w in workspaces.open_in(db, key) if branch_of(w) == branch)
+        on_it = (w for w in workspaces.open_in(db, key) if branches.of(w) == branch)
         ended, workspace = workspace, next(on_it, None)
         if ended and not workspace and not git.commit(key, f"refs/heads/{branch}"):
             raise Refused(f"{ended.name} is {ended.state}. See `pcc-session restore --help`.")
     if workspace:
         target = wishes.target or workspace.target
-        return Work(branch_of(workspace), target, workspace, workspace.checkout)
+        return Work(branches.of(workspace), target, workspace, workspace.checkout)
     target = wishes.target or branches.default(caller.repo, caller.config)
     return Work(branch, target, None, None if name else caller.checkout)
 

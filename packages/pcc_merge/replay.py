@@ -4,7 +4,7 @@ import os
 import re
 from functools import cached_property
 
-from pcc_common import git, merged
+from pcc_common import git, log, merged
 from pcc_common.errors import Refused
 from pcc_merge import history, trials
 from pcc_merge.trials import Conflict, Trial
@@ -20,7 +20,7 @@ class Stuck(Refused):
     code = "conflict"
 
     def __init__(self, what: str, conflicts: list[Conflict]) -> None:
-        super().__init__(f"{what} conflicts in {trials.listed(conflicts)}.")
+        super().__init__(f"{what} conflicts in {log.listed(conflicts)}.")
         self.conflicts = conflicts
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from pcc_common import git
@@ -93,11 +93,6 @@ def settled(bench: Workbench, trial: Trial) -> str:
         if conflict.mode and conflict.result and conflict.resolvable
     }
     return bench.edited(trial.tree, entries)
-
-
-def listed(things: Iterable[object], most: int = 5) -> str:
-    names = list(dict.fromkeys(map(str, things)))
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
 def _message_types(fields: Iterator[str]) -> dict[str, set[str]]:

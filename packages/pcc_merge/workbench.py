@@ -77,9 +77,7 @@ class Workbench:
         return snapshots.commit(self.repo.key, tree, parents, "pcc", env=self.objects)
 
     def changed(self, old: str, new: str) -> dict[str, str]:
-        """The paths that differ, each with git's letter for how."""
-        fields = self.text("diff-tree", "-r", "-z", "--name-status", old, new).split("\0")
-        return dict(zip(fields[1::2], fields[::2], strict=False))
+        return git.changed(self.repo.key, old, new, env=self.objects)
 
     def read(self, ids: Sequence[str]) -> list[bytes]:
         request = "".join(f"{name}\n" for name in ids).encode()

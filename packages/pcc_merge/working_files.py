@@ -12,12 +12,6 @@ from pcc_merge.workbench import Entry
 _LOCK_PATIENCE = 3
 
 
-def changed(directory: str, old: str, new: str) -> dict[str, str]:
-    """The paths that differ, each with git's letter for how."""
-    fields = git.fields(directory, "diff-tree", "-r", "-z", "--name-status", old, new)
-    return dict(zip(fields[1::2], fields[::2], strict=True))
-
-
 def replaced(directory: str, old: str, new: str) -> dict[str, Entry]:
     """What OLD has at each path that differs in NEW. Where it has nothing, the mode is zero."""
     fields = git.fields(directory, "diff-tree", "-r", "-z", old, new)

@@ -2,7 +2,7 @@
 
 import time
 
-from pcc_common import clock, events, repos
+from pcc_common import branches, clock, events, repos
 from pcc_common.output import Record
 from pcc_common.store import Store
 from pcc_merge_watch.findings import Finding
@@ -38,7 +38,7 @@ def tell(db: Store, repo_key: str, merge: Record, address: str) -> None:
     if not address:
         return
     text = (
-        f"{merge['branch']} was {_WAYS[merge['how']]} into {short_ref(merge['target_ref'])} "
+        f"{merge['branch']} was {_WAYS[merge['how']]} into {branches.short(merge['target_ref'])} "
         f"by {merge['merged_by']}, as {merge['target_commit'][:12]}. "
         "To build on it, run `pcc-merge rebase`."
     )
@@ -47,8 +47,18 @@ def tell(db: Store, repo_key: str, merge: Record, address: str) -> None:
     events.post(db, repo_key, "branch_merged", text, to=address, data=data, once=once)
 
 
-def short_ref(ref: str) -> str:
-    return ref.split("/", 2)[2]
+def forget_undone(db: Store, repo_key: str) -> None:
+    """A landing that was taken back is no merge, and landing the same tip again is a new one."""
+    undone = """
+        SELECT m.id, m.branch FROM events e JOIN merges m ON m.repo = e.repo
+        WHERE e.repo = ? AND e.kind = 'landing_undone' AND e.at > m.detected_at
+        AND (m.target, m.target_commit)
+            = (json_extract(e.data, '$.target'), json_extract(e.data, '$.commit'))"""
+    for merge_id, branch in db.execute(undone, [repo_key]).fetchall():
+        with db.transaction():
+            db.execute("DELETE FROM merges WHERE id = ?", [merge_id])
+            afresh = "UPDATE merge_watches SET seen = NULL, merged = 0, gone_at = NULL"
+            db.execute(f"{afresh} WHERE repo = ? AND branch = ?", [repo_key, branch])
 
 
 def select(db: Store, condition: str, *values: object) -> list[Record]:

@@ -9,9 +9,6 @@ from pcc_common.errors import UsageError
 from pcc_common.repos import Repo
 from pcc_common.sessions import Session
 from pcc_common.store import Store
-from pcc_merge_watch import merges
-
-_NAMED = 8
 
 
 def audience(caller: Caller) -> list[tuple[Session, str]]:
@@ -54,12 +51,12 @@ def _tell_one(
     head = git.commit(session.path, "HEAD") if checkout else None
     if not checkout or not head or not (fork := git.ask(repo.key, "merge-base", head, new)):
         return
-    moved = _differences(repo, fork, new)
+    moved = set(git.changed(repo.key, fork, new))
     if moved and old and git.commit(repo.key, old):
-        moved &= _differences(repo, old, new)
+        moved &= git.changed(repo.key, old, new).keys()
     if not moved:
         return
-    committed = moved & _differences(repo, fork, head)
+    committed = moved & git.changed(repo.key, fork, head).keys()
     if committed and _has_landed(db, repo, session, head, new):
         committed = set()
     paths = sorted(committed | moved & {change.path for change in snapshots.changes(checkout)})
@@ -68,10 +65,9 @@ def _tell_one(
     # The same commit comes by again when the local target catches up with the remote's.
     last = ("--literal-pathspecs", "rev-list", "-1", new, "--", *paths[:200])
     commit = git.text(repo.key, *last)
-    more = f" and {len(paths) - _NAMED} more" if len(paths) > _NAMED else ""
     text = (
-        f"{merges.short_ref(ref)} has changed files that you have changed too: "
-        f"{', '.join(paths[:_NAMED])}{more}. "
+        f"{branches.short(ref)} has changed files that you have changed too: "
+        f"{log.listed(paths, 8)}. "
         "`pcc-merge check` shows any conflict, and `pcc-merge rebase` catches up."
     )
     data = {"target": target, "target_ref": ref, "commit": commit, "paths": paths}
@@ -85,7 +81,3 @@ def _has_landed(db: Store, repo: Repo, session: Session, head: str, target: str)
     if workspace := workspaces.by_id(db, session.address):
         return merged.of_workspace(repo, workspace, head, [target]) is not None
     return merged.find(repo, head, target) is not None
-
-
-def _differences(repo: Repo, older: str, newer: str) -> set[str]:
-    return set(git.fields(repo.key, "diff-tree", "-r", "-z", "--name-only", older, newer))

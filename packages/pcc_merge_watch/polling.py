@@ -70,6 +70,7 @@ def _vanished(caller: Caller, key: str, root: str) -> Iterator[PccError]:
 
 def _poll(caller: Caller, offline: bool) -> None:
     db, repo = caller.db, caller.repo
+    merges.forget_undone(db, repo.key)
     listeners = moves.audience(caller)
     stored = watches.stored(db, repo.key)
     # Before the refs are read: a workspace that has landed must not be judged by older ones.

@@ -29,10 +29,10 @@ def meant(caller: Caller, refs: Refs, name: str, target: str | None) -> Watch:
     branch = plain(refs, name)
     exists = bool(refs.tips(branch))
     everyone = workspaces.select(db, "repo = ? AND state != ?", key, workspaces.SPARE)
-    fitting = [w for w in everyone if watches.branch_of(w) == branch and (w.is_open or not exists)]
+    fitting = [w for w in everyone if branches.of(w) == branch and (w.is_open or not exists)]
     workspace = max(fitting, key=lambda w: (w.is_open, w.ended_at or 0), default=None)
     if not workspace and not exists and (workspace := workspaces.find(db, key, name)):
-        branch = watches.branch_of(workspace)
+        branch = branches.of(workspace)
     if target:
         target = plain(refs, target)
     else:

@@ -2,7 +2,7 @@
 
 import time
 
-from pcc_common import clock, repos, sessions, workspaces
+from pcc_common import branches, clock, repos, sessions, workspaces
 from pcc_common.branches import Refs
 from pcc_common.caller import Caller
 from pcc_common.errors import Refused
@@ -13,6 +13,7 @@ from pcc_merge_watch import merges, polling, questions, tables, tips, watches
 
 def add(caller: Caller, name: str, target: str | None) -> Record:
     db, refs, address = tables.store(caller), Refs(caller.repo), _address(caller)
+    merges.forget_undone(db, caller.repo.key)
     watch, now = questions.meant(caller, refs, name, target), time.time()
     if not (watch.workspace or refs.tips(watch.branch)) or not refs.tips(watch.target):
         refs, _ = polling.current_refs(caller, [watch], False, [])
@@ -49,7 +50,7 @@ def remove(caller: Caller, name: str, target: str | None, everyone: bool) -> lis
     )
     values = (
         branch,
-        watches.branch_of(workspace) if workspace and not refs.tips(branch) else branch,
+        branches.of(workspace) if workspace and not refs.tips(branch) else branch,
         target and questions.plain(refs, target),
         None if everyone else _address(caller),
     )

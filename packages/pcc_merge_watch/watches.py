@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from pcc_common import workspaces
+from pcc_common import branches, workspaces
 from pcc_common.store import Store
 from pcc_common.workspaces import Workspace
 
@@ -50,13 +50,6 @@ class Watch:
         return (self.repo, self.branch, self.target, owner, self.since, *looks, *pull)
 
 
-def branch_of(workspace: Workspace) -> str:
-    """The branch that the agent is on, which need not be the one that pcc made."""
-    checkout = workspace.checkout
-    current = checkout.branch if checkout else None
-    return current if current and current != workspace.target else workspace.branch
-
-
 def stored(db: Store, repo_key: str) -> list[Watch]:
     owners = {w.id: w for w in workspaces.select(db, "repo = ?", repo_key)}
     columns = "branch, target, workspace, since, seen, tip, own, checked, merged, gone_at, pull"
@@ -94,7 +87,7 @@ def due(db: Store, repo_key: str) -> list[Watch]:
 
 
 def _of_workspace(workspace: Workspace, before: Watch | None) -> Watch:
-    branch = before.branch if before and not workspace.is_open else branch_of(workspace)
+    branch = before.branch if before and not workspace.is_open else branches.of(workspace)
     watch = before or Watch(workspace.repo, branch, "", None, workspace.created_at)
     watch.workspace, watch.branch, watch.target = workspace, branch, workspace.target
     return watch

@@ -153,18 +153,22 @@ def test_an_agent_mid_turn_is_waited_for_and_then_told(repo, agents):
         env = {"PARALLEL_CC_SESSION_ID": boss["id"]}
         world.run("pcc-session", "hook", stdin=payload, env=env)
 
-    one = workspace(repo, "one", {"one.txt": ""})
+    workspace(repo, "one", {"one.txt": ""})
     two = workspace(repo, "two", {"two.txt": ""})
+    workspace(repo, "three", {"three.txt": ""})
     fire("UserPromptSubmit")
-    with start_landing(one, "--no-test", "one", stderr=subprocess.PIPE) as landing:
+    # A person's other terminal, in the agent's own checkout.
+    with start_landing(repo, "--no-test", "one", stderr=subprocess.PIPE) as landing:
         assert "for boss to end its turn" in landing.stderr.readline()
         assert subjects(repo) == []
         fire("Stop")
     assert subjects(repo) == ["one 1"]
     fire("UserPromptSubmit")
+    own = world.run("pcc-merge", "land", "--no-test", "--session", "boss", "three", cwd=repo)
+    assert "waiting" not in own.stderr
     land(two, "two", env={"PCC_LAND_WAIT": "0.1"})
     told = [notice["text"] for notice in notices(repo, "target_moved")]
-    assert ["one.txt" in told[0], "two.txt" in told[1]] == [True, True]
+    assert ["one.txt" in told[0], "two.txt" in told[2]] == [True, True]
 
 
 def test_a_live_workspace_lands_what_it_has_at_head_and_goes_on(repo, agents):

@@ -8,6 +8,7 @@ from support.merging import (
     APP,
     greeting,
     land,
+    pcc_merge,
     start_landing,
     state,
     statuses,
@@ -66,7 +67,7 @@ def test_after_kill_9_at_any_step_the_target_is_whole_and_the_next_land_finishes
     for step in killing.at_each_step(scratch, command, cwd=repo, calls=WRITES):
         assert subjects(repo) in (["main 1"], ["main 1", "one 1"]), step
         assert git(repo, "status", "--porcelain") == ""
-        assert statuses(world.records(*command, cwd=repo)) == [("one", "landed")]
+        assert statuses(pcc_merge(repo, *command[1:])) == [("one", "landed")]
         assert subjects(repo) == ["main 1", "one 1"]
         assert not path.exists(), step
 
@@ -77,7 +78,7 @@ def test_an_undo_that_was_killed_is_finished_by_the_next(repo, scratch):
     land(repo, "one")
     command = ["pcc-merge", "land", "--undo"]
     for step in killing.at_each_step(scratch, command, cwd=repo, calls=WRITES):
-        world.run(*command, cwd=repo)
+        land(repo, "--undo")
         assert (state(repo), state(path)) == before, step
 
 
@@ -91,3 +92,52 @@ def test_the_tests_of_a_killed_land_are_ended_by_the_next(repo, scratch):
     assert subjects(repo) == []
     land(repo, "one")
     world.eventually(lambda: processes.identify(int(pid.read_text())) is None)
+
+
+def test_commit_never_takes_conflict_markers(repo):
+    path = workspace(repo, "one")
+    write(path, {"app.py": greeting("stashed")})
+    git(path, "stash", "-q")
+    commit(path, {"app.py": greeting("one")})
+    world.run("git", "stash", "pop", cwd=path, status=1)
+    before = state(path)
+    assert "unmerged files" in land(repo, "one", "--commit", "Rest", status=1)[0]["reason"]
+    assert (state(path), subjects(repo)) == (before, [])
+
+
+def test_a_post_merge_hook_may_run_pcc(repo):
+    workspace(repo, "one", {"one.txt": ""})
+    other = workspace(repo, "other", {"other.txt": ""})
+    hook = repo / ".git/hooks/post-merge"
+    hook.write_text("#!/bin/sh\npcc-merge rebase other\n")
+    hook.chmod(0o755)
+    landing = start_landing(repo, "--no-test", "one")
+    try:
+        landing.communicate(timeout=60)
+    finally:
+        landing.kill()
+    assert subjects(other) == ["one 1", "other 1"]
+
+
+def test_tests_that_edit_the_code_are_pointed_out_and_a_dropped_landing_is_not_claimed(repo):
+    workspace(repo, "one", {"one.txt": ""})
+    said = world.run("pcc-merge", "land", "--test", "echo >>app.py", "one", cwd=repo).stderr
+    assert "the tests changed app.py" in said
+    assert (repo / "app.py").read_text() == APP
+    git(repo, "reset", "-q", "--hard", "HEAD^")
+    assert "pcc-session restore one" in land(repo, "one", status=1)[0]["reason"]
+
+
+def test_what_the_remote_has_squashed_does_not_land_again_nor_is_the_remote_copied(repo, scratch):
+    git(scratch, "clone", "-q", repo, "remote")
+    git(repo, "remote", "add", "origin", scratch / "remote")
+    workspace(repo, "one", {"one.txt": "1"}, {"one.txt": "2"})
+    two = workspace(repo, "two", {"two.txt": ""})
+    commit(scratch / "remote", {"one.txt": "2"}, "squashed")
+    git(repo, "fetch", "-q")
+    [done] = land(repo, "one")
+    assert (done["reason"], done["reclaimed"]) == ("origin/main had its work already.", True)
+    assert subjects(repo) == []
+    git(two, "rebase", "-q", "origin/main")
+    commit(repo, {"local.txt": ""}, "local")
+    assert "diverged" in land(repo, "two", status=1)[0]["reason"]

@@ -75,6 +75,13 @@ def test_a_rebase_that_cannot_finish_changes_nothing(repo):
     assert "overwrite local.db" in done["reason"]
     assert state(path) == before
 
+    (path / "local.db").unlink()
+    git(path, "update-index", "--assume-unchanged", "app.py")
+    write(path, {"app.py": parting("hidden from git")})
+    before = state(path)
+    assert "app.py" in pcc_merge(path, "rebase", status=1)[0]["reason"]
+    assert state(path) == before
+
 
 def test_the_resolver_acts_only_when_asked_and_authors_are_kept(repo):
     path = workspace(repo, "one")
@@ -152,6 +159,19 @@ def test_a_merge_rebases_parked_and_stacked_workspaces_and_tells_live_ones(repo,
     landings = pcc_merge(repo, "land", "--no-test", "top", "middle", "top", status=1)
     assert [record["status"] for record in landings] == ["blocked", "landed", "landed"]
     assert subjects(repo) == ["squashed", "middle 1", "top 1"]
+
+
+def test_several_merges_of_one_poll_spare_the_merged_and_report_a_conflict_once(repo):
+    workspace(repo, "clash", {"one.txt": "another"})
+    tips = {}
+    for name in ("one", "two"):
+        path = workspace(repo, name, {f"{name}.txt": name})
+        tips[path] = git(path, "rev-parse", "HEAD")
+        commit(repo, {f"{name}.txt": name}, f"{name}, squashed")
+    merges = world.run("pcc-merge-watch", "poll", cwd=repo).stdout
+    [done] = pcc_merge(repo, "rebase", "-", stdin=merges, status=1)
+    assert (done["name"], done["status"]) == ("clash", "conflict")
+    assert {path: git(path, "rev-parse", "HEAD") for path in tips} == tips
 
 
 def test_a_long_lived_branch_stays_a_target_when_it_is_merged(repo):

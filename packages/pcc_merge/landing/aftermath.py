@@ -63,7 +63,7 @@ def _files_have_moved(target: Target, landing: Landing) -> bool:
     """git's fast-forward writes the index first, and may have died before it moved the branch."""
     if not (checkout := target.checkout):
         return False
-    paths = working_files.changed(checkout.path, landing.previous, landing.result)
+    paths = git.changed(checkout.path, landing.previous, landing.result)
     behind = git.fields(
         checkout.path, "diff-index", "--cached", "-z", "--name-only", landing.result
     )

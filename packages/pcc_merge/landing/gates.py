@@ -2,13 +2,13 @@
 
 import shlex
 
-from pcc_common import git, locks, snapshots, template_files
+from pcc_common import git, locks, log, snapshots, template_files
 from pcc_common.caller import Caller
 from pcc_common.errors import Refused
 from pcc_common.repos import Checkout
 from pcc_common.tools import Sibling
 from pcc_common.workspaces import Workspace
-from pcc_merge import occupants, trials, working_files
+from pcc_merge import occupants, working_files
 from pcc_merge.history import Past
 from pcc_merge.landing.outcomes import Options
 from pcc_merge.workbench import nul_separated, workbench
@@ -36,26 +36,27 @@ def require_unclaimed(caller: Caller, workspace: Workspace, paths: list[str]) ->
     check = ("check", "--session", workspace.id, "-z", "-")
     held = _CLAIM.records(*check, directory=workspace.path, stdin=nul_separated(paths))
     if exclusive := [claim for claim in held if claim["mode"] == "exclusive"]:
-        holders = trials.listed(claim["holder"] for claim in exclusive)
+        holders = log.listed(claim["holder"] for claim in exclusive)
         raise Refused(
-            f"{holders} holds an exclusive claim on {trials.listed(c['path'] for c in exclusive)}. "
+            f"{holders} holds an exclusive claim on {log.listed(c['path'] for c in exclusive)}. "
             "Land again once that is released."
         )
 
 
 def uncommitted(caller: Caller, checkout: Checkout, options: Options) -> list[snapshots.Change]:
     """The work that --commit is to include."""
-    work = snapshots.changes(checkout)
+    if work := snapshots.changes(checkout):
+        occupants.require_merged(checkout)
     templates = template_files.unchanged(checkout, (change.path for change in work))
     work = [change for change in work if change.path not in templates]
     if work and options.commit is None:
         raise Refused(
-            f"it has uncommitted work in {trials.listed(change.path for change in work)}. "
+            f"it has uncommitted work in {log.listed(change.path for change in work)}. "
             "Commit that, or land with --commit MESSAGE."
         )
     if nested := [c.path for c in work if c.repository and not _is_at_a_commit(checkout, c)]:
         raise Refused(
-            f"{trials.listed(nested)} is a repository of its own, whose work cannot be committed "
+            f"{log.listed(nested)} is a repository of its own, whose work cannot be committed "
             "from outside. Commit it there, or ignore it."
         )
     if work:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from pcc_common import branches, git, locks, log, merged, snapshots, workspaces
+from pcc_common import git, locks, log, merged, snapshots, workspaces
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, Refused, UsageError
 from pcc_common.repos import Checkout
 from pcc_common.settings.merge import TEST
 from pcc_common.workspaces import Workspace
-from pcc_merge import history, occupants, subjects, targets, working_files
+from pcc_merge import history, occupants, subjects, targets
 from pcc_merge.landing import aftermath, gates, ledger, scratch, testing, undo
 from pcc_merge.landing.outcomes import BLOCKED, CONFLICT, LANDED, TESTS_FAILED, Options, Outcome
 from pcc_merge.landing.target import Target
@@ -23,6 +23,10 @@ _ATTEMPTS = 5
 
 class Empty(Refused):
     pass
+
+
+def _diverged(target: Target) -> Refused:
+    return Refused(f"{target.name} and its remote have diverged. Pull, then land again.")
 
 
 @contextmanager
@@ -93,7 +97,7 @@ class Queue:
 
     def _land(self, workspace: Workspace, target: Target) -> Outcome:
         caller, options = self.caller, self.options
-        if workspace.state == workspaces.LANDED:
+        if workspace.state == workspaces.LANDED and self._still_holds(target, workspace):
             commit = None if options.dry_run else target.tip
             reason = "it had landed already."
             return Outcome(workspace.name, target.name, LANDED, reason, commit, reclaimed=True)
@@ -111,6 +115,12 @@ class Queue:
             f"{target.name} kept moving while the tests ran. Land again when it is quiet."
         )
 
+    def _still_holds(self, target: Target, workspace: Workspace) -> bool:
+        commit = workspace.landed_commit
+        return not commit or any(
+            git.is_ancestor(self._key, commit, t) for t in target.tips.values()
+        )
+
     def _attempt(self, workspace: Workspace, checkout: Checkout, target: Target) -> Outcome | None:
         caller, options = self.caller, self.options
         work = gates.uncommitted(caller, checkout, options)
@@ -118,8 +128,14 @@ class Queue:
         previous, onto = self._footing(target, tip)
         if not work:
             self._require_commits(workspace, tip, onto)
+            # Its pull request may have been merged, and not yet pulled.
+            for name, twin in target.tips.items():
+                has_news = not git.is_ancestor(self._key, twin, previous)
+                if has_news and merged.of_workspace(caller.repo, workspace, tip, [twin]):
+                    return self._nothing_new(workspace, target, tip, twin, name)
         past = history.past(caller, workspace, tip, onto, self._pretended_landings)
         gates.require_own_commits(caller, past, target.name, onto)
+        self._require_no_divergence(target, tip, onto, past.landed)
         if work:
             gates.require_unclaimed(caller, workspace, [change.path for change in work])
             tip = self._commit(workspace, checkout, work, tip)
@@ -127,10 +143,8 @@ class Queue:
             replay = Replay(bench, resolve=True)
             result = (replay.squash if options.squash else replay.branch)(tip, onto, past.landed)
         if result == onto:
-            return self._nothing_new(workspace, target, tip, onto)
-        gates.require_unclaimed(
-            caller, workspace, list(working_files.changed(self._key, onto, result))
-        )
+            return self._nothing_new(workspace, target, tip, onto, target.name)
+        gates.require_unclaimed(caller, workspace, list(git.changed(self._key, onto, result)))
         self._look_ahead(target, previous, result)
         outcome = Outcome(workspace.name, target.name, LANDED, resolved=tuple(replay.settled_paths))
         outcome = self._tested(outcome, result)
@@ -141,7 +155,7 @@ class Queue:
             return outcome
         target.wait_for_idle()
         if self._test:  # Tests take time, in which a claim may have been made.
-            paths = working_files.changed(self._key, onto, result)
+            paths = git.changed(self._key, onto, result)
             gates.require_unclaimed(caller, workspace, list(paths))
         landing = ledger.begin(caller, workspace, target.name, tip, previous, result)
         try:
@@ -159,8 +173,8 @@ class Queue:
         options = self.options
         if options.push and not options.dry_run:
             target.fetch()
-        tips = branches.tips(self.caller.repo, target.name)
-        local, twin = tips.pop(target.ref, None), next(iter(tips.values()), None)
+        tips = target.tips
+        local, twin = tips.pop(target.name, None), next(iter(tips.values()), None)
         if local is None:
             how = f"git branch {target.name}{f' {next(iter(tips))}' if twin else ' COMMIT'}"
             raise Refused(f"its target {target.name} is no local branch. Make it with `{how}`.")
@@ -173,8 +187,17 @@ class Queue:
             needs_twin = options.push or not git.is_ancestor(self._key, shared, local)
             return local, twin if needs_twin else local
         if options.push:
-            raise Refused(f"{target.name} and its remote have diverged. Pull, then land again.")
+            raise _diverged(target)
         return local, local
+
+    def _require_no_divergence(
+        self, target: Target, tip: str, onto: str, landed: list[str]
+    ) -> None:
+        """Rebasing work that builds on the remote would put copies of its commits on the target."""
+        for twin in set(target.tips.values()) - {onto}:
+            shared = git.ask(self._key, "merge-base", tip, twin)
+            if shared and history.ahead(self._key, shared, onto, *landed):
+                raise _diverged(target)
 
     def _require_commits(self, workspace: Workspace, tip: str, onto: str) -> None:
         has_own = history.ahead(self._key, tip, workspace.base, onto)
@@ -190,10 +213,10 @@ class Queue:
             return gates.pretend_commit(checkout, work, tip, message)
         return gates.commit(self.caller, workspace, checkout, work, message)
 
-    def _nothing_new(self, workspace: Workspace, target: Target, tip: str, onto: str) -> Outcome:
-        outcome = Outcome(
-            workspace.name, target.name, LANDED, f"{target.name} had its work already."
-        )
+    def _nothing_new(
+        self, workspace: Workspace, target: Target, tip: str, onto: str, where: str
+    ) -> Outcome:
+        outcome = Outcome(workspace.name, target.name, LANDED, f"{where} had its work already.")
         if self.options.dry_run:
             return outcome
         recorded = workspace.landed_commit if tip == workspace.landed_tip else None
@@ -221,7 +244,8 @@ class Queue:
                 raise
             return outcome._replace(status=TESTS_FAILED, reason=str(error))
         verdict = testing.run(self.caller, checkout, self._test, outcome.name)
-        scratch.tidy(checkout)
+        if edited := scratch.tidy(checkout):
+            log.say(f"the tests changed {log.listed(edited)}. Those changes do not land.")
         outcome = outcome._replace(log=verdict.log, output=verdict.output)
         if not verdict.failure:
             return outcome

@@ -31,10 +31,13 @@ def prepare(caller: Caller, target: str, commit: str) -> Checkout:
     return checkout
 
 
-def tidy(checkout: Checkout) -> None:
-    """Remove what tests left, which could make the next ones pass. Ignored caches stay."""
+def tidy(checkout: Checkout) -> list[str]:
+    """Remove what tests left, which could make the next ones pass. Ignored caches stay.
+
+    Returns the tracked files that had been changed.
+    """
     left = snapshots.changes(checkout)
-    if any(change.tracked for change in left):
+    if edited := [change.path for change in left if change.tracked]:
         working_files.whole(checkout.path, "reset", "-q", "--hard")
     for change in left:
         if not change.tracked and not change.repository:
@@ -43,6 +46,7 @@ def tidy(checkout: Checkout) -> None:
                 os.removedirs(os.path.dirname(path))
         elif not change.tracked:
             git.run(checkout.path, "--literal-pathspecs", "clean", "-qffd", "--", change.path)
+    return edited
 
 
 def _find(caller: Caller) -> tuple[Workspace, Checkout] | None:

@@ -1,13 +1,15 @@
 """Moving the target branch, with the checkout that has it."""
 
 import time
+from concurrent import futures
+from contextlib import ExitStack
 
 from pcc_common import branches, clock, events, git, locks, log, repos, sessions, snapshots
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, Refused
 from pcc_common.repos import Checkout
 from pcc_common.settings.merge import WAIT
-from pcc_merge import occupants, trials, working_files
+from pcc_merge import occupants, working_files
 from pcc_merge.radar import footprints
 
 _NETWORK_TIMEOUT = 300
@@ -25,6 +27,12 @@ class Target:
         return git.commit(self._key, self.ref)
 
     @property
+    def tips(self) -> dict[str, str]:
+        """Its commit and its remote twin's, by their short names. The local one is first."""
+        found = branches.tips(self.caller.repo, self.name)
+        return {branches.short(ref): commit for ref, commit in found.items()}
+
+    @property
     def checkout(self) -> Checkout | None:
         return next((c for c in repos.checkouts(self.caller.repo) if c.branch == self.name), None)
 
@@ -40,12 +48,13 @@ class Target:
         self._outwaited.update((session.id, session.activity_since) for session in busy)
 
     def _mid_turn(self) -> list[sessions.Session]:
-        present = occupants.others(self.caller, checkout) if (checkout := self.checkout) else []
+        present = occupants.of(self.caller, checkout) if (checkout := self.checkout) else []
         return [
             session
             for session in present
             if session.activity == sessions.WORKING
             and (session.id, session.activity_since) not in self._outwaited
+            and not self.caller.speaks_for(session)
         ]
 
     def require_room(self, old: str, new: str) -> None:
@@ -54,37 +63,47 @@ class Target:
             return
         where = "the main checkout" if checkout.is_main else checkout.path
         occupants.require_at_rest(checkout, where)
-        changes = working_files.changed(self._key, old, new)
+        changes = git.changed(self._key, old, new)
         moving = footprints.of(dict.fromkeys(changes, "M"))
         work = (change.path for change in snapshots.changes(checkout))
         if dirty := [path for path in work if footprints.of({path: "M"}).meets(moving)]:
             raise Refused(
-                f"{trials.listed(dirty)} has uncommitted changes in {where}. "
+                f"{log.listed(dirty)} has uncommitted changes in {where}. "
                 "Commit or stash them, then try again."
             )
         if ignored := working_files.in_the_way(checkout, changes):
             raise Refused(
-                f"it would overwrite the ignored {trials.listed(ignored)} in {where}. "
+                f"it would overwrite the ignored {log.listed(ignored)} in {where}. "
                 "Move that away, then try again."
             )
 
     def advance(self, old: str, new: str, why: str) -> bool:
         """False if the target is no longer at OLD."""
-        with locks.hold("repo", self._key):
+        with ExitStack() as lock, futures.ThreadPoolExecutor(1) as pool:
+            lock.enter_context(locks.hold("repo", self._key))
             if self.tip != old:
                 return False
             self.require_room(old, new)
+            moving = pool.submit(self._move, old, new, why)
+            # What follows the move is the user's post-merge hook, which may be slow or run pcc.
+            while futures.wait([moving], 0.5).not_done:
+                if self.tip != old:
+                    lock.close()
+                    break
             try:
-                if checkout := self.checkout:
-                    # With update-ref alone, the next commit made there would revert the landing.
-                    careful = ("--no-squash", "--no-autostash", "--no-overwrite-ignore")
-                    working_files.whole(checkout.path, "merge", "-q", "--ff-only", *careful, new)
-                else:
-                    working_files.whole(self._key, "update-ref", "-m", why, self.ref, new, old)
+                moving.result()
             except git.GitError as error:
                 if self.tip == old:
                     raise Refused(f"{self.name} could not be moved: {error}") from None
             return git.is_ancestor(self._key, new, self.ref)
+
+    def _move(self, old: str, new: str, why: str) -> None:
+        if checkout := self.checkout:
+            # With update-ref alone, the next commit made there would revert the landing.
+            careful = ("--no-squash", "--no-autostash", "--no-overwrite-ignore")
+            working_files.whole(checkout.path, "merge", "-q", "--ff-only", *careful, new)
+        else:
+            working_files.whole(self._key, "update-ref", "-m", why, self.ref, new, old)
 
     def retreat(self, old: str, new: str, why: str) -> None:
         """It may be called again after being cut off."""
@@ -95,9 +114,9 @@ class Target:
 
     def tell_occupants(self, what: str, old: str, new: str, once: str) -> None:
         present = occupants.of(self.caller, checkout) if (checkout := self.checkout) else []
-        paths = list(working_files.changed(self._key, old, new)) if present else []
+        paths = list(git.changed(self._key, old, new)) if present else []
         text = log.printable(
-            f"{what}, so these files have changed in your checkout: {trials.listed(paths, 20)}. "
+            f"{what}, so these files have changed in your checkout: {log.listed(paths, 20)}. "
             "Read them again before you edit them. Your uncommitted work is as it was."
         )
         for address in {session.address for session in present}:
@@ -108,7 +127,9 @@ class Target:
 
     def fetch(self) -> None:
         remote = self._remote()
-        fetch = ("fetch", "-q", "--no-write-fetch-head", remote, self.ref)
+        # Spelled out, as a single-branch clone would not note it.
+        twin = f"+{self.ref}:refs/remotes/{remote}/{self.name}"
+        fetch = ("fetch", "-q", "--no-write-fetch-head", remote, twin)
         done = git.run(self.caller.repo.root, *fetch, check=False, timeout=_NETWORK_TIMEOUT)
         if done.returncode and b"couldn't find remote ref" not in done.stderr:
             cause = git.complaint(done.stderr)

@@ -1,6 +1,6 @@
 """Taking back the last landing."""
 
-from pcc_common import branches, events, git, log, snapshots, workspaces
+from pcc_common import events, git, log, snapshots, workspaces
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, Refused
 from pcc_common.tools import Sibling
@@ -52,8 +52,8 @@ def recover(caller: Caller) -> Outcome | None:
 
 def _require_untouched(caller: Caller, landing: Landing, target: Target) -> None:
     revert = f"Use `git revert {landing.previous[:10]}..{landing.result[:10]}`."
-    tips = branches.tips(caller.repo, landing.target)
-    if tips.pop(target.ref, None) != landing.result:
+    tips = target.tips
+    if tips.pop(target.name, None) != landing.result:
         raise Refused(f"{landing.target} has moved on since. {revert}")
     if any(git.is_ancestor(caller.repo.key, landing.result, twin) for twin in tips.values()):
         raise Refused(f"it has been pushed. {revert}")
@@ -79,8 +79,11 @@ def _carry_out(caller: Caller, landing: Landing, workspace: Workspace) -> Outcom
     if git.is_ancestor(caller.repo.key, landing.result, workspace.base):
         workspaces.update(caller.db, workspace, base=landing.previous)
     what = f"The landing of {workspace.name} on {landing.target} was undone"
-    target.tell_occupants(what, landing.result, landing.previous, f"undo:{landing.id}")
     once = f"undo:{landing.id}"
-    events.post(caller.db, landing.repo, "landing_undone", f"{what}.", to=workspace.id, once=once)
+    target.tell_occupants(what, landing.result, landing.previous, once)
+    data = {"name": workspace.name, "target": landing.target, "commit": landing.result}
+    events.post(
+        caller.db, landing.repo, "landing_undone", f"{what}.", to=workspace.id, data=data, once=once
+    )
     ledger.drop(caller, landing)
     return Outcome(workspace.name, landing.target, UNDONE, reason, landing.previous, landing.result)

@@ -4,9 +4,9 @@ import json
 import time
 from collections import defaultdict
 
-from pcc_common import events, sessions
+from pcc_common import events, log, sessions
 from pcc_common.caller import Caller
-from pcc_merge import subjects, tables, trials
+from pcc_merge import subjects, tables
 from pcc_merge.radar.hits import Hit
 
 _KEPT_FOR = 30 * 86400
@@ -75,7 +75,7 @@ def _tell(caller: Caller, new: list[Hit], *, once: str | None = None) -> None:
         else:
             advice = f"Agree on who changes it: pcc-session send --to {other} TEXT."
         text = (
-            f"Your work conflicts with {whose} in {trials.listed(group)}. {advice} "
+            f"Your work conflicts with {whose} in {log.listed(group)}. {advice} "
             "`pcc-merge radar --hunks` shows both sides."
         )
         text = text.encode(errors="backslashreplace").decode()

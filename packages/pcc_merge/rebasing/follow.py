@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pcc_common import events, git, log, workspaces
+from pcc_common import events, git, log, merged, snapshots, workspaces
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, UsageError
 from pcc_common.output import Record
@@ -82,10 +82,18 @@ def _follow(rebaser: Rebaser, job: Job, workspace: Workspace, merge: Merged) -> 
     onto = targets.newest(caller.repo, job.target, holding=job.holding)
     if not head or git.is_ancestor(caller.repo.key, onto, head):
         return None
+    # One poll may bring several merges, which all lead to the same commit.
+    if (workspace.id, head, onto) in rebaser.followed:
+        return None
+    rebaser.followed.add((workspace.id, head, onto))
     if occupants.of(caller, checkout):
         reason = "a session is live in it."
         outcome = Outcome(job.name, checkout.branch, job.target, TOLD, reason, previous=head)
         advice = "Run `pcc-merge rebase --resolve` when it suits you; uncommitted work is kept."
+    elif merged.of_workspace(caller.repo, workspace, head, [onto]) and not snapshots.changes(
+        checkout
+    ):
+        return None  # Rebased, it would be empty, and nothing would show that it was merged.
     else:
         outcome = rebaser.run(job)
         advice = f"Your workspace could not be rebased: {outcome.reason}"

@@ -8,7 +8,7 @@ from pcc_common.errors import Refused
 from pcc_common.output import Record
 from pcc_common.repos import Checkout
 from pcc_common.workspaces import Workspace
-from pcc_merge import history, occupants, subjects, targets, trials, working_files
+from pcc_merge import history, occupants, subjects, targets, working_files
 from pcc_merge.radar import memory
 from pcc_merge.rebasing import switch
 from pcc_merge.rebasing.switch import State
@@ -60,6 +60,8 @@ class Rebaser:
         self.caller, self.resolve, self.dry_run = caller, resolve, dry_run
         self.landings: dict[str, str] = {}
         """Commits that are known to have become others, beyond what the store records."""
+        self.followed: set[tuple[str, str, str]] = set()
+        """What merges have led to so far: a workspace, its tip and the commit it was due on."""
         self._copies: Copies = {}
 
     def job(self, workspace: Workspace | None, target: str | None = None) -> Job:
@@ -130,7 +132,7 @@ class Rebaser:
         caller = self.caller
         text = f"{job.name} was rebased onto {job.target}."
         if replay.settled:
-            text += f" The resolver settled {trials.listed(replay.settled, 20)}."
+            text += f" The resolver settled {log.listed(replay.settled, 20)}."
             log.say(text)
         present = occupants.of(caller, checkout)
         address = job.workspace.id if job.workspace else present[0].address if present else None
@@ -142,8 +144,7 @@ class Rebaser:
 
 def _state(bench: Workbench, checkout: Checkout, head: str) -> State:
     work = snapshots.changes(checkout)
-    if git.fields(checkout.path, "ls-files", "-z", "--unmerged"):
-        raise Refused("it has unmerged files. Resolve them and `git add` them first.")
+    occupants.require_merged(checkout)
     index = snapshots.tree(checkout, [], env=bench.objects)
     return State(head, index, snapshots.tree(checkout, work, env=bench.objects) if work else index)
 
@@ -181,6 +182,6 @@ def _require_room(checkout: Checkout, changes: dict[str, str]) -> None:
         found += templates & set(git.fields(checkout.path, "ls-files", "-z", "--modified"))
     if found:
         raise Refused(
-            f"it would overwrite {trials.listed(found)}, which is ignored or the worktree "
+            f"it would overwrite {log.listed(found)}, which is ignored or the worktree "
             "template's. Move or restore that, then rebase again."
         )

@@ -63,6 +63,8 @@ def apply(caller: Caller, checkout: Checkout, old: State, new: State, aim: dict[
                 working_files.set_index(checkout, new.staged)
             move = ("update-ref", "-m", f"pcc rebase: onto {new.head}", "HEAD", new.head, old.head)
             working_files.whole(checkout.path, *move)
+        except git.GitError as error:
+            raise Refused(f"its checkout could not be changed: {error}") from None
         finally:
             _conclude(caller, intent)
             _plan_to_add(checkout, planned)
@@ -132,7 +134,7 @@ def _roll_back(checkout: Checkout, intent: Intent) -> None:
     files = (path for path, entry in before.items() if not entry.is_submodule)
     working_files.stage(checkout, [snapshots.Change(path, False, True, False) for path in files])
     now = git.text(top, "write-tree")
-    differing = working_files.changed(top, intent.files, now).keys()
+    differing = git.changed(top, intent.files, now).keys()
     # A file that is missing or empty was caught between git's unlink and its write.
     edited = {path for path in differing & on_disk if os.lstat(os.path.join(top, path)).st_size}
     with workbench(checkout.repo, keep_objects=True) as bench:
