@@ -205,11 +205,15 @@ def test_undo_brings_the_workspace_back_unless_the_target_has_moved_on(repo):
     write(path, {"local.db": "precious"})
     commit(repo, {"main.txt": ""})
     before = state(repo), state(path)
+    follower = workspace(repo, "follower", {"follower.txt": ""})
     land(repo, "one")
+    git(follower, "rebase", "-q", "main")
     assert statuses(land(repo, "--undo")) == [("one", "undone")]
     assert (state(repo), state(path)) == before
     assert "no landing" in world.run("pcc-merge", "land", "--undo", cwd=repo, status=1).stderr
-    land(repo, "one")
+    assert "bring back one" in land(repo, "follower", status=1)[0]["reason"]
+    land(repo, "one", "follower", "--squash")
+    assert subjects(repo) == ["Change", "one 1", "follower 1"]
     commit(repo, {"later.txt": ""})
     assert "moved on" in world.run("pcc-merge", "land", "--undo", cwd=repo, status=1).stderr
 

@@ -2,13 +2,13 @@
 
 import shlex
 
-from pcc_common import git, locks, log, snapshots, template_files
+from pcc_common import events, git, locks, log, merged, snapshots, template_files
 from pcc_common.caller import Caller
 from pcc_common.errors import Refused
 from pcc_common.repos import Checkout
 from pcc_common.tools import Sibling
 from pcc_common.workspaces import Workspace
-from pcc_merge import occupants, working_files
+from pcc_merge import history, occupants, working_files
 from pcc_merge.history import Past
 from pcc_merge.landing.outcomes import Options
 from pcc_merge.workbench import nul_separated, workbench
@@ -30,6 +30,22 @@ def require_own_commits(caller: Caller, past: Past, target: str, onto: str) -> N
             f"{target} lacks. Land that work first, or leave it out by running "
             f"`git rebase --onto {shlex.quote(target)} {past.carried[:10]}` in it."
         )
+
+
+def require_nothing_undone(
+    caller: Caller, workspace: Workspace, tip: str, target: str, onto: str
+) -> None:
+    """An agent may have rebased onto another's landing before that was taken back."""
+    others = "repo = ? AND kind = 'landing_undone' AND address != ?"
+    undone = events.select(caller.db, others, workspace.repo, workspace.id)
+    commits = history.ahead(workspace.repo, tip, onto) if undone else set()
+    for event in undone:
+        commit = event.data.get("commit", "")
+        if commit in commits and not merged.find(caller.repo, commit, onto):
+            raise Refused(
+                f"it would bring back {event.data['name']}, whose landing was undone. Land that "
+                f"first, or run `git rebase --onto {shlex.quote(target)} {commit[:10]}` in it."
+            )
 
 
 def require_unclaimed(caller: Caller, workspace: Workspace, paths: list[str]) -> None:

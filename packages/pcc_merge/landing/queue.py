@@ -135,6 +135,7 @@ class Queue:
                     return self._nothing_new(workspace, target, tip, twin, name)
         past = history.past(caller, workspace, tip, onto, self._pretended_landings)
         gates.require_own_commits(caller, past, target.name, onto)
+        gates.require_nothing_undone(caller, workspace, tip, target.name, onto)
         self._require_no_divergence(target, tip, onto, past.landed)
         if work:
             gates.require_unclaimed(caller, workspace, [change.path for change in work])
