@@ -1,4 +1,4 @@
-"""The tools' latest records. Nothing is looked at or asked unless a page is open."""
+"""The tools' latest records. After the start, nothing is asked unless a page is open."""
 
 import asyncio
 import os
@@ -47,16 +47,18 @@ class Feed:
     async def catch_up(self) -> None:
         """For someone who has just come: wait a moment for what is quick."""
         self._doubt(after=10)
-        self._look()
+        self.look(quick_only=True)
         if quick := [t for n, t in self._running.items() if n in SOURCES and SOURCES[n].quick]:
             await asyncio.wait(quick, timeout=_FIRST_PAGE_WAIT)
+        # The rest once the page is drawn, even for a reader that will not ask for news.
+        asyncio.get_running_loop().call_later(_TICK, self.look)
 
     async def wait(self, changed: Callable[[], bool], seconds: float) -> bool:
         deadline = time.monotonic() + seconds
         while not self.is_closing():
             if time.monotonic() - self._looked_at > _TICK * 0.9:
                 self._doubt(after=_UNSIGNED_EDITS)
-                self._look()
+                self.look()
             if changed():
                 return True
             if time.monotonic() >= deadline:
@@ -71,10 +73,12 @@ class Feed:
             self._doubted_at = time.monotonic()
             self._measured = {}
 
-    def _look(self) -> None:
+    def look(self, *, quick_only: bool = False) -> None:
+        """Start each question whose sign has moved."""
         self._looked_at = time.monotonic()
         self.signs.read()
-        ready = all(name in self.records for name, s in self._sources.items() if s.quick)
+        quick = (name for name, source in self._sources.items() if source.quick)
+        ready = not quick_only and all(name in self.records for name in quick)
         for name, source in self._sources.items():
             if source.quick or ready:
                 sign = source.sign(self.signs, self.records.get(name, []))
@@ -112,7 +116,7 @@ class Feed:
                 self.problems.pop(name, None)
             except Exception as error:
                 pause = _RETRY
-                self.problems[name] = str(errors.explain(error))
+                self.problems[name] = f"The {name} may be out of date: {errors.explain(error)}"
                 self.records.setdefault(name, [])
             self._not_before[name] = time.monotonic() + pause
             del self._running[name]

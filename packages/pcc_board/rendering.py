@@ -46,6 +46,11 @@ _templates.filters |= {
 }
 
 
+def compile_all() -> None:
+    for name in _templates.list_templates():
+        _templates.get_template(name)
+
+
 def page(request: Request, template: str, status: int = 200, /, **values: object) -> Response:
     token = getattr(request.state, "token", None)
     text = _templates.get_template(f"{template}.html").render(token=token, **values)

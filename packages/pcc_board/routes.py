@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
@@ -22,6 +23,9 @@ from pcc_common import errors, log
 def application(feed: Feed, access: Access) -> Starlette:
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[dict[str, Feed]]:
+        # Both while the browser is still opening.
+        feed.look()
+        await run_in_threadpool(rendering.compile_all)
         yield {"feed": feed}
 
     static = os.path.join(os.path.dirname(__file__), "static")

@@ -63,9 +63,11 @@ SOURCES = {
     ),
     "tasks": Source("task list", lambda s, _: s.table("tasks")),
     "conflicts": Source(
-        "merge radar --cached --hunks", lambda s, _: (_roster(s), s.table("radar_runs"))
+        "merge radar --cached --hunks",
+        lambda s, _: (_roster(s), s.table("radar_runs")),
+        quick=False,
     ),
-    "events": Source("session events --limit 100", lambda s, _: s.last_event),
+    "events": Source("session events --limit 100", lambda s, _: s.last_event, quick=False),
     "takeovers": Source(
         "sandbox takeovers",
         lambda s, last: (s.table("box_takeovers", everywhere=True), _minute(last)),

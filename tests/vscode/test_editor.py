@@ -24,6 +24,7 @@ SETTINGS = {
     "extensions.autoCheckUpdates": False,
     "telemetry.telemetryLevel": "off",
     "git.enabled": False,
+    "remote.autoForwardPorts": False,
     "explorer.compactFolders": False,
 }
 

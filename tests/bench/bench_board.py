@@ -1,0 +1,133 @@
+"""The board with 50 workspaces, as a real Chromium sees it. Its targets are in real seconds."""
+
+import statistics
+import time
+
+import psutil
+
+from bench.pairs import Figure, floor, source_tree
+from board.running import Board, chromium
+from support import merging, world
+
+COUNT = 50
+LIVE = 10
+ROUNDS = 5
+IDLE_SECONDS = 60
+WAIT_FOR = """(selector) => new Promise((found) => {
+  const look = () => document.querySelector(selector) && found();
+  new MutationObserver(look).observe(document, { subtree: true, childList: true });
+  look();
+})"""
+
+
+def cpu_seconds(process):
+    """Its own, and those of the children that it has waited for."""
+    return sum(process.cpu_times()[:4])
+
+
+def until_quiet(process):
+    quiet_since = time.monotonic()
+    while time.monotonic() - quiet_since < 3:
+        if process.children():
+            quiet_since = time.monotonic()
+        time.sleep(0.05)
+
+
+def median(what, measure, target):
+    pairs = [(measure(number), floor()) for number in range(ROUNDS)]
+    seconds, floors = (statistics.median(side) for side in zip(*pairs, strict=True))
+    worst = max(pair[0] for pair in pairs)
+    return Figure(what, seconds, "s", target, f"worst {worst:.2f} s; floor {floors * 1000:.0f} ms")
+
+
+def measure(scratch):
+    repo = world.make_repo(scratch / "repo", source_tree(500))
+    paths = [merging.workspace(repo, f"w{n}", {f"w{n}.py": "pass\n"}) for n in range(COUNT)]
+    agents = world.Agents()
+    try:
+        for number, path in enumerate(paths[:LIVE]):
+            agents.start(path, f"w{number}", "--here")
+        with chromium() as browser:
+            yield from in_browser(browser.new_page(), repo, paths)
+    finally:
+        agents.kill_all()
+
+
+def in_browser(page, repo, paths):
+    def first_page(_):
+        page.goto("about:blank")
+        start = time.perf_counter()
+        with Board(repo) as board:
+            # The link is printed before the server is loaded, and a browser takes as long to open.
+            board.request("/static/icon.svg")
+            starts.append(time.perf_counter() - start)
+            start = time.perf_counter()
+            page.goto(board.url, wait_until="commit")
+            page.evaluate(WAIT_FOR, f"#rows tbody tr:nth-child({COUNT})")
+            return time.perf_counter() - start
+
+    starts = []
+    shown = median(f"board: first page, {COUNT} workspaces", first_page, 1)
+    yield shown._replace(
+        detail=f"{shown.detail}; after a start of {statistics.median(starts):.2f} s"
+    )
+
+    with Board(repo) as board:
+        server = psutil.Process(board.process.pid)
+        page.goto(board.url)
+
+        def opening(_):
+            page.goto("about:blank")
+            until_quiet(server)
+            start = time.perf_counter()
+            page.goto(board.url, wait_until="commit")
+            page.evaluate(WAIT_FOR, f"#rows tbody tr:nth-child({COUNT})")
+            return time.perf_counter() - start
+
+        def shows(selector):
+            start = time.perf_counter()
+            page.evaluate(WAIT_FOR, selector)
+            return time.perf_counter() - start
+
+        def review(_):
+            until_quiet(server)
+            (asked,) = world.records("pcc-review", "request", "--what", "Try it", cwd=repo)
+            return shows(f"#card-{asked['id']}")
+
+        def commit(number):
+            until_quiet(server)
+            world.commit(paths[number], {"more.py": "pass\n"})
+            start = time.perf_counter()
+            row = f"#rows tbody tr:nth-child({number + 1})"
+            page.wait_for_function(
+                f"() => /2 commits/.test(document.querySelector('{row}').innerText)"
+            )
+            return time.perf_counter() - start
+
+        def landing(number):
+            until_quiet(server)
+            world.commit(repo, {f"main{number}.py": "pass\n"})
+            start = time.perf_counter()
+            last = "document.querySelector('#rows tbody tr:last-child').innerText"
+            page.wait_for_function(f"() => {last}.includes('{number + 1} behind')")
+            return time.perf_counter() - start
+
+        yield median("board: the page, from a running board", opening, 1)
+        yield median("board: a review shows", review, 2)
+        yield median("board: a commit shows", commit, 2)
+        yield median(f"board: the target moves under all {COUNT}", landing, 2)
+
+        time.sleep(30)  # For the radar's last turn.
+        until_quiet(server)
+        tabs = [p for p in psutil.Process().children(recursive=True) if "chrom" in p.name()]
+
+        def spent():
+            return cpu_seconds(server), sum(
+                map(cpu_seconds, filter(psutil.Process.is_running, tabs))
+            )
+
+        before = spent()
+        page.wait_for_timeout(IDLE_SECONDS * 1000)
+        ours, browser = (100 * (b - a) / IDLE_SECONDS for a, b in zip(before, spent(), strict=True))
+        detail = f"with its tools; all of Chromium took {browser:.2f}%"
+        yield Figure("board: open and idle", ours, "% of a core", 2, detail)
