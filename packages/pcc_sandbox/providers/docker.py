@@ -3,6 +3,7 @@
 import io
 import math
 import os
+import re
 import socket
 import tarfile
 import time
@@ -197,10 +198,12 @@ def _set_up(api: Any, place: Place) -> str:
 
 
 def _image(api: Any, name: str | None) -> str:
-    """NAME or else the agent image, fetched or built only if the engine lacks it."""
+    """NAME, which may be a Dockerfile's text, or the agent image. Got once, and then kept."""
     from docker.errors import NotFound
 
     recipe = Path(__file__).parent.with_name("Dockerfile").read_bytes()
+    if name and re.search(r"(?im)^\s*FROM\s", name):
+        recipe, name = name.encode(), None
     tag = name or f"pcc-agent:{zlib.crc32(recipe):08x}"
     with suppress(NotFound):
         api.inspect_image(tag)
