@@ -23,7 +23,8 @@ def committed(task):
 
 def test_on_a_timeout_partial_work_comes_home_after_two_warnings():
     agent = "trap 'echo bye > last.txt; exit 0' TERM; echo half > half.txt; sleep 600 & wait"
-    task, said = driving.run(agent, "--timeout", "6", status=1)
+    # It outlives the lifetime that boxes get by default.
+    task, said = driving.run(agent, "--timeout", "6", status=1, env={"PCC_SANDBOX_TIMEOUT": "1"})
 
     assert (task["status"], committed(task)) == ("timeout", ["half.txt", "last.txt"])
     assert "Terminated" not in said

@@ -34,7 +34,9 @@ def test_twenty_tasks_at_once_all_land_through_one_pipeline(repo):
 def test_after_a_crash_wait_all_finishes_the_batch_and_repeats_nothing(repo):
     agent = f'{WRITE}; [ "$name" != b ] || {{ {GATE}; }}'
     listed = ("--task", "a", "--task", "b", "--task", "c")
-    child = driving.start(*listed, "--max-concurrent", "1", "--command", agent)
+    token = {"TOKEN": "dummy-token"}
+    flags = ("--max-concurrent", "1", "--secret", "TOKEN", "--command", agent)
+    child = driving.start(*listed, *flags, env=os.environ | token)
     first = json.loads(child.stdout.readline())
     running = driving.until_waiting("b")
     assert (first["name"], driving.row("c").status) == ("a", "queued")
@@ -43,7 +45,12 @@ def test_after_a_crash_wait_all_finishes_the_batch_and_repeats_nothing(repo):
     driving.crash(children=True)
     driving.open_gate(running)
 
-    rest = world.records("pcc-task", "wait", "--all")
+    # A shell without the secret can finish b, and must leave c for one that has it.
+    without = world.run("pcc-task", "wait", "--all", status=2)
+    assert "needs TOKEN" in without.stderr
+    rest = world.checked_records(without.stdout) + world.records(
+        "pcc-task", "wait", "--all", env=token
+    )
     assert [(task["name"], task["status"]) for task in rest] == [
         ("b", "succeeded"),
         ("c", "succeeded"),
