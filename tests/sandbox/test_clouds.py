@@ -61,6 +61,16 @@ def test_a_wrong_or_missing_key_is_named_and_ends_no_box(cloud, key, tool):
     assert [listed["state"] for listed in tool.ask("list", env={key: "wrong"})] == ["running"]
 
 
+@pytest.mark.parametrize(
+    ("kind", "input_call"), [("daytona", ("POST", "/stdin")), ("cloudflare", ("PUT", ".5"))]
+)
+def test_input_that_did_not_arrive_is_never_taken_for_all_of_it(cloud, input_call, tool):
+    box = tool.create()
+    cloud.faults += [(*input_call, 413)]
+    said = tool.refusal("exec", box["id"], "--", "cat", stdin=b"12345", status=125)
+    assert "lost touch" in said
+
+
 @pytest.mark.parametrize("kind", ["daytona"])
 def test_daytona_gets_the_lifetime_the_gpu_and_the_closed_network(cloud, tool):
     assert "daytona.image" in tool.refusal("create", "--gpu", status=3)

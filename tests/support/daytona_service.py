@@ -131,6 +131,11 @@ class _Process:
                 self._add("state", self.record | end)
             self._add("eof", {})
 
+    def kill(self):
+        """As far as a client can tell. The shell itself ends with its machine."""
+        self._add("state", self.record | {"state": "terminal", "reason": "signaled"})
+        self._add("eof", {})
+
     def _add(self, name, payload):
         with self.news:
             self.events.append((name, json.dumps(payload | {"cursor": str(len(self.events) + 1)})))
@@ -197,6 +202,9 @@ class _Handler(standins.Handler):
                 return self.stream(events)
             case "POST", "processes", name, "stdin":
                 return self.reply(*_feed(sandbox.processes[name].channel, body))
+            case "POST", "processes", name, "signals":
+                sandbox.processes[name].kill()
+                return self.reply(204, None)
             case "GET", "system", "metrics":
                 return self.reply(200, _sample(sandbox))
         return self.reply(*_error(404, "no such route"))

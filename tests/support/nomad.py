@@ -6,6 +6,7 @@ reached through a Unix socket.
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -106,13 +107,16 @@ class Cluster:
     def __init__(self, make_host, clients, slots, heartbeat):
         self._nomad = program()
         server = make_host("server")
-        server.sh(
-            "ip link add hub type bridge; ip addr add 10.77.0.1/24 dev hub; ip link set hub up"
-        )
+        # Unless it is given one, a bridge takes a port's address, and changes it when that goes.
+        server.sh("ip link add hub address 02:00:00:00:00:01 type bridge")
+        server.sh("ip addr add 10.77.0.1/24 dev hub; ip link set hub up")
         beats = {"min_heartbeat_ttl": "1s", "heartbeat_grace": f"{heartbeat}s"}
         self._agent(server, 1, server={"enabled": True, "bootstrap_expect": 1} | beats)
         self.address, self.token, self.clients = server.show_api(), "", {}
         self.token = self._once_up("POST", "acl/bootstrap")["SecretID"]
+        self.ask("POST", "acl/policy/pcc", {"Name": "pcc", "Rules": _documented_policy()})
+        user = self.ask("POST", "acl/token", {"Type": "client", "Policies": ["pcc"]})
+        self.users_token = user["SecretID"]
         for number in range(2, 2 + clients):
             host = self.clients[f"host{number}"] = make_host(f"host{number}")
             wire = f"w{number}"
@@ -144,16 +148,21 @@ class Cluster:
         return world.eventually(answer, 180)
 
     def environment(self):
-        return {"NOMAD_ADDR": self.address, "NOMAD_TOKEN": self.token}
+        return {"NOMAD_ADDR": self.address, "NOMAD_TOKEN": self.users_token}
 
     def ask(self, *request, **query):
-        with mock.patch.dict(os.environ, self.environment()):
+        with mock.patch.dict(os.environ, NOMAD_TOKEN=self.token):
             return api.Cluster({"address": self.address}).ask(*request, **query)
 
     def nodes_of_boxes(self):
         """{box id: node's name}, for the boxes that run."""
         running = [a for a in self.ask("GET", "allocations") if a["ClientStatus"] == "running"]
         return {a["JobID"].removeprefix("pcc-"): a["NodeName"] for a in running}
+
+
+def _documented_policy():
+    manual = (world.ROOT / "docs/cluster.md").read_text()
+    return re.search(r'namespace "default" \{.*?\}', manual, re.DOTALL)[0]
 
 
 def _is_ready(node):

@@ -31,7 +31,11 @@ class Cluster:
         self._scope = {key: where[key] for key in ("namespace", "region") if where.get(key)}
 
     def ask(self, method: str, path: str, body: object = None, /, **query: object) -> Any:
-        return json.loads(retried(self.send)(method, path, body, **query))
+        said = retried(self.send)(method, path, body, **query)
+        try:
+            return json.loads(said or "null")
+        except ValueError:
+            raise Unavailable(f"{self.address} is not Nomad. Check NOMAD_ADDR.") from None
 
     def send(self, method: str, path: str, body: object = None, /, **query: object) -> bytes:
         content = None if body is None else json.dumps(body)

@@ -17,6 +17,10 @@ TASK = "box"
 _SECOND = 10**9
 
 
+class Displaced(Unavailable):
+    """The box was given to a node that had died, before Nomad knew that."""
+
+
 def name(box_id: str) -> str:
     return f"pcc-{box_id}"
 
@@ -70,7 +74,7 @@ def _container(image: str, wish: Wish) -> dict[str, Any]:
     main = guest.argv(f"{report}; keep_time", str(math.ceil(wish.lifetime)))
     return {
         "Driver": "docker",
-        "User": "root",
+        "User": "0",
         "KillSignal": "SIGKILL",
         "Config": {
             "image": image,
@@ -83,8 +87,11 @@ def _container(image: str, wish: Wish) -> dict[str, Any]:
     }
 
 
-def placed(cluster: Cluster, job: str, patience: float) -> str:
-    """The id of the job's allocation, once its task has started."""
+def submit(cluster: Cluster, config: Config, wish: Wish) -> str:
+    """The id of the box's allocation, once its task has started."""
+    # Safe to retry: registering the same job again changes nothing.
+    cluster.ask("POST", "jobs", {"Job": specification(config, wish)})
+    job, patience = name(wish.id), config.get(settings.NOMAD_QUEUE_TIMEOUT)
     deadline, pause, told = time.monotonic() + patience, 0.05, False
     while True:
         for allocation in cluster.ask("GET", f"job/{job}/allocations"):
@@ -92,7 +99,10 @@ def placed(cluster: Cluster, job: str, patience: float) -> str:
             if task.get("StartedAt") and not task["StartedAt"].startswith("0001"):
                 return str(allocation["ID"])
             if allocation["ClientStatus"] not in ("pending", "running"):
-                raise Unavailable(f"the box did not start ({fault(allocation)}). Check the node.")
+                kind = (
+                    Displaced if allocation["ClientStatus"] in ("lost", "unknown") else Unavailable
+                )
+                raise kind(f"the box did not start ({fault(allocation)}). Check the node.")
             break
         else:
             if pause > 0.2 and not told and (lack := _lack(cluster, job)):

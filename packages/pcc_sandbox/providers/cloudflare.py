@@ -4,6 +4,7 @@ import binascii
 import json
 import math
 import os
+import socket
 import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -102,6 +103,7 @@ class _Command:
     def __init__(self, url: str) -> None:
         self._armour, call = Armour(), os.urandom(8).hex()
         self._files, self._sent = f"{url}/file{guest.CONTROL}/{call}", 0
+        self._has_gap = False
         self._response = retried(_exec)(url, guest.argv('fed "$@"', call, *self._armour.argv))
 
     def write(self, data: bytes) -> None:
@@ -113,11 +115,15 @@ class _Command:
         self._put("end", b".")
 
     def _put(self, label: object, content: bytes) -> None:
+        if self._has_gap:
+            raise BrokenPipeError
         try:
             _request("PUT", f"{self._files}.{self._sent}.{label}", content)
         except PccError as error:
-            # An end of input after a gap would pass for all of it.
-            self.close()
+            # An end of input would pass for all of it, so hang up: that leaves no status.
+            self._has_gap = True
+            stream = self._response.extensions["network_stream"]
+            stream.get_extra_info("socket").shutdown(socket.SHUT_RDWR)
             raise BrokenPipeError from error
         self._sent += 1
 

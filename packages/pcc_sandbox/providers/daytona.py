@@ -159,9 +159,8 @@ class _Command:
                 for start in range(0, len(data), _PIECE):
                     done(self._process.write_stdin(data[start : start + _PIECE]))
         except PccError as error:
-            # Not to be repeated, as it may have arrived. Unless the command has just stopped
-            # reading, an end of input now would pass for all of it.
-            self._has_gap = isinstance(error, Passing)
+            # Not to be repeated, as it may have arrived. An end of input would pass for all of it.
+            self._has_gap = True
             raise BrokenPipeError from error
 
     def end_input(self) -> None:

@@ -14,7 +14,7 @@ from pcc_common.settings import sandbox as settings
 from pcc_sandbox import provider
 from pcc_sandbox.armour import Armour
 from pcc_sandbox.provider import Metrics, Offer, Place, Provider, State, Unavailable, Wish
-from pcc_sandbox.retries import Passing, retried
+from pcc_sandbox.retries import STATUSES, Passing, retried
 
 if TYPE_CHECKING:
     from e2b import Sandbox
@@ -179,10 +179,12 @@ def _sdk(doing: str, kind: type[Exception] = PccError) -> Iterator[type["Sandbox
 
 
 def _may_pass(error: Exception) -> bool:
-    """The SDK itself retries a refusal that says so, but not a connection that was cut."""
+    """The SDK retries a refusal itself, but for less than a second, and never a cut connection."""
     import httpx
+    from e2b.exceptions import RateLimitException, ServiceBusyException
 
-    return isinstance(error, httpx.TransportError) or getattr(error, "status_code", None) == 500
+    kinds = (httpx.TransportError, RateLimitException, ServiceBusyException)
+    return isinstance(error, kinds) or getattr(error, "status_code", None) in STATUSES
 
 
 PROVIDER: Provider = E2B()

@@ -24,11 +24,7 @@ _TIME_TO_SET_UP = 300
 
 class Nomad:
     def offer(self, config: Config, network: bool) -> Offer:
-        cluster = Cluster(_where(config))
-        try:
-            cluster.ask("GET", "jobs", per_page=1)
-        except ValueError:
-            raise Unavailable(f"{cluster.address} is not Nomad. Check NOMAD_ADDR.") from None
+        Cluster(_where(config)).ask("GET", "jobs", per_page=1)
         isolation = jobs.isolation(config, network)
         if isolation == "srt":
             return Offer(isolation, "allow_list")
@@ -36,12 +32,12 @@ class Nomad:
 
     def create(self, config: Config, wish: Wish) -> Place:
         handle = _where(config) | {"job": jobs.name(wish.id)}
-        cluster = Cluster(handle)
         try:
-            # Registering the same job again changes nothing.
-            cluster.ask("POST", "jobs", {"Job": jobs.specification(config, wish)})
-            patience = config.get(settings.NOMAD_QUEUE_TIMEOUT)
-            handle["allocation"] = jobs.placed(cluster, handle["job"], patience)
+            try:
+                handle["allocation"] = jobs.submit(Cluster(handle), config, wish)
+            except jobs.Displaced:
+                _purge(handle)
+                handle["allocation"] = jobs.submit(Cluster(handle), config, wish)
             if config.get(settings.NOMAD_IMAGE):
                 if (said := _report(handle, "said")) != "ready":
                     raise Unavailable(f"the image cannot be set up ({said[-200:]}). {guest.NEEDS}")
@@ -58,12 +54,15 @@ class Nomad:
         try:
             allocation = _allocation(place.handle)
         except Missing:
+            # Nomad says the same to a token that may not see it, but refuses such a token here.
+            with suppress(Missing):
+                Cluster(place.handle).ask("GET", f"job/{place.handle['job']}/summary")
             return "gone"
         if allocation["ClientStatus"] == "unknown":
             _give_up_on_node(place, allocation)
         elif allocation["ClientStatus"] == "lost":
             _purge(place.handle)
-        elif allocation["ClientStatus"] == "running":
+        elif allocation["ClientStatus"] in ("pending", "running"):
             if not _is_native(place):
                 return "running"
             deadline = f"{place.handle['folder'].rpartition('/')[2]}/deadline"
