@@ -5,8 +5,10 @@ import os
 import re
 import signal
 import sys
+from collections import Counter
 from pathlib import Path
 
+import psutil
 import pytest
 
 from pcc_common.config import Config
@@ -120,6 +122,18 @@ def test_it_beats_as_the_supervisors_agent_and_leaves_however_it_ends(
             assert client.close() == 0
         assert front.count(f"/v1/agents/agent{number}/leave".encode()) == 1
     assert boxes.ask("show", box)[0]["presence"] == "left"
+
+
+def test_calls_share_a_connection(bridge, account, server):
+    past_the_proxy = ("pcc-mcp", "bridge", f"http://127.0.0.1:{server.port}")
+    client = bridge(*past_the_proxy, PCC_BRIDGE_KEY=account()[1])
+    ports = []
+    for _ in range(20):
+        client.failure("sandbox_exec")
+        held = psutil.Process(client.process.pid).net_connections()
+        ports += [it.laddr.port for it in held]
+    # One of them is the server's own stream.
+    assert Counter(ports).most_common(2)[1][1] > 2
 
 
 def test_a_wrong_key_is_named_and_opens_no_browser(bridge):

@@ -14,7 +14,7 @@ from mcp.shared.exceptions import ConnectionClosedError
 
 from pcc_common import __version__, errors, log
 from pcc_common.errors import PccError
-from pcc_mcp.bridge import sign_in
+from pcc_mcp.bridge import reuse, sign_in
 from pcc_mcp.bridge.endpoint import Endpoint
 from pcc_mcp.bridge.tokens import Bearer, TokenFile
 
@@ -36,7 +36,8 @@ class Connection:
             auth=Bearer(endpoint, self.saved),
             headers=endpoint.headers,
             timeout=httpx2.Timeout(endpoint.silence, connect=CONNECT_SECONDS, pool=None),
-            limits=httpx2.Limits(max_connections=None),
+            limits=httpx2.Limits(max_connections=None, keepalive_expiry=reuse.IDLE_SECONDS),
+            event_hooks={"response": [reuse.read_to_the_end]},
         )
         self.tools: list[types.Tool] = []
         self.session: ClientSession | None = None

@@ -78,14 +78,19 @@ class Shell:
         return await self._ask("sandbox_exec", cmd=command, note=self.note, timeoutSec=3600)
 
     async def _ask(self, tool: str, **arguments: object) -> dict[str, Any]:
-        result = await forward(self.connection, tool, {"id": self.box, **arguments})
-        said = next((it.text for it in result.content if isinstance(it, types.TextContent)), "")
-        if result.is_error:
-            raise PccError(said)
+        said = await ask(self.connection, tool, {"id": self.box, **arguments})
         with suppress(ValueError):
             if isinstance(answer := json.loads(said), dict):
                 return answer
         raise PccError(f"the server's {tool} gave something other than JSON.")
+
+
+async def ask(connection: Connection, tool: str, arguments: dict[str, Any]) -> str:
+    result = await forward(connection, tool, arguments)
+    said = next((it.text for it in result.content if isinstance(it, types.TextContent)), "")
+    if result.is_error:
+        raise PccError(said)
+    return said
 
 
 class _Body:

@@ -1,9 +1,11 @@
 """sandbox_sync and sandbox_pull: the local tools, with pcc-sync's --via led through the bridge."""
 
+import json
 import os
 import shlex
 import sys
 import tempfile
+from contextlib import suppress
 from typing import Any
 
 import anyio
@@ -28,6 +30,14 @@ class SyncCall(Call):
         self.box = box
         self.cause: Exception | None = None
         """Why a call of the relay failed. pcc-sync can only advise checking its --via."""
+
+    async def box_id(self, name: str) -> str:
+        """Another service's ids look different, and its list may too."""
+        listed = await shell.ask(self.connection, "sandbox_list", {})
+        with suppress(ValueError, LookupError, TypeError):
+            ids = {box["name"]: box["id"] for box in json.loads(listed)["boxes"]}
+            self.box = name if name in ids.values() else str(ids[name])
+        return self.box
 
     async def records(
         self, command: str, /, *operands: str, stdin: str = "", **flags: Any
