@@ -1,5 +1,6 @@
 """A box in a person's hands. A hold lasts only as long as the process that took it."""
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -49,6 +50,11 @@ class Takeover(NamedTuple):
     def is_in_force(self) -> bool:
         is_held = self.state == HELD and time.time() < self.expires_at
         return is_held and processes.is_alive(self.process) is not False
+
+
+def words(text: str | None) -> str | None:
+    """A byte that is not UTF-8 cannot be stored, and is no reason to keep a box held."""
+    return text and os.fsencode(text).decode(errors="replace")
 
 
 def in_force(db: Store, box: Box | None = None) -> list[Takeover]:

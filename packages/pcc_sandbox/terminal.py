@@ -17,9 +17,12 @@ from pcc_sandbox.scripts import Command
 
 _SHELL = 'export SHELL="$(command -v bash || command -v sh)"; '
 # macOS has a `script` of another syntax, and busybox's hides the shell's status.
+# Ignored signals are inherited: Python ignores some, and a box made in the background, Ctrl-C.
 _WITH_TERMINAL = """
 if python3 -I -c 'import pty' 2>/dev/null </dev/null; then
-  exec python3 -I -c 'import os, pty, sys
+  exec python3 -I -c 'import os, pty, signal, sys
+for name in "INT", "QUIT", "HUP", "PIPE", "XFSZ":
+    signal.signal(getattr(signal, "SIG" + name), signal.SIG_DFL)
 status = pty.spawn(["/bin/sh", "-c", sys.argv[1]])
 sys.exit(os.WEXITSTATUS(status) if os.WIFEXITED(status) else 128 + os.WTERMSIG(status))' "$1"
 fi

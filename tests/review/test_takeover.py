@@ -22,7 +22,17 @@ def sandbox(*arguments, **options):
 def begin(repo):
     """Starts a verb beside the test. There is a box named web."""
     world.needs("bwrap")
-    sandbox("create", "--provider", "native", "--no-network", "--name", "web", "--timeout", "10m")
+    as_in_the_background = (
+        "sh",
+        "-c",
+        'trap "" INT QUIT; exec "$@"',
+        "sh",
+        "pcc-sandbox",
+        "create",
+    )
+    world.run(
+        *as_in_the_background, "--provider=native", "--no-network", "--name=web", "--timeout=10m"
+    )
     started = []
 
     def start(*arguments, **options):
@@ -57,8 +67,8 @@ def test_the_agents_commands_wait_until_the_box_is_handed_back(begin):
     world.run("pcc-sandbox", "exec", "--no-wait", "--no-log", "web", "--", "test", "-f", "token")
     assert command.poll() is None
 
-    sandbox("handback", "web", "--note", "Signed in")
-    assert outcome(takeover) == (0, "handed_back", "Signed in")
+    sandbox("handback", "web", "--note", "Signed in \udce9")
+    assert outcome(takeover) == (0, "handed_back", "Signed in \ufffd")
     assert command.communicate(timeout=60)[0] == b"secret\n"
     assert [step["command"] for step in sandbox("show", "web")[0]["steps"]] == ["cat token"]
     assert "nobody" in world.run("pcc-sandbox", "handback", "web", status=1).stderr
@@ -69,7 +79,11 @@ def test_a_takeover_ends_with_its_time_its_process_or_its_box(begin):
         "30 minutes"
         in world.run("pcc-sandbox", "takeover", "web", "--timeout=31m", status=2).stderr
     )
-    assert outcome(begin("takeover", "web", "--timeout", "0.2")) == (1, "timeout", None)
+    assert outcome(begin("takeover", "web", "--timeout=0.2", "--reason=\udce9")) == (
+        1,
+        "timeout",
+        None,
+    )
     killed = begin("takeover", "web")
     killed.stderr.readline()
     killed.kill()
@@ -104,6 +118,7 @@ def test_the_shell_is_a_terminal_with_a_size_and_a_ctrl_c(begin):
     world.eventually(lambda: shows(b"asleep-2"))
     os.write(ours, b"\x03")
     world.eventually(lambda: shows(b"awake-2", b"echo awake-$((1+1))\n"))
+    world.eventually(lambda: shows(b"pipe-141", b"yes | true; echo pipe-${PIPESTATUS[0]}\n"))
     os.write(ours, b"exit 5\n")
     world.eventually(lambda: shows(b"") and shell.poll() is not None)
     assert (shell.returncode, termios.tcgetattr(theirs)) == (5, before)

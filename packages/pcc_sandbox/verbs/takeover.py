@@ -18,7 +18,7 @@ def takeover(caller: Caller, name: str, reason: str | None, timeout: float) -> A
     """
     if timeout > takeovers.LONGEST:
         raise UsageError("a takeover lasts 30 minutes at most. Give a shorter --timeout.")
-    db = boxes.open_store(caller)
+    db, reason = boxes.open_store(caller), takeovers.words(reason)
     box = lifetime.require_running(db, boxes.named(db, name))
     session = caller.session if caller.in_repository else None
     asker = session.name if session else "An agent"
