@@ -1,6 +1,7 @@
 """Templates, in which every value is escaped, and the few ways of writing a value."""
 
 import os
+import re
 import time
 import zlib
 from datetime import datetime
@@ -10,6 +11,9 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from pcc_common import clock, output
+
+_REORDERING = re.compile(r"[\u202a-\u202e\u2066-\u2069]")
+"""A browser obeys these, and would show a line of code in another order than it runs in."""
 
 
 def seconds_of(stamp: str) -> float:
@@ -54,6 +58,7 @@ def compile_all() -> None:
 def page(request: Request, template: str, status: int = 200, /, **values: object) -> Response:
     token = getattr(request.state, "token", None)
     text = _templates.get_template(f"{template}.html").render(token=token, **values)
+    text = _REORDERING.sub(lambda found: f"⟨U+{ord(found[0]):04X}⟩", text)
     # A file's name or content need not be UTF-8.
     return HTMLResponse(text.encode(errors="replace"), status)
 

@@ -180,12 +180,13 @@ def test_news_arrives_without_touching_what_the_person_is_doing(repo, agents, bo
 def test_a_review_of_another_repository_is_answered_by_keyboard(scratch, agents, board, page):
     other = world.make_repo(scratch / "other", {"a.txt": "old\n"})
     agents.start(other, "there")
-    world.write(other, {"a.txt": "new\n"})
+    world.write(other, {"a.txt": "new \u202e{\n"})
     (review,) = world.records("pcc-review", "request", "--what", "Look", cwd=other)
     page.goto(review["url"])
     page.get_by_label("The token").fill(board.url)
     page.keyboard.press("Enter")
 
+    expect(page.locator("tr.add")).to_contain_text("new ⟨U+202E⟩{")
     page.get_by_label("Comment on removed line 1").press("Enter")
     page.keyboard.type("--")
     for key in ("Escape", "ArrowDown", "Enter"):
@@ -202,7 +203,9 @@ def test_a_review_of_another_repository_is_answered_by_keyboard(scratch, agents,
     page.evaluate(PASTE, [page.evaluate(RECORD), "run.webm", "video/webm"])
     expect(page.locator("video")).to_have_js_property("readyState", 4)
     press(page, "Note this moment")
-    page.get_by_label("What is wrong here?").fill("It flickers")
+    page.get_by_label("What is wrong here?").fill("It")
+    page.keyboard.press("Enter")
+    page.keyboard.type(" flickers")
     page.keyboard.press("Control+Enter")
     expect(page.locator(".report")).to_contain_text(MARKUP)
     expect(page.locator("[aria-current=step]")).to_have_text("submitted")
@@ -217,6 +220,13 @@ def test_a_review_of_another_repository_is_answered_by_keyboard(scratch, agents,
     assert sorted(os.listdir(scratch / "pcc/board")) == ["token", "url"]
     page.goto(html["url"])
     expect(page.locator("body")).to_have_text(script.decode())
+
+    (withdrawn,) = world.records("pcc-review", "request", "--what", "Look again")
+    page.goto(withdrawn["url"])
+    page.get_by_label("Your report").fill(MARKUP)
+    world.run("pcc-review", "cancel", withdrawn["id"])
+    page.reload()
+    expect(page.locator(".report")).to_have_text(f"Not sent{MARKUP}")
 
 
 def test_a_tasks_log_streams_until_it_is_stopped(repo, board, page):

@@ -1,11 +1,22 @@
 // The form that answers a review. Its words outlast a reload.
 
 import { Comments } from "./comments.js";
-import { submit, toast } from "./requests.js";
+import { element, submit, toast } from "./requests.js";
 import { Uploads } from "./uploads.js";
 
 const form = document.querySelector("#answer");
 if (form) prepare();
+else if (document.querySelector(".answer")) showUnsent();
+
+// The review was withdrawn, or answered elsewhere, while this report was being written.
+function showUnsent() {
+  const key = `draft-${location.pathname.split("/").pop()}`;
+  const { text = "", comments = [] } = JSON.parse(localStorage.getItem(key) ?? "{}");
+  const words = [text, ...comments.map((it) => `${it.path}:${it.line}\n${it.text}`)].join("\n\n").trim();
+  if (!words) return;
+  const parts = [element("h2", {}, "Not sent"), element("p", { className: "prose" }, words)];
+  document.querySelector(".answer").append(element("section", { className: "panel report" }, ...parts));
+}
 
 function prepare() {
   const key = `draft-${form.dataset.review}`;
@@ -21,6 +32,10 @@ function prepare() {
   }
 
   form.addEventListener("input", save);
+  // A review is answered once, so Enter at the end of a note must not send it.
+  form.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && event.target.matches("input")) event.preventDefault();
+  });
   window.addEventListener("beforeunload", (event) => {
     if (form.isConnected && uploads.any()) event.preventDefault();
   });
