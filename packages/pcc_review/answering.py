@@ -25,8 +25,11 @@ class Draft(NamedTuple):
 
 
 def submit(caller: Caller, review_id: str, draft: Draft) -> Review:
-    if not any(draft):
-        raise UsageError("the report is empty. Give --verdict, --text, --comment or --attach.")
+    if draft.verdict in (None, "comment") and not (draft.text or draft.comments or draft.uploads):
+        raise UsageError(
+            "the report is empty. Give it text, a comment on a line or an attachment, "
+            "or the verdict approve or changes."
+        )
     db = reviews.open_store(caller)
     expires_at = retention.when_waiting(caller.config)
     with locks.hold("review"):

@@ -25,7 +25,10 @@ def request(
 ) -> Review:
     if not what:
         raise UsageError("--what is empty. Say what the person should try.")
-    if agent := os.environ.get(sessions.AGENT_VARIABLE):
+    agent = os.environ.get(sessions.AGENT_VARIABLE)
+    if labels.get("agent", agent) != agent:
+        raise UsageError("the label agent says which supervisor gets the report. Use another key.")
+    if agent:
         labels = {"agent": agent} | labels
     expires_at = retention.when_waiting(caller.config)
     review = Review(store.new_id("r"), what, _checked(links), labels, time.time(), expires_at)

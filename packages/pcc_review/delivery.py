@@ -2,6 +2,9 @@
 
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 from pcc_common import events, output, sessions
 from pcc_common.caller import Caller
@@ -23,13 +26,50 @@ def wait(db: Store, review_id: str, timeout: float | None) -> Review:
     return review
 
 
-def deliver(db: Store, review: Review) -> Review | None:
-    """None if it was handed over before. Its notice stays in the inbox until it is read."""
+@contextmanager
+def delivering(db: Store, review: Review) -> Iterator[Review]:
+    """It counts once the block has ended well. Its notice stays in the inbox until it is read."""
+    now = time.time()
+    is_new = review.state == reviews.SUBMITTED
+    yield review._replace(state=reviews.DELIVERED, delivered_at=now) if is_new else review
+    _deliver(db, review, now)
+
+
+@contextmanager
+def taking(db: Store, review: Review) -> Iterator[Review | None]:
+    """None if it was handed over before. If the block fails, it is there to be taken again."""
+    taken = _deliver(db, review, time.time())
+    try:
+        yield taken
+    except BaseException:
+        with db.transaction():
+            if taken and reviews.require(db, review.id) == taken:
+                reviews.update(db, taken, state=reviews.SUBMITTED, delivered_at=None)
+        raise
+
+
+def _deliver(db: Store, review: Review, now: float) -> Review | None:
     with db.transaction():
         review = reviews.require(db, review.id)
         if review.state != reviews.SUBMITTED:
             return None
-        return reviews.update(db, review, state=reviews.DELIVERED, delivered_at=time.time())
+        return reviews.update(db, review, state=reviews.DELIVERED, delivered_at=now)
+
+
+def is_anothers(caller: Caller, review: Review) -> bool:
+    """Whether some agent other than the caller is waiting for it."""
+    if review.agent:
+        return not is_own_agent(review)
+    asker = sessions.by_id(caller.db, review.session_id or "")
+    return bool(asker and asker.is_live and _address(caller) not in (None, review.address))
+
+
+def is_own_agent(review: Review) -> bool:
+    return review.agent is not None and review.agent == os.environ.get(sessions.AGENT_VARIABLE)
+
+
+def _address(caller: Caller) -> str | None:
+    return caller.session.address if caller.in_repository and caller.session else None
 
 
 def answered(db: Store, review_id: str) -> Review:
@@ -44,22 +84,30 @@ def answered(db: Store, review_id: str) -> Review:
     return review
 
 
-def read(caller: Caller, review: Review) -> Review:
-    """Where a supervised agent asked, only that agent's reading counts: it stops the redelivery."""
-    if review.labels.get("agent") not in (None, os.environ.get(sessions.AGENT_VARIABLE)):
-        return review
+@contextmanager
+def reading(caller: Caller, review: Review) -> Iterator[Review]:
+    """It counts once the block has ended well. Of a supervised agent's, only its own does."""
+    if review.agent and not is_own_agent(review):
+        yield review
+        return
     db, now = caller.db, time.time()
-    expires_at = retention.when_done(caller.config)
+    is_asker = review.agent or _address(caller) == review.address
+    # A turn that has read it may yet fail, and then its supervisor must deliver it again.
+    expires_at = (retention.when_waiting if review.agent else retention.when_done)(caller.config)
+    yield review._replace(**_once_read(review, now, expires_at))
     with db.transaction():
         review = reviews.require(db, review.id)
-        told = "once = ? AND acknowledged_at IS NULL"
-        events.acknowledge(db, events.select(db, told, answering.notice_key(review)))
-        return reviews.update(
-            db,
-            review,
-            state=reviews.READ,
-            reads=review.reads + 1,
-            delivered_at=review.delivered_at or now,
-            read_at=review.read_at or now,
-            expires_at=review.expires_at if review.read_at else expires_at,
-        )
+        reviews.update(db, review, **_once_read(review, now, expires_at))
+        if is_asker:
+            told = "once = ? AND acknowledged_at IS NULL"
+            events.acknowledge(db, events.select(db, told, answering.notice_key(review)))
+
+
+def _once_read(review: Review, now: float, expires_at: float) -> dict[str, Any]:
+    return {
+        "state": reviews.READ,
+        "reads": review.reads + 1,
+        "delivered_at": review.delivered_at or now,
+        "read_at": review.read_at or now,
+        "expires_at": review.expires_at if review.read_at else expires_at,
+    }

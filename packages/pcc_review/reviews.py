@@ -63,6 +63,11 @@ class Review(NamedTuple):
         return places.home("reviews", self.id)
 
     @property
+    def agent(self) -> str | None:
+        """The supervised agent that asked."""
+        return self.labels.get("agent")
+
+    @property
     def has_report(self) -> bool:
         return self.submitted_at is not None
 

@@ -16,5 +16,6 @@ def test_a_real_agent_is_resumed_with_the_report_and_never_replaced(repo, words)
     world.needs_npm(agent)
     offline = (world.needs("bwrap"), "--dev-bind", "/", "/", "--unshare-net")
     script = Path(__file__).with_name("resuming.py")
-    env = {"PYTHONPATH": str(world.ROOT / "tests")}
+    # Gemini CLI would start twice for each turn, only to give itself a larger heap.
+    env = {"PYTHONPATH": str(world.ROOT / "tests"), "GEMINI_CLI_NO_RELAUNCH": "true"}
     world.run(*offline, sys.executable, "-P", script, agent, *flags, env=env)

@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from pcc_common.caller import Caller
 from pcc_common.errors import UsageError
-from pcc_review import comments, transcripts
+from pcc_review import answering, comments, transcripts
+from pcc_review.attachments import Upload
 from review.samples import PICTURE
 from support import world
 
@@ -68,6 +70,8 @@ def test_a_report_goes_from_submitted_to_delivered_to_read(repo, agents, scratch
     assert "a:b.py:3-4 (before" in world.run("pcc-review", "report", card["id"], "--table").stdout
     first, again = review("report", card["id"], card["id"])
     assert (first["state"], first["reads"], again) == ("read", 1, first | {"reads": 2})
+    assert len(world.records(*inbox)) == 1, "another session's reading took the notice away"
+    review("report", card["id"], cwd=session["path"])
     assert world.records(*inbox) == []
     kinds = [event["kind"] for event in world.records("pcc-session", "events")]
     assert kinds[-3:] == ["review_requested", "review_submitted", "report"]
@@ -110,19 +114,26 @@ def test_a_refused_submission_stores_nothing_and_can_be_made_again(scratch):
         scratch, {"ok.png": PICTURE, "big.png": PICTURE + bytes(10 << 20), "t": "x", "none": ""}
     )
     card = ask()
+    for uploads, said in [
+        ([Upload("/dev/zero")], "over 10 MiB"),
+        ([Upload("missing")], "cannot attach"),
+        ([Upload("none")], "is empty"),
+        ([Upload("t", 1, "")], "not an image"),
+        ([Upload("t")] * 20, "20 attachments"),
+    ]:
+        draft = answering.Draft(None, "", [], [Upload("ok.png"), *uploads])
+        with pytest.raises(UsageError, match=said):
+            answering.submit(Caller(), card, draft)
+        assert stored_files(scratch) == []
     for flags, said in [
         (("--attach", "big.png"), "over 10 MiB"),
-        (("--attach", "/dev/zero"), "over 10 MiB"),
-        (("--attach", "missing"), "cannot attach"),
-        (("--attach", "none"), "is empty"),
-        (("--frame", "t", "1", ""), "not an image"),
-        (("--attach", "t") * 20, "20 attachments"),
         (("--text", "-"), "over 50,000"),
     ]:
         submit = ("pcc-review", "submit", card, "--attach", "ok.png", *flags)
         assert said in world.run(*submit, status=2, stdin="é" * 200_000).stderr
         assert stored_files(scratch) == []
-    assert "empty" in world.run("pcc-review", "submit", card, status=2).stderr
+    for nothing in ((), ("--verdict=comment", "--text= ")):
+        assert "empty" in world.run("pcc-review", "submit", card, *nothing, status=2).stderr
     bad_link = ("pcc-review", "request", "--what", "x", "--link", "javascript:alert(1)")
     assert "not a link" in world.run(*bad_link, status=2).stderr
     assert review("submit", card, "--verdict", "approve")[0]["verdict"] == "approve"
@@ -157,6 +168,36 @@ def test_of_those_who_race_one_submits_and_one_takes(scratch):
     assert Path(sent["attachments"][0]["path"]).read_bytes() == PICTURE
     assert [(r["id"], r["state"]) for r in race("take", "--box", "b-1")] == [(card, "delivered")]
     assert [r["id"] for r in review("list", "--state", "submitted")] == [other]
+
+
+def test_a_report_that_reached_no_agent_is_still_to_be_handed_over():
+    card = ask()
+    review("submit", card, "--text", "x")
+    gone, pipe = os.pipe()
+    os.close(gone)
+    for verb in (["take"], ["wait", card], ["report", card]):
+        subprocess.run(["pcc-review", *verb], stdout=pipe, check=True)
+    os.close(pipe)
+    assert "submitted" in world.run("pcc-review", "wait", card, "--table").stdout
+    assert [(r["id"], r["reads"]) for r in review("take")] == [(card, 0)]
+
+
+def test_an_agent_takes_no_report_that_another_is_waiting_for(repo, agents):
+    agents.start(repo, "first")
+    path, supervised = agents.start(repo, "auth")["path"], {"PCC_AGENT_ID": "g-1"}
+    of_session, of_agent = ask(cwd=path), ask(env=supervised)
+    for card in (of_session, of_agent):
+        review("submit", card, "--text", "x")
+    assert review("take") == []
+    assert [r["id"] for r in review("take", cwd=path)] == [of_session]
+    assert [r["id"] for r in review("take", env=supervised)] == [of_agent]
+
+    # Its turn may yet fail, so the report must outlast the usual seven days.
+    world.run("pcc-review", "report", of_agent, "--table", env=supervised)
+    ((reads, end),) = sql("SELECT reads, expires_at FROM reviews WHERE id = ?", of_agent)
+    assert (reads, round((end - time.time()) / 86400)) == (1, 30)
+    relabel = ("pcc-review", "request", "--what=x", "--label=agent=codex")
+    assert "another key" in world.run(*relabel, env=supervised, status=2).stderr
 
 
 def test_listing_goes_by_repository_and_label_and_a_cancelled_review_ends_a_wait(repo, scratch):

@@ -1,8 +1,11 @@
+from collections.abc import Iterator
+
 import click
 
 from pcc_common import cli
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
+from pcc_common.errors import PccError
 from pcc_common.output import Record
 from pcc_review import arguments, delivery, display, records, reviews
 
@@ -17,10 +20,17 @@ def report(caller: Caller, ids: tuple[str, ...], peek: bool) -> Answer:
     """
     db, board = reviews.open_store(caller), records.board(caller.config)
 
-    def one(review_id: str) -> Record:
-        review = delivery.answered(db, review_id)
-        if not peek and not cli.for_person():
-            review = delivery.read(caller, review)
-        return records.report(db, review, board)
+    def reports() -> Iterator[Record | PccError]:
+        for review_id in arguments.review_ids(ids):
+            try:
+                review = delivery.answered(db, review_id)
+            except PccError as error:
+                yield error
+                continue
+            if peek or (cli.for_person() and not delivery.is_own_agent(review)):
+                yield records.report(db, review, board)
+            else:
+                with delivery.reading(caller, review) as read:
+                    yield records.report(db, read, board)
 
-    return Answer(arguments.each(ids, one), view=display.page)
+    return Answer(reports(), view=display.page)

@@ -1,5 +1,8 @@
+from collections.abc import Iterator
+
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
+from pcc_common.output import Record
 from pcc_review import arguments, delivery, display, records, reviews
 
 
@@ -13,6 +16,12 @@ def take(caller: Caller, box: str | None, label: tuple[str, ...]) -> Answer:
     """
     db, board = reviews.open_store(caller), records.board(caller.config)
     found = reviews.matching(caller, box, arguments.labels(label))
-    taken = (delivery.deliver(db, it) for it in found if it.state == reviews.SUBMITTED)
-    reports = (records.report(db, it, board) for it in taken if it)
-    return Answer(reports, empty="No new reports.", view=display.page)
+
+    def reports() -> Iterator[Record]:
+        for review in found:
+            if review.state == reviews.SUBMITTED and not delivery.is_anothers(caller, review):
+                with delivery.taking(db, review) as taken:
+                    if taken:
+                        yield records.report(db, taken, board)
+
+    return Answer(reports(), empty="No new reports.", view=display.page)

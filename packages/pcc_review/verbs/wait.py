@@ -28,8 +28,11 @@ def wait(caller: Caller, ids: tuple[str, ...], timeout: float | None) -> Answer:
             left = None if timeout is None else began + timeout - time.monotonic()
             review = delivery.wait(db, review_id, left)
             board = records.board(caller.config)
-            if review.has_report:
-                yield records.report(db, delivery.deliver(db, review) or review, board)
+            if review.has_report and cli.for_person() and not delivery.is_own_agent(review):
+                yield records.report(db, review, board)
+            elif review.has_report:
+                with delivery.delivering(db, review) as delivered:
+                    yield records.report(db, delivered, board)
             else:
                 yield errors.NO
                 yield records.review(review, board)
