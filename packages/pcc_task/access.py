@@ -9,7 +9,7 @@ import shlex
 import shutil
 import subprocess
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from pcc_common import files, git
 from pcc_common.errors import UsageError
@@ -59,6 +59,9 @@ def gather(spec: Spec) -> Grant:
         give(agent.CREDENTIALS[name], os.environ[name].strip())
     if agent.BASE_URL and base_url:
         grant.variables[agent.BASE_URL] = base_url
+        if found := re.match(r"\w+://[^/:@]*:([^/]+)@", base_url):
+            for password in (found[1], unquote(found[1])):
+                grant.secrets.setdefault(password, f"the password in {agent.BASE_URL}")
     for name in access.secrets:
         give(name, os.environ[_first_set(name, needed_by=f"--secret {name}")])
     if access.ssh_key:

@@ -75,7 +75,10 @@ class Box:
 
     def collect(self, base: str, message: str, forced: str, into: IO[bytes]) -> None:
         text = message.encode(errors="replace")
-        _finish(self._start(kit.script("collect"), base, forced, stdout=into), text)
+        _, said = _finish(self._start(kit.script("collect"), base, forced, stdout=into), text)
+        for remark in said:
+            if remark.startswith("Ignored by git"):
+                self._children.on_note(remark)
 
     def secrets(self) -> dict[str, str]:
         try:

@@ -25,7 +25,7 @@ class Cancelled(Exception):
 class Children:
     def __init__(self, directory: str, on_note: Callable[[str], None]) -> None:
         self._directory = directory
-        self._on_note = on_note
+        self.on_note = on_note
         self._inherited: tuple[int, ...] = ()
 
     def outwait_orphans(self, lock_path: str, patience: float = 120) -> None:
@@ -73,7 +73,7 @@ class Children:
                     raise Cancelled from None
         reply = Reply.parse(child.returncode, out, err)
         for note in reply.notes:
-            self._on_note(note.partition(": ")[2] if note.startswith("pcc-") else note)
+            self.on_note(note.partition(": ")[2] if note.startswith("pcc-") else note)
         if reply.error:
             raise reply.error
         return reply.records

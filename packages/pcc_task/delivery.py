@@ -57,6 +57,8 @@ def bring_home(job: Job) -> None:
         workspace = _install(job, held, result)
         if loose:
             held.write_files(loose, workspace.path)
+        if result.leaks:
+            _write_others(job, held, result, workspace.path)
     job.save(
         path=workspace.path,
         branch=workspace.branch,
@@ -64,6 +66,20 @@ def bring_home(job: Job) -> None:
         flagged=json.dumps(flagged),
     )
     _explain(job, result, workspace, flagged)
+
+
+def _write_others(job: Job, held: Quarantine, result: Result, path: str) -> None:
+    """With a secret no commit is kept, so other branches and stashes come home as plain files."""
+    assert job.task.base
+    for name, commit in result.others.items():
+        folder = tempfile.mkdtemp(prefix="other-work-", dir=path)
+        changes = held.changes(job.task.base, commit)
+        # A stash has its untracked files in a parent with nothing else in it.
+        if name.startswith("stash@"):
+            for parent in held.text("rev-parse", f"{commit}^@").split():
+                held.write_files(held.changes(job.task.base, parent), folder)
+        held.write_files(changes, folder)
+        job.log.warn(f"The agent also left work on {name}. Its changed files are in {folder}.")
 
 
 def _message(job: Job) -> str:

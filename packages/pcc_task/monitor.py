@@ -43,13 +43,18 @@ def work(job: Job) -> None:
         outcome, reason = _verdict(job, watch.report, exit_code)
     else:
         outcome, reason = _why_it_vanished(job)
-    mask, summary = job.log.secrets.mask, watch.report.summary.replace("\0", "").strip()
+
+    def storable(text: str) -> str:
+        # Colours first: `grep --color` puts them in the middle of a secret.
+        lines = map(agents.plain, text.replace("\0", "").split("\n"))
+        return job.log.secrets.mask("\n".join(lines).strip())[:_SUMMARY_LIMIT]
+
     job.save(
         stage=COLLECTING,
         outcome=outcome,
-        reason=reason and mask(reason)[:_SUMMARY_LIMIT],
+        reason=reason and storable(reason),
         exit_code=exit_code,
-        summary=mask(summary)[:_SUMMARY_LIMIT] or None,
+        summary=storable(watch.report.summary) or None,
     )
 
 
@@ -129,8 +134,8 @@ class _Watch:
             for text in agents.progress(self._agent, line, self.report):
                 self._count += 1
                 self._job.log.relay(self._count, text)
-            if self._job.spec.agent == agents.COMMAND and line.strip():
-                self.report.summary = line
+            if self._job.spec.agent == agents.COMMAND and not line.startswith("{"):
+                self.report.summary = agents.plain(line).strip() or self.report.summary
 
     def _check(self) -> None:
         job, timeout = self._job, self._job.task.timeout

@@ -70,7 +70,7 @@ def test_merges_other_branches_and_the_stash_all_come_back(round_trip):
     assert changed(result) == ["a", "b"]
     assert world.git(".", "log", "--merges", "--format=%s", result.tip) == "Merge"
     assert world.git(".", "show", result.others["spare"] + ":s") == "s"
-    assert world.git(".", "show", result.others["stash"] + ":b") == "b\nmore"
+    assert world.git(".", "show", result.others["stash@{0}"] + ":b") == "b\nmore"
 
 
 @pytest.mark.parametrize(

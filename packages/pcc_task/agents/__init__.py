@@ -80,9 +80,9 @@ def progress(agent: Agent, line: str, report: Report) -> list[str]:
     try:
         event = json.loads(line) if line.startswith("{") else None
         said = list(agent.read(event, report)) if event else [line]
-        return [_plain(part) for text in said for part in text.split("\n")]
+        return [plain(part) for text in said for part in text.split("\n")]
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError):
-        return [_plain(line)]
+        return [plain(line)]
 
 
 def amount(value: object) -> float:
@@ -102,6 +102,6 @@ def action(tool: str, arguments: Event) -> str:
     return f"→ {tool} {first}{' …' if more else ''}".rstrip()
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """As a terminal would have shown it: a progress bar is its last state."""
     return _ESCAPES.sub("", text).rstrip("\r").rpartition("\r")[2]

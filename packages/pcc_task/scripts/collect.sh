@@ -3,6 +3,7 @@
 # uncommitted comes on stdin.
 # Usage: collect.sh BASE [FOLDER to take even if it is ignored]
 # Output: lines of "COMMIT NAME", an empty line, and a pack. Nothing at all if there is no work.
+# On stderr, a line that names the ignored files, other than caches.
 set -eu
 own=$HOME/.pcc-task
 base=$1
@@ -14,7 +15,9 @@ cd repo
 
 head=$(git --git-dir=.git rev-parse -q --verify 'HEAD^{commit}' 2>/dev/null) || head=$base
 git --git-dir=.git for-each-ref --no-merged="$head" --format='%(objectname) %(refname:short)' \
-  refs/heads refs/stash >"$scratch/tips" 2>/dev/null || :
+  refs/heads >"$scratch/tips" 2>/dev/null || :
+[ ! -s .git/logs/refs/stash ] ||
+  git --git-dir=.git log -g --format='%H %gd' refs/stash -- >>"$scratch/tips" 2>/dev/null || :
 
 # From here on the agent's hooks and settings for the repository play no part.
 export GIT_DIR="$own/base.git" GIT_WORK_TREE="$PWD" GIT_INDEX_FILE="$scratch/index"
@@ -46,9 +49,32 @@ done
 
 git add -A
 [ -z "${2:-}" ] || [ ! -d "$2" ] || git add -A -f -- "$2"
+left=$(git -c core.quotePath=false ls-files -o -i --directory --exclude-per-directory=.gitignore |
+  sed 's|^|/|' | grep -vFf "$own/exclude" | sed -n -e '1,8s|^/| |p' -e '9s|.*| and more|p' |
+  paste -s -d, -) || :
+[ -z "$left" ] || echo "Ignored by git, so left in the box:$left." >&2
 tree=$(git write-tree)
 [ "$tree" = "$(git rev-parse "$head^{tree}")" ] ||
   head=$(git commit-tree --no-gpg-sign -p "$head" -F "$scratch/message" "$tree")
+
+# What is uncommitted, or on no branch, in a worktree that the agent added.
+for admin in "$PWD"/.git/worktrees/*; do
+  [ -f "$admin/gitdir" ] || continue
+  link=$(cat "$admin/gitdir")
+  [ -f "$link" ] || continue
+  tip=$(git --git-dir="$admin" rev-parse -q --verify 'HEAD^{commit}') || continue
+  tree=$(
+    cd "${link%/*}"
+    export GIT_WORK_TREE="$PWD" GIT_INDEX_FILE="$scratch/other-index"
+    git read-tree "$tip" && git add -A && git write-tree
+  )
+  if [ "$tree" != "$(git rev-parse "$tip^{tree}")" ]; then
+    tip=$(git commit-tree --no-gpg-sign -p "$tip" -F "$scratch/message" "$tree")
+  elif grep -q '^ref:' "$admin/HEAD" || git merge-base --is-ancestor "$tip" "$head"; then
+    continue
+  fi
+  echo "$tip the worktree ${admin##*/}" >>"$scratch/tips"
+done
 [ "$head" != "$base" ] || [ -s "$scratch/tips" ] || exit 0
 
 { echo "^$base" && echo "$head" && cut -d' ' -f1 "$scratch/tips"; } >"$scratch/range"

@@ -54,6 +54,16 @@ MALLOC_TOP_PAD_=4000000 \
   git -c core.bigFileThreshold=1 -c core.compression=0 -c core.fsync=none add -A -f -- "$@"
 commit=$(git commit-tree -m 'The files as the task found them' "$(git write-tree)")
 git update-ref HEAD "$commit"
+
+# A folder that the project tracks is no cache, whatever its name: new files in it are work.
+git ls-files -z -c -i -X "$own/exclude" >"$own/tracked"
+if [ -s "$own/tracked" ]; then
+  tr '\0' '\n' <"$own/tracked" | awk -F/ '
+    NR == FNR { cache[$0]; next }
+    { path = ""; for (i = 1; i < NF; i++) { path = path "/" $i; if ($i in cache) print path } }
+  ' "$own/exclude" - | sort -u | sed 's/[][*?\\ ]/\\&/g; s/^/!/' |
+    tee -a "$base/info/exclude" >>.git/info/exclude
+fi
 unset GIT_DIR GIT_WORK_TREE
 
 echo "$base/objects" >.git/objects/info/alternates
