@@ -13,7 +13,7 @@ from pcc_common.store import Store
 from pcc_sandbox import boxes, choice, hosts, lifetime, providers
 from pcc_sandbox.boxes import Box
 from pcc_sandbox.outfitting import Outfit
-from pcc_sandbox.provider import Offer, Place, Unavailable, Wish
+from pcc_sandbox.provider import Foreseeing, Offer, Place, Unavailable, Wish
 
 
 class Order(NamedTuple):
@@ -68,7 +68,9 @@ def _create_with(db: Store, config: Config, order: Order, provider: str, offer: 
         **offer._asdict(),
         allowed_hosts=list(order.hosts) if offer.network == "allow_list" else [],
         labels=order.labels,
-        place=Place({}, "", ""),
+        place=(
+            driver.foresee(config, box_id) if isinstance(driver, Foreseeing) else Place({}, "", "")
+        ),
         process=processes.myself(),
         created_at=now,
         expires_at=now + order.lifetime,

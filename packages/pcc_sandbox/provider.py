@@ -1,7 +1,7 @@
 """What a provider must do. Steps, logs, timeouts and variables are built on `shell`, once."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
 from pcc_common.config import Config
 from pcc_common.errors import PccError
@@ -100,3 +100,11 @@ class Provider(Protocol):
 
     def remove(self, place: Place) -> None:
         """End its processes and delete its files, in any state."""
+
+
+@runtime_checkable
+class Foreseeing(Protocol):
+    """A provider whose boxes leave files here, which a `create` that is killed must not strand."""
+
+    def foresee(self, config: Config, box_id: str) -> Place:
+        """Enough for `remove`, before anything is made."""

@@ -44,8 +44,11 @@ class Docker:
             _api(_host()).ping()
         return Offer("container", "open" if network else "none")
 
+    def foresee(self, config: Config, box_id: str) -> Place:
+        return Place({"host": _host(), "container": f"pcc-{box_id}", "user": USER}, "", "")
+
     def create(self, config: Config, wish: Wish) -> Place:
-        handle = {"host": _host(), "container": f"pcc-{wish.id}", "user": USER}
+        handle = self.foresee(config, wish.id).handle
         place = Place(handle, WORKDIR, HOME, f"container {handle['container']}, at {WORKDIR}")
         with _failures("start a container", Unavailable):
             api = _api(handle["host"])

@@ -31,6 +31,9 @@ class Native:
             return Offer("srt", "allow_list" if network else "none")
         return Offer("bubblewrap", "open" if network else "none")
 
+    def foresee(self, config: Config, box_id: str) -> Place:
+        return Place({"folder": folder_of(config, box_id)}, "", "")
+
     def create(self, config: Config, wish: Wish) -> Place:
         from pcc_sandbox.native import launch
 
@@ -90,8 +93,12 @@ class Native:
         process_tree.end(place.handle["folder"])
 
     def remove(self, place: Place) -> None:
+        folder = place.handle["folder"]
+        # Its maker died before it wrote down the keeper, which only its clock can end now.
+        if os.path.isdir(folder) and not files.read(f"{folder}/keeper"):
+            _set_deadline(folder, 0)
         self.stop(place)
-        delete(place.handle["folder"])
+        delete(folder)
 
 
 def folder_of(config: Config, box_id: str) -> str:
