@@ -4,12 +4,13 @@ import itertools
 import json
 import os
 import random
+import shlex
 import subprocess
 import sys
 import time
 
 from bench.pairs import Figure, ratio, timed
-from support import world
+from support import sshd, world
 
 # Like ssh it drops a host name and gives the rest to a shell. It costs next to nothing, so it
 # hides none of either tool's own time.
@@ -44,15 +45,15 @@ def measure(scratch):
     transport.write_text(TRANSPORT)
     transport.chmod(0o755)
     make_tree(repo)
-    via = ["--via", f"{transport} host"]
-    rsync = [world.needs("rsync"), "-az", "--exclude=.git", "-e", transport, f"{repo}/"]
+    shim = shlex.quote(str(transport))
+    rsync = [world.needs("rsync"), "-az", "--exclude=.git"]
     numbers = itertools.count()
 
-    def ours(dest):
-        return ["pcc-sync", "push", repo, scratch / dest, *via]
+    def ours(dest, shell=shim):
+        return ["pcc-sync", "push", repo, scratch / dest, "--via", f"{shell} host"]
 
-    def theirs(dest):
-        return [*rsync, f"host:{scratch / dest}"]
+    def theirs(dest, shell=shim):
+        return [*rsync, "-e", shell, f"{repo}/", f"host:{scratch / dest}"]
 
     def first(command):
         # A new folder each time: ext4 is slow to reuse the inodes of one just removed.
@@ -67,27 +68,29 @@ def measure(scratch):
         with open(repo / "src/part7/file707.py", "a") as file:
             file.write(f"# {next(numbers)}\n")
 
-    def after_edit(command):
+    def edited(command):
         edit()
         return timed(command)
 
-    for command in (ours("ours"), theirs("theirs")):
-        timed(command)
-    time.sleep(1)
-    yield ratio(
-        "push after one edit",
-        lambda: after_edit(ours("ours")),
-        lambda: after_edit(theirs("theirs")),
-        "x rsync",
-        target=1.5,
-        rounds=11,
-    )
+    def after_edit(what, shell):
+        mine, other = ours("ours", shell), theirs("theirs", shell)
+        timed(mine)
+        timed(other)
+        time.sleep(1)
+        return ratio(
+            what, lambda: edited(mine), lambda: edited(other), "x rsync", target=1.5, rounds=11
+        )
+
+    yield after_edit("push after one edit", shim)
     edit()
     calls.unlink()
     sent = json.loads(world.run(*ours("ours")).stdout)["files"]
     yield Figure("files sent after one edit", sent, "files", 1)
     yield Figure("calls of the transport after one edit", len(calls.read_text()), "calls", 3)
-    yield from memory(scratch, via)
+    with sshd.machine(scratch / "ssh"):
+        ssh = shlex.join(["ssh", "-F", str(scratch / "ssh/ssh_config")])
+        yield after_edit("push after one edit, over loopback ssh", ssh)
+    yield from memory(scratch, ["--via", f"{shim} host"])
 
 
 def memory(scratch, via):
