@@ -125,7 +125,7 @@ def test_killed_at_each_point_it_loses_no_report_and_repeats_none_that_it_acknow
     assert (done["pending_reports"], model.deliveries) == ([], 4)
     assert [turn["status"] for turn in done["turns"]][-4:] == ["interrupted"] * 3 + ["succeeded"]
     kill(done)
-    last = task("send", "--session", done["directory"], "--prompt", "DO:rest", "--wait")
+    last = task("send", "--session", done["directory"], "--prompt", "/clear DO:rest", "--wait")
     assert (model.deliveries, model.prompts[-1]) == (4, "DO:rest")
     assert (last["id"], last["conversation_id"]) == (asked["id"], asked["conversation_id"])
     assert "Too wide" in model.heard
@@ -185,6 +185,19 @@ printf '{speech}\\n{{"type":"result"}}\\n' "$ANTHROPIC_API_KEY"
     assert (lost["state"], lost["conversation_id"]) == ("failed", first["conversation_id"])
     assert "opened another one" in lost["error"]
     assert world.records("pcc-session", "events", "--kind", "needs_you")
+
+
+def test_a_conversation_that_holds_only_a_failed_prompt_is_not_replaced_either(model, scratch):
+    script = """#!/bin/sh
+case $* in *--resume*) exit 1 ;; esac
+printf '{"type":"system","subtype":"init","session_id":"%s"}\\n' $$
+exit 1
+"""
+    world.write(scratch, {"mute": script})
+    (scratch / "mute").chmod(0o755)
+    first = task("start", "--cli=../mute", "--name=web", "--prompt=Go", "--wait", status=1)
+    lost = task("send", "web", "--prompt", "Try again", "--wait", status=1)
+    assert (lost["state"], lost["conversation_id"]) == ("failed", first["conversation_id"])
 
 
 def test_a_start_that_cannot_work_says_why_and_leaves_nothing(model, agents, repo):

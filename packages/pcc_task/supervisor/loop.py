@@ -21,6 +21,8 @@ _PAUSES = (2, 30)
 _AGAIN = (
     "[pcc] Your last turn was cut off, so here is its prompt again. Some of it may be done already."
 )
+_AS_TEXT = "[pcc] The person says:"
+"""An agent takes a leading slash for a command of its own, and /clear ends the conversation."""
 
 
 def serve(db: Store, supervisor_id: str) -> None:
@@ -139,7 +141,8 @@ class Loop:
             self._look()
         before = self.standing.owed
         again = _AGAIN if this.started_at and self.it.has_spoken else ""
-        prompt = "\n\n".join(filter(None, (again, this.prompt, seat.begin_work(self.session))))
+        preface = again or (_AS_TEXT if this.prompt.lstrip().startswith("/") else "")
+        prompt = "\n\n".join(filter(None, (preface, this.prompt, seat.begin_work(self.session))))
         turn.write_log(self.it, [f"> {line}" for line in this.prompt.splitlines()])
         outcome = self._run(prompt)
         self._look()
@@ -162,14 +165,14 @@ class Loop:
         try:
             return turn.Run(self.db, it, self.setup, self.lock).take(prompt, self._must_stop)
         except turn.CannotResume as cause:
-            if it.has_spoken:
+            if it.has_spoken or any(t.ended_at for t in registry.turns(self.db, it)):
                 raise PccError(
                     f"{it.options.agent} cannot resume the conversation {it.conversation}: "
                     f"{cause}. Prompts and reports are kept: mend that, then "
                     f"`pcc-task start {it.title}`.",
                     code=cause.code,
                 ) from None
-        # It was cut off before the model's first word, and the agent had saved nothing.
+        # The first turn was cut off before the model's first word, and nothing had been saved.
         registry.update(self.db, it, conversation=None)
         return self._run(prompt)
 
