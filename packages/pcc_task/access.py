@@ -19,7 +19,6 @@ from pcc_task.spec import Spec
 OWN = ".pcc-task"
 """Our folder in the box's home. The scripts have the same name in sh."""
 
-_DEFAULT_REGISTRY = "registry.example"
 _GITHUB_HELPER = '!f() { echo username=x-access-token; echo "password=$GH_TOKEN"; }; f'
 _SSH = (
     'export GIT_SSH_COMMAND="${GIT_SSH_COMMAND:-ssh}"\''
@@ -108,10 +107,11 @@ def npm_registry(chosen: str | None) -> str:
             ["npm", "config", "get", "registry"], cwd="/", capture_output=True, check=False
         )
         chosen = asked.stdout.decode(errors="replace").strip()
-    url = chosen or f"https://{_DEFAULT_REGISTRY}/"
-    if not re.fullmatch(r"https?://[^\s/@]+(/\S*)?", url):
+    if not chosen:
+        raise UsageError("npm is not here to say which registry it uses. Give --npm-registry.")
+    if not re.fullmatch(r"https?://[^\s/@]+(/\S*)?", chosen):
         raise UsageError("the npm registry must be a URL with no password. Give --npm-registry.")
-    return url.rstrip("/") + "/"
+    return chosen.rstrip("/") + "/"
 
 
 def _first_set(*names: str, needed_by: str) -> str:
