@@ -103,6 +103,8 @@ with KIND(ask, "Asked.", read_report, escape, edit, allowed, "Fixed.") as model:
         assert world.git(".", "status", "--short") == "A  page.txt", model.heard[-2000:]
         assert len(world.records("pcc-session", "list", "--all")) == 1
         assert not list(Path(os.environ["HOME"]).glob(f".{agent}*"))
+        if KIND is CodexByCalls:  # No model is asked below, so once for each agent is enough.
+            sys.exit()
 
         pcc("pcc-task", "stop", "web")
         shutil.rmtree(Path(first["directory"], "home"))
