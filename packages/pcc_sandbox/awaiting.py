@@ -1,7 +1,9 @@
-"""Calling an asynchronous SDK from any thread, in a way that a signal can break off."""
+"""Waiting on an SDK, from any thread, in a way that a signal can break off."""
 
+import queue
 import threading
 from collections.abc import AsyncIterator, Awaitable, Iterator
+from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
@@ -27,6 +29,32 @@ def done(call: Awaitable[T]) -> T:
 def each(items: AsyncIterator[T]) -> Iterator[T]:
     while (item := done(anext(items, None))) is not None:
         yield item
+
+
+def interruptibly(items: Iterator[T]) -> Iterator[T]:
+    """For an iterator that waits in native code, where Python's signal handlers do not run."""
+    wanted = threading.Semaphore(0)
+    got: queue.SimpleQueue[T | Exception] = queue.SimpleQueue()
+
+    def fetch() -> None:
+        try:
+            while wanted.acquire():
+                got.put(next(items))
+        except Exception as error:
+            got.put(error)
+
+    def take() -> T | Exception:
+        wanted.release()
+        while True:
+            # In turns, because another thread may be the one that the signal wakes.
+            with suppress(queue.Empty):
+                return got.get(timeout=0.2)
+
+    threading.Thread(target=fetch, daemon=True).start()
+    while not isinstance(item := take(), Exception):
+        yield item
+    if not isinstance(item, StopIteration):
+        raise item
 
 
 @cache

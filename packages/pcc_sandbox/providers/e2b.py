@@ -13,6 +13,7 @@ from pcc_common.errors import PccError
 from pcc_common.settings import sandbox as settings
 from pcc_sandbox import provider
 from pcc_sandbox.armour import Armour
+from pcc_sandbox.awaiting import interruptibly
 from pcc_sandbox.provider import Metrics, Offer, Place, Provider, State, Unavailable, Wish
 from pcc_sandbox.retries import STATUSES, Passing, retried
 
@@ -139,7 +140,7 @@ class _Command:
             self._handle.close_stdin()
 
     def read(self) -> Iterator[tuple[int, bytes]]:
-        events = self._handle
+        events = interruptibly(iter(self._handle))
         texts = (
             (provider.STDOUT if out else provider.STDERR, out or err) for out, err, _ in events
         )
@@ -151,7 +152,9 @@ class _Command:
         return self._armour.status
 
     def close(self) -> None:
-        self._handle.disconnect()
+        # After a signal the stream is still being read, and ends with its command.
+        with suppress(ValueError):
+            self._handle.disconnect()
 
 
 def _seconds_until(moment: float) -> int:
