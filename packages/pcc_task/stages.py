@@ -60,7 +60,7 @@ def _set_up(job: Job, resumed: bool) -> None:
         job.save(stage=CLOSING, outcome=job.task.stop)
     except Exception as error:
         job.fail(error)
-    if job.task.stage == CLOSING and (resumed or job.task.fault):
+    if job.task.stage == CLOSING and (resumed or job.task.fault or not job.task.box):
         with suppress(PccError):
             _find_leftovers(job)
 
@@ -96,7 +96,7 @@ def _make_box(job: Job, grant: access.Grant) -> Record:
 
     def create(lifetime: str) -> Record:
         child = job.children.begin(SANDBOX, "create", f"--timeout={lifetime}", *flags)
-        return job.children.finish(child, job.must_stop if job.spec.template else None)[0]
+        return job.children.finish(child, job.must_stop)[0]
 
     try:
         return create(f"{job.lifetime:f}")
