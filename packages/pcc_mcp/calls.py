@@ -33,6 +33,9 @@ def argv(command: str, /, *operands: str, **flags: object) -> list[str]:
 
 
 class Call:
+    is_remote = False
+    """Whether the caller is on another machine, and has no business with this one's paths."""
+
     def __init__(self, place: Place) -> None:
         self.place = place
         self.whole = False
@@ -80,6 +83,9 @@ class Call:
             raise PccError(reply.notes[-1] if reply.notes else f"pcc-{command} said no.")
         self.notes += reply.notes
         return reply.records
+
+    async def box_id(self, name: str) -> str:
+        return str((await self.record("sandbox show", name))["id"])
 
     async def record(self, command: str, /, *operands: str, **flags: Any) -> Record:
         if found := await self.records(command, *operands, **flags):

@@ -34,7 +34,7 @@ class Attachment(Result):
     media_type: str
     bytes: int
     url: str
-    path: str
+    path: Annotated[str | None, about("Null from another machine: use url.")]
     time_seconds: float | None
     note: str | None
     segments: list[Segment] | None
@@ -54,12 +54,14 @@ async def hand_over(call: Call, record: Record) -> Report:
     """It counts as read only once the whole of it is ready to go."""
     report = Report(**record)
     room = _ALL_IMAGES - sum(len(image.data) for image in call.images) * 3 // 4
-    for attachment in report.attachments:
+    for attachment, stored in zip(report.attachments, record["attachments"], strict=True):
         fits = attachment.bytes <= min(room, _LARGEST_IMAGE)
-        if attachment.kind in ("image", "frame") and fits and (data := files.read(attachment.path)):
+        if attachment.kind in ("image", "frame") and fits and (data := files.read(stored["path"])):
             encoded = base64.b64encode(data).decode()
             call.images.append(types.ImageContent(data=encoded, mime_type=attachment.media_type))
             attachment.shown = True
             room -= attachment.bytes
+        if call.is_remote:
+            attachment.path = None
     await call.record("review report", report.id)
     return report

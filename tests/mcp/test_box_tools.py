@@ -14,6 +14,17 @@ def client(repo, connect):
         world.run("pcc-sandbox", "kill", box["id"])
 
 
+def test_a_new_box_of_an_old_name_overwrites_no_local_work(repo, client):
+    world.write(repo, {"draft": "the only copy"})
+    client.call("sandbox_start", name="web", network=False)
+    client.call("sandbox_sync", id="web", localPath=str(repo))
+    client.call("sandbox_stop", id="web")
+    client.call("sandbox_start", name="web", network=False)
+    client.call("sandbox_exec", id="web", cmd="echo other > draft")
+    assert client.call("sandbox_pull", id="web", path=".", localPath=str(repo))["conflicts"] == 1
+    assert (repo / "draft").read_text() == "the only copy"
+
+
 def test_a_box_is_filled_used_read_and_stopped(repo, client, scratch):
     box = client.call("sandbox_start", name="web", goal="Try it", network=False)["id"]
     assert [b["labels"] for b in client.call("sandbox_list")["boxes"]] == [{"goal": "Try it"}]

@@ -52,6 +52,8 @@ def test_files_go_up_and_come_down_and_a_restart_loses_nothing(server, account, 
     file = client.call("sandbox_get", id="web", path="my app/a/b.txt")
     assert (file["text"], file["archive"]) == ("hi", False)
     assert "no such file" in client.failure("sandbox_get", id="web", path=server.env["PCC_HOME"])
+    assert fetch(upload + "-", "POST", tar_gz({"c": b""}), key).status == 200
+    assert client.call("sandbox_get", id="web", path="-")["archive"]
     for tool, where in (("sandbox_sync", {}), ("sandbox_pull", {"path": "x"})):
         said = client.failure(tool, id="web", localPath="/etc", **where)
         assert f"pcc-mcp bridge {server.url}" in said
@@ -84,7 +86,7 @@ def test_every_tool_and_route_refuses_a_missing_revoked_or_other_accounts_key(se
     assert "there is no review" in bob.failure("sandbox_report", reportId=review)
     assert "there is no review" in bob.failure("sandbox_review", reviewId=review)
     [attachment] = ada.call("sandbox_status", id=box)["reports"][0]["attachments"]
-    assert fetch(attachment["url"]).body == b"private"
+    assert fetch(attachment["url"]).body == b"private" and attachment["path"] is None
     bob.call("sandbox_feedback", text="Slow")
     assert world.records("pcc-review", "feedback")[0]["labels"]["account"] != name
     link = ada.call("sandbox_get", id=box, path=".")["url"]

@@ -26,9 +26,12 @@ _HOW_TO_CHECK = {
     "sandbox_start": "Look for the box with sandbox_list before you start another.",
     "sandbox_status": "If it handed over a report, sandbox_report reads that again by its id.",
     "sandbox_review": "A review that it made stands. Go on with its reviewId, and do not ask anew.",
-    "sandbox_takeover": "The person may still have the box. Commands wait until it is handed back.",
+    "sandbox_takeover": "While sandbox_status says held, the person still has the box.",
 }
-_CHECK_STEPS = "Look at the steps in sandbox_status before you run it again."
+_CHECK_STEPS = (
+    "Look at the steps in sandbox_status before you run it again. "
+    "While that says held, it is waiting for a person, and will run afterwards."
+)
 # A proxy's 502 arrives as an internal error.
 _LOST = (types.CONNECTION_CLOSED, types.INTERNAL_ERROR, types.PARSE_ERROR)
 
@@ -45,20 +48,20 @@ async def forward(
 ) -> types.CallToolResult:
     is_safe = name in _SAFE_TO_REPLAY or name.startswith("logs_")
     way_out = "Try it again." if is_safe else _HOW_TO_CHECK.get(name, _CHECK_STEPS)
-    heard = ""
+    heard, tell = "", progress
 
-    async def hear(done: float, total: float | None, message: str | None) -> None:
+    async def hear(progress: float, total: float | None, message: str | None) -> None:
         # Clients show no progress to the model, and only there has it been told a review's id.
         nonlocal heard
         if message and name == "sandbox_review":
             heard = f" The server last said: {message[:500]}"
-        if progress:
-            await progress(done, total, message)
+        if tell:
+            await tell(progress, total, message)
 
     with anyio.move_on_after(wait := connection.endpoint.wait_for(name)):
         for is_last in (not is_safe, True):
             try:
-                return await _send(connection, name, arguments, progress and hear)
+                return await _send(connection, name, arguments, hear)
             except CutOff as cut:
                 if is_last:
                     ran = "" if is_safe else " It may have run, or even finished."

@@ -80,6 +80,8 @@ class Visitor(NamedTuple):
 
 
 class AccountCall(Call):
+    is_remote = True
+
     def __init__(self, visitor: Visitor) -> None:
         # Outside any repository and session, even if the server was started in one.
         ours = (sessions.ID_VARIABLE, sessions.AGENT_VARIABLE, *BUDGET_VARIABLES, "GIT_")

@@ -1,14 +1,18 @@
 """Where the server listens, and what its callers call it."""
 
 import ipaddress
+import os
 import socket
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from pcc_common import files, log
 from pcc_common.errors import PccError, UsageError
 
 PORT = 4748
 LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
+
+_SEEN_BY_NATIVE_BOXES = ("/etc", "/usr", "/nix/store")
 
 
 def is_loopback(host: str | None) -> bool:
@@ -64,6 +68,11 @@ class Address(NamedTuple):
     def check(self) -> None:
         if self.private_key and not self.certificate:
             raise UsageError("--tls-key goes with --tls-cert. Give both.")
+        # Root's boxes run as nobody, and anyone else's as that user.
+        if (secret := self.private_key or self.certificate) and os.geteuid():
+            real = os.path.realpath(secret)
+            if any(files.is_within(real, top) for top in _SEEN_BY_NATIVE_BOXES):
+                log.say(f"any account can read {real} from a native box. Move it to your home.")
         if not (is_loopback(self.host) or self.certificate or self.behind_proxy):
             raise UsageError(
                 f"on {self.host}, keys would cross the network in the clear. "

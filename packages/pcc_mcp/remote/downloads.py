@@ -23,8 +23,9 @@ LARGEST_KEPT = 4
 
 _FOLDER = b"d"
 _COPY = """
+case $1 in /*) ;; *) set -- "./$1" ;; esac
 if [ -d "$1" ]; then
-    cd -- "$1" || exit
+    cd "$1" || exit
     name=$(basename "$PWD")
     printf d && cd .. && exec tar -czf - -- "$name"
 fi

@@ -2,13 +2,15 @@
 
 import tempfile
 from functools import partial
+from typing import BinaryIO
 
+import anyio
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
 from pcc_common import errors, log, places, presence
-from pcc_common.errors import UsageError
+from pcc_common.errors import Refused, UsageError
 from pcc_common.store import Store
 from pcc_mcp import calls
 from pcc_mcp.excerpts import Excerpt
@@ -16,6 +18,7 @@ from pcc_mcp.remote import downloads, gate, wire
 from pcc_mcp.remote.accounts import AccountCall
 
 _UNPACK = 'mkdir -p -- "$1" && cd -- "$1" && exec tar -xzof -'
+_WAITS_FOR_A_PERSON = b"Waiting for `pcc-sandbox handback"
 _STATUSES = {"not_found": 404, "limit": 413, "usage": 400, "refused": 403}
 
 
@@ -56,9 +59,24 @@ async def _upload(request: Request) -> Response:
             archive.seek(0)
             unpack = ("sh", "-c", _UNPACK, "sh", f"./{dest}")
             words = calls.argv("sandbox exec", box, *unpack, no_log=True, timeout=3600)
-            if await call.run(words, said.add, said.add, archive):
+            if await _unless_held(call, words, archive, said):
                 raise UsageError(f"cannot unpack the tar.gz in {dest}: {said.last_words}.")
     return JSONResponse({"dest": dest, "bytes": size})
+
+
+async def _unless_held(
+    call: AccountCall, words: list[str], archive: BinaryIO, said: Excerpt
+) -> int:
+    """The sender would give up on a silent wait, and its files would land on the person's work."""
+    with anyio.CancelScope() as waiting:
+
+        def hear(chunk: bytes) -> None:
+            said.add(chunk)
+            if _WAITS_FOR_A_PERSON in chunk:
+                waiting.cancel()
+
+        return await call.run(words, said.add, hear, archive)
+    raise Refused("a person has the box. Try again when sandbox_status no longer says held.")
 
 
 async def _download(db: Store, request: Request) -> Response:

@@ -97,6 +97,7 @@ class Step(Result):
 
 class BoxStatus(Box):
     metrics: dict[str, float | None] | None
+    held: Annotated[bool, about("By a person. Commands that wait for it are no steps yet.")]
     steps: list[Step]
     reports: Annotated[list[reports.Report], about("New ones from a person; each comes once.")]
 

@@ -53,7 +53,7 @@ async def sandbox_review(
         review = await call.record("review show", review_id)
         await _check_box(call, review, id)
     elif what.strip():
-        box = id and (await call.record("sandbox show", id))["id"]
+        box = id and await call.box_id(id)
         review = await call.record("review request", stdin=what, what="-", box=box, link=[*links])
     else:
         raise UsageError("give what, to ask for a review, or reviewId, to go on waiting for one.")
@@ -97,7 +97,7 @@ async def sandbox_report(
 
 async def _check_box(call: Call, review: Record, box: str) -> None:
     differs = box and review["box"] not in (None, box)
-    if differs and review["box"] != (await call.record("sandbox show", box))["id"]:
+    if differs and review["box"] != await call.box_id(box):
         raise UsageError(f"{review['id']} is about the box {review['box']}. Leave out id.")
 
 
@@ -115,11 +115,12 @@ async def sandbox_takeover(
 ) -> Takeover:
     """Hand a box to a person, and wait until they hand it back, 30 minutes at most. Use it for what
     you cannot do yourself, such as signing in."""
+    box = await call.box_id(id)  # On a server, the caller's name for it may be another box's.
     await call.tell(
-        f"Waiting for a person to run: pcc-sandbox shell {id}", TAKEOVER_PROGRESS_SECONDS
+        f"Waiting for a person to run: pcc-sandbox shell {box}", TAKEOVER_PROGRESS_SECONDS
     )
     timeout = min(timeout_sec, LONGEST_WAIT)
-    return Takeover(**await call.record("sandbox takeover", id, reason=reason, timeout=timeout))
+    return Takeover(**await call.record("sandbox takeover", box, reason=reason, timeout=timeout))
 
 
 class Recorded(Result):

@@ -1,6 +1,7 @@
 """Moving files between this machine and a box."""
 
 import os
+import re
 import shlex
 import shutil
 import tempfile
@@ -40,7 +41,11 @@ class Synced(Result):
     noted: Annotated[list[Noted], about("Files withheld, replaced, refused or in conflict.")]
 
 
-def _via(box: str) -> str:
+async def _via(call: Call, box: str) -> str:
+    """By id, as pcc-sync's ledger goes by this. With the ledger of an earlier box of the same
+    name, a pull would take local work for something that this box has seen, and overwrite it."""
+    if not re.fullmatch("box-[0-9a-f]{12}", box):
+        box = await call.box_id(box)
     words = Sibling("sandbox", used_by=__name__).argv("exec", "--no-log", "--shell", "--", box)
     return shlex.join(words)
 
@@ -73,8 +78,8 @@ async def sandbox_sync(
 ) -> Synced:
     """Send a folder to a box, uncommitted work included; only what differs travels. Ignored files
     and likely secrets stay behind. Use it before a run, and again after each edit."""
-    source = _local(call, local_path)
-    return _synced(await call.records("sync push", source, dest, via=_via(id), delete=delete))
+    source, via = _local(call, local_path), await _via(call, id)
+    return _synced(await call.records("sync push", source, dest, via=via, delete=delete))
 
 
 @tool(DESTROYS, open_world=True)
@@ -87,8 +92,8 @@ async def sandbox_pull(
 ) -> Synced:
     """Fetch a file to localPath, or a folder's contents straight into it. Where both sides changed,
     both are kept. Use it to bring results home before sandbox_stop."""
-    dest = _local(call, local_path)
-    return _synced(await call.records("sync pull", path, dest, via=_via(id), archive=not extract))
+    dest, via = _local(call, local_path), await _via(call, id)
+    return _synced(await call.records("sync pull", path, dest, via=via, archive=not extract))
 
 
 class Download(Result):
@@ -105,7 +110,7 @@ async def sandbox_get(call: Call, id: BoxId, path: BoxPath) -> Download:
     is_folder = await call.run(test, bytearray().extend, bytearray().extend) == 0
     name = os.path.basename(os.path.normpath(path)).lstrip(".") or "work"
     copy = Path(_new_download(), f"{name}.tar.gz" if is_folder else name)
-    await call.records("sync pull", path, str(copy), via=_via(id), archive=is_folder)
+    await call.records("sync pull", path, str(copy), via=await _via(call, id), archive=is_folder)
     if copy.is_symlink():  # It would be followed here, on the host.
         target = os.readlink(copy)
         copy.unlink()

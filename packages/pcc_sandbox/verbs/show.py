@@ -2,7 +2,7 @@ from pcc_common import output
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.output import Record
-from pcc_sandbox import arguments, boxes, following, records, steps
+from pcc_sandbox import arguments, boxes, following, records, steps, takeovers
 from pcc_sandbox.__main__ import COLUMNS
 from pcc_sandbox.provider import Metrics
 
@@ -18,7 +18,8 @@ def show(caller: Caller, name: str) -> Answer:
     box = following.catch_up(db, boxes.named(db, name))
     metrics = box.driver.metrics(box.place) if box.state == "running" else Metrics()
     more = {"metrics": metrics._asdict(), "steps": [records.step(s) for s in steps.of(db, box)]}
-    return Answer([records.box(box) | more], view=_as_text)
+    held = {"held": bool(takeovers.in_force(db, box))}
+    return Answer([records.box(box) | held | more], view=_as_text)
 
 
 def _as_text(record: Record) -> str:
