@@ -7,6 +7,7 @@ from typing import Literal
 from pcc_sync import names, versions
 from pcc_sync.destination import Destination, PlantedLinks
 from pcc_sync.ledger import Entry, Ledger
+from pcc_sync.replaced import Replaced
 from pcc_sync.report import Report
 
 Verdict = Literal["same", "take", "kept", "conflict"]
@@ -20,6 +21,7 @@ class Settler:
         self.ledger = ledger
         self.links = links
         self.report = report
+        self.replaced = Replaced()
 
     def ours(self, name: str) -> str | None:
         """The version of the local file, if there is one."""
@@ -97,6 +99,8 @@ class Settler:
         if self.judge(name, theirs) == "take":
             self._make_way(name)
             if self.destination.status(name):
+                if not self._is_folder(name):
+                    self.replaced.keep(self.destination.path(name))
                 os.utime(scratch, follow_symlinks=False)
             self._place(scratch, name, theirs)
             placed = self.destination.status(name)
@@ -138,6 +142,7 @@ class Settler:
             self.destination.remove_empty_tree(name)
 
     def _remove(self, name: str) -> None:
+        self.replaced.keep(self.destination.path(name))
         self.destination.remove(name)
         self.ledger.forget(name)
 
