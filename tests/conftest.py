@@ -1,9 +1,15 @@
 import os
+import signal
 from unittest import mock
 
 import pytest
 
 from support import bats, world
+
+# Started in the background or under nohup, we would hand these on to every child as ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+for number in (signal.SIGHUP, signal.SIGQUIT):
+    signal.signal(number, signal.SIG_DFL)
 
 
 def pytest_collect_file(parent, file_path):

@@ -15,30 +15,42 @@ from pathlib import Path
 
 from support import world
 
-MODULES = (
+MERGING = (
     *(f"pcc_merge.verbs.{verb}" for verb in ("check", "land", "radar", "rebase")),
     *(f"pcc_session.verbs.{verb}" for verb in ("create", "events")),
     "pcc_merge.resolver.languages.python",
 )
+# A cloud's SDK takes a second to load.
+BOXES = ("e2b", "daytona.v2", "websockets.sync.client", "docker", "psutil", "pcc_sandbox.running")
 
 
 def records(*argv, cwd, status=0, stdin="", env=None):
     """Like `world.records`."""
-    server = _server()
+    done = _run(MERGING, argv, cwd, status, stdin.encode(), env)
+    return world.checked_records(done.stdout.decode())
+
+
+def sandbox(*arguments, stdin=b"", status=0, env=None):
+    """pcc-sandbox, in bytes."""
+    return _run(BOXES, ["pcc-sandbox", *arguments], ".", status, stdin, env)
+
+
+def _run(modules, argv, cwd, status, stdin, env):
+    server = _server(modules)
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "0").write_text(stdin)
+        Path(folder, "0").write_bytes(stdin)
         request = [[*map(str, argv)], {**os.environ, **(env or {})}, os.path.abspath(cwd), folder]
         print(json.dumps(request), file=server.stdin, flush=True)
         code = int(server.stdout.readline())
-        out, err = (Path(folder, name).read_text() for name in "12")
-    assert status is None or code == status, f"{argv}: {out}{err}"
-    return world.checked_records(out)
+        out, err = (Path(folder, name).read_bytes() for name in "12")
+    assert status is None or code == status, f"{argv}: {(out + err).decode(errors='replace')}"
+    return subprocess.CompletedProcess(argv, code, out, err)
 
 
 @cache
-def _server():
+def _server(modules):
     server = subprocess.Popen(
-        [sys.executable, "-P", __file__],
+        [sys.executable, "-P", __file__, "pcc_common.cli", *modules],
         cwd="/",
         env={"PYTHONPATH": str(world.ROOT / "tests"), "LANG": "C.UTF-8"},
         stdin=subprocess.PIPE,
@@ -50,7 +62,7 @@ def _server():
 
 
 def _serve():
-    for module in MODULES:
+    for module in sys.argv[1:]:
         importlib.import_module(module)
     for line in sys.stdin:
         if pid := os.fork():

@@ -15,7 +15,6 @@ from pathlib import Path
 from unittest import mock
 
 import psutil
-import pytest
 
 from pcc_common.errors import PccError
 from pcc_sandbox.nomad import api
@@ -41,7 +40,7 @@ class Host:
         for needed in ("unshare", "nsenter", "ip", "catatonit", "socat", "bwrap"):
             world.needs(needed)
         if os.geteuid():
-            pytest.skip("needs root, to make network namespaces")
+            world.missing("root, to make network namespaces")
         self.folder = folder
         (folder / "home").mkdir(parents=True)
         apart = [

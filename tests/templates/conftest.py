@@ -1,6 +1,6 @@
 import pytest
 
-from support import boxes, warm, world
+from support import boxes, forked, world
 from templates import projects
 
 RANDOM = "od -An -N8 -tx8 /dev/urandom"
@@ -44,8 +44,7 @@ class Tool:
 
 @pytest.fixture(scope="session")
 def tool():
-    with warm.sandbox() as call:
-        yield Tool(call)
+    return Tool(forked.sandbox)
 
 
 @pytest.fixture
