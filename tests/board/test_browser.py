@@ -187,6 +187,7 @@ def test_a_review_of_another_repository_is_answered_by_keyboard(scratch, agents,
     page.keyboard.press("Enter")
 
     expect(page.locator("tr.add")).to_contain_text("new ⟨U+202E⟩{")
+    page.wait_for_load_state()  # The diff shows before its script has come.
     page.get_by_label("Comment on removed line 1").press("Enter")
     page.keyboard.type("--")
     for key in ("Escape", "ArrowDown", "Enter"):
