@@ -84,6 +84,7 @@ def test_claude_code_asks_for_a_review_and_is_resumed_with_the_answer(repo, boar
             (review_id,) = first["open_reviews"]
 
             page.get_by_role("link", name="Review", exact=True).click()
+            page.wait_for_load_state()
             page.get_by_label("Comment on line 2").click()
             page.keyboard.type("No such colour")
             page.get_by_label("Your report").fill("The link is invisible")
@@ -160,6 +161,7 @@ def test_news_arrives_without_touching_what_the_person_is_doing(repo, agents, bo
     expect(page.locator("#rows")).not_to_contain_text("spike")
     press(page, "Undo")
     page.get_by_role("link", name="spike", exact=True).click()
+    page.wait_for_load_state()
     expect(page.locator(".diff .add")).to_contain_text(MARKUP)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     press(page, "Land spike")
