@@ -11,11 +11,16 @@ import pytest
 from support import world
 
 AGENT = """\
-import os, signal, sys
+import os, select, signal, sys
 heard = []
 signal.signal(signal.SIGINT, lambda *_: heard.append(1) or os.write(1, b"interrupted\\n"))
 print("ready", all(map(os.isatty, range(3))), flush=True)
-for line in sys.stdin:
+def next_line():
+    # Python would not run the handler of a signal that came just before a read that blocks.
+    while not select.select([0], [], [], 0.05)[0]:
+        pass
+    return os.read(0, 100).decode()
+for line in iter(next_line, ""):
     if line == "suspend\\n":
         os.kill(os.getpid(), signal.SIGSTOP)
     print("got", line.strip(), "after", len(heard), flush=True)
@@ -29,6 +34,8 @@ def type_(repo):
     """Type into a shell, and wait until the screen shows something."""
     (repo.parent / "agent.py").write_text(AGENT)
     ours, theirs = os.openpty()
+    # Ctrl-C would otherwise throw away output that has not been read yet.
+    subprocess.run(["stty", "noflsh"], stdin=theirs, check=True)
     shell = subprocess.Popen([sys.executable, "-c", LOGIN], stdin=theirs)
 
     def type_(keys, expected):
