@@ -1,7 +1,11 @@
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
+from pcc_common.errors import PccError
 from pcc_sandbox import journal
+from pcc_sandbox.native.pipes import PipeChannel
 from support import world
 
 
@@ -76,3 +80,8 @@ def test_a_step_whose_caller_was_killed_is_lost_and_a_closed_pipe_stops_one(tool
             run.stdout.readline()
             end(run)
     assert [step["state"] for step in tool.show(box)["steps"]] == ["lost", "stopped"]
+
+
+def test_a_call_to_a_box_whose_folder_has_just_gone_says_that_it_has_ended(scratch):
+    with pytest.raises(PccError, match="has just ended"):
+        PipeChannel(str(scratch / "gone"))

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pcc_common.errors import PccError
 from pcc_sandbox.provider import STDERR, STDOUT
 
+_ENDED = "the box has just ended. See `pcc-sandbox list --all`."
 _NAMES = ("in", "out", "err", "status")
 _MORE_THAN_A_PIPE_HOLDS = 1 << 20
 
@@ -36,6 +37,12 @@ def _open(path: str, flags: int) -> int:
 
 class PipeChannel:
     def __init__(self, folder: str) -> None:
+        try:
+            self._connect(folder)
+        except FileNotFoundError:  # A `kill` is deleting the box's folder.
+            raise PccError(_ENDED) from None
+
+    def _connect(self, folder: str) -> None:
         name = os.urandom(8).hex()
         call = f"{folder}/run/{name}"
         os.mkdir(call)
@@ -55,7 +62,7 @@ class PipeChannel:
                 answers = ring(folder)
             if not answers:
                 self.close()
-                raise PccError("the box has just ended. See `pcc-sandbox list --all`.")
+                raise PccError(_ENDED)
             os.read(self._status, 1)
         finally:
             for path, descriptor in zip(paths, held, strict=False):
