@@ -21,6 +21,17 @@ bench *topics:
     @bin/setup --dev
     @PYTHONPATH=tests .venv/bin/python -m bench "$@"
 
+# Run the model test at length: random work and kills from several processes.
+soak *arguments:
+    @bin/setup --dev
+    @PYTHONPATH=tests .venv/bin/python -m soak "$@"
+
+# Write the command reference, the man pages, the table of settings and the list of public names.
+docs:
+    @bin/setup --dev
+    @PYTHONPATH=tests .venv/bin/python -m manual.generated
+    @PYTHONPATH=tests .venv/bin/python -m promises.surface
+
 # Watch scripted agents work on a scratch clone.
 demo *repo:
     bin/demo "$@"

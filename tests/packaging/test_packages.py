@@ -15,7 +15,7 @@ from support import world
 
 LIBRARIES = sysconfig.get_path("purelib")
 PYTHON = os.path.realpath(sys.executable)
-SOURCES = ("packages", "hooks", "shell", "bin", "demo")
+SOURCES = ("packages", "hooks", "shell", "bin", "demo", "man")
 TOP_FILES = ("pyproject.toml", "constraints.txt", "README.md", "LICENSE", ".gitignore")
 # pip reads PIP_NO_BUILD_ISOLATION backwards.
 OFFLINE = {"PIP_NO_INDEX": "1", "PIP_NO_DEPS": "1", "PIP_NO_BUILD_ISOLATION": "0"}
@@ -104,6 +104,8 @@ def test_an_installed_package_works_without_the_clone(way, clone, scratch, repo,
     env = borrowed | {"PATH": only(commands, scratch)}
     scripts = tomllib.loads((world.ROOT / "pyproject.toml").read_text())["project"]["scripts"]
     assert {*scripts, "claude-parallel"} <= set(os.listdir(commands))
+    if way is not uv_tool:  # uv links no man pages.
+        assert {page.stem for page in commands.glob("../share/man/man1/*.1")} > set(scripts)
 
     world.run("parallel-cc", "install", "--all", env=env)
     arguments = world.run("bash", "-ic", "claude", env=env).stdout.splitlines()
@@ -142,6 +144,7 @@ def test_setup_builds_once_however_many_ask_and_links_the_commands(clone, scratc
     assert "cannot clone" in world.run(clone / "bin/demo", "nowhere", status=2, env=OFFLINE).stderr
     assert "install --all" in world.run(clone / "bin/setup", "--user", env=OFFLINE).stderr
     linked = Path.home() / ".local/bin"
+    assert "land" in (linked / "../share/man/man1/pcc-merge.1").read_text()
     launched = world.run(
         "claude-parallel", "--version", env=borrowed | {"PATH": only(linked, scratch)}
     )

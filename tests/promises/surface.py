@@ -1,45 +1,19 @@
-"""Usage: PYTHONPATH=tests .venv/bin/python -m promises.surface
+"""Adds what is new in the public surface to released.txt. Run it as `just docs`."""
 
-Adds what is new in the public surface to released.txt, and writes docs/commands.md from the code.
-"""
-
-import inspect
 import json
 import tempfile
-import tomllib
 from pathlib import Path
 
 import anyio
 import click
 import mcp
 
-from pcc_board.__main__ import pcc_board
-from pcc_common import cli, settings
-from pcc_front.command import Front
+from manual.verbs import COMMON_FLAGS, commands
+from pcc_common import settings
 from pcc_front.routes import ROUTES
 from support import world
 
 RELEASED = Path(__file__).with_name("released.txt")
-REFERENCE = world.ROOT / "docs/commands.md"
-COMMON_FLAGS = {"-C", "--repo", "--json", "--table", "--field"}
-
-
-def commands():
-    """Each command that can be run, by the words that run it."""
-    scripts = tomllib.loads((world.ROOT / "pyproject.toml").read_text())["project"]["scripts"]
-    for name, entry in scripts.items():
-        frame = Front if name == "parallel-cc" else cli.Tool
-        tool = pcc_board if name == "pcc-board" else frame(name, entry.partition(".")[0], None)
-        yield from _leaves(name, tool)
-
-
-def _leaves(words, command):
-    if not isinstance(command, click.Group):
-        yield words, command
-        return
-    context = click.Context(command)
-    for name in command.list_commands(context):
-        yield from _leaves(f"{words} {name}", command.get_command(context, name))
 
 
 def current():
@@ -81,38 +55,6 @@ async def _mcp_tools():
             return (await client.list_tools()).tools
 
 
-def reference():
-    parts = [
-        "# Commands\n",
-        "This page is made from the commands' own help. Every verb also takes `-C DIR`, `--json`,\n"
-        "`--table` and `--field NAME`: see the [protocol](protocol.md). `claude-parallel` is\n"
-        "described under [sessions](sessions.md).\n",
-    ]
-    tool = None
-    for words, command in commands():
-        if words.split()[0] != tool:
-            parts.append(f"## {(tool := words.split()[0])}\n")
-        parts += _section(words, command)
-    return "\n".join(parts)
-
-
-def _section(words, command):
-    context = click.Context(command)
-    arguments = [p.make_metavar(context) for p in command.params if isinstance(p, click.Argument)]
-    prose, _, examples = inspect.cleandoc(command.help).partition("\n\nExample")
-    yield f"### `{' '.join([words, *arguments])}`\n"
-    yield prose.replace("\b\n", "") + "\n"
-    own = (p for p in command.params if COMMON_FLAGS.isdisjoint(p.opts))
-    if rows := [
-        row for p in own if isinstance(p, click.Option) and (row := p.get_help_record(context))
-    ]:
-        cells = ([cell.replace("|", r"\|") for cell in row] for row in rows)
-        yield "| flag | effect |\n|---|---|\n" + "".join(f"| `{a}` | {b} |\n" for a, b in cells)
-    lines = (line.strip() for line in examples.partition(":")[2].strip().splitlines())
-    yield "```sh\n" + "\n".join(lines) + "\n```\n"
-
-
 if __name__ == "__main__":
-    before = RELEASED.read_text().splitlines() if RELEASED.exists() else []
+    before = RELEASED.read_text().splitlines()
     RELEASED.write_text("".join(f"{line}\n" for line in sorted(current().union(before))))
-    REFERENCE.write_text(reference())

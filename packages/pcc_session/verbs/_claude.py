@@ -14,7 +14,14 @@ from pcc_session.placement import Request
     context_settings={"ignore_unknown_options": True, "allow_extra_args": True},
 )
 def claude() -> None:
-    """What `claude-parallel` runs. The arguments are read raw: click would drop a `--`."""
+    """Start Claude Code in a checkout of its own, with pcc's hooks and MCP tools.
+
+    The first stays where you are, and each further one gets a workspace. All arguments but these
+    flags are Claude Code's, as are the terminal and the exit status. The `claude` alias runs this.
+
+    Example: claude-parallel --name auth
+    """
     log.program = "pcc"
+    # Read raw: click would drop a `--`.
     arguments = sys.argv[sys.argv.index("claude", 1) + 1 :]
     launch.run_claude(Caller(), claude_code.parse(arguments, Request()))
