@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 
-from pcc_claim import claims, taking
+from pcc_claim import claims
 from pcc_claim.claims import Claim
 from pcc_claim.holders import Holder
 from pcc_claim.patterns import Pattern
 from pcc_claim.standing import Standing, Survey
+from pcc_common import log
 from pcc_common.errors import Refused
 
 
@@ -38,7 +39,7 @@ def release(survey: Survey, chosen: Iterable[Claim], me: Holder | None) -> list[
             claims.remove(survey.db, lost)
             released += [Standing(claim, holder) for claim in lost]
             if holder.may_return and (not me or address != me.address):
-                paths = taking.some_of([claim.pattern.path for claim in lost])
+                paths = log.listed(claim.pattern.path for claim in lost)
                 text = f"{name or 'A person'} freed your claim on {paths}. Others may now edit it."
                 survey.tell(address, "claim_released", text, name, lost)
     return released

@@ -74,10 +74,6 @@ def _write(survey: Survey, request: Request, terms: Terms) -> None:
         claims.put(survey.db, claim)
     paths = [pattern.path for pattern in request.patterns]
     why = f": {terms.reason}" if terms.reason else "."
-    text = log.printable(f"{me.name} claimed {some_of(paths)} ({terms.mode}){why}")
+    text = log.printable(f"{me.name} claimed {log.listed(paths)} ({terms.mode}){why}")
     data = {"paths": paths, "mode": terms.mode, "reason": terms.reason}
     events.post(survey.db, repo_key, "claimed", text, sender=me.name, data=data)
-
-
-def some_of(paths: list[str], most: int = 5) -> str:
-    return ", ".join(paths[:most]) + (f" and {len(paths) - most} more" if paths[most:] else "")

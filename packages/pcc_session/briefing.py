@@ -67,8 +67,7 @@ def _describe(db: Store, peers: list[Session]) -> list[str]:
     lines = []
     for peer in peers:
         paths = _changed(db, peer, deadline)
-        more = f" and {len(paths) - PATHS_SHOWN} more" if len(paths) > PATHS_SHOWN else ""
-        doing = [f"has changed {', '.join(paths[:PATHS_SHOWN])}{more}"] if paths else []
+        doing = [f"has changed {log.listed(paths, PATHS_SHOWN)}"] if paths else []
         claimed = "repo = ? AND kind = 'claimed' AND sender = ? AND at >= ?"
         doing += [
             event.text

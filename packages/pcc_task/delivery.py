@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pcc_common import git, locks, sessions, snapshots, workspaces
+from pcc_common import git, locks, log, sessions, snapshots, workspaces
 from pcc_common.workspaces import Workspace
 from pcc_task import flagging, quarantine
 from pcc_task.boxes import Box
@@ -16,6 +16,9 @@ from pcc_task.quarantine import INERT, Quarantine
 from pcc_task.spec import Spec
 from pcc_task.tasks import FAILED, SUCCEEDED, Task
 from pcc_task.transplant import Result, Transplant, ignored_among
+
+SHOWN = 8
+"""How many paths a message names."""
 
 
 @contextmanager
@@ -153,7 +156,8 @@ def _would_replace_ignored(directory: str, result: Result) -> bool:
 def _explain(job: Job, result: Result, workspace: Workspace, flagged: list[str]) -> None:
     if result.leaks:
         reason = job.log.secrets.mask(
-            f"its result holds a secret ({some(result.leaks)}), so nothing was committed. "
+            f"its result holds a secret ({log.listed(result.leaks, SHOWN)}), "
+            "so nothing was committed. "
             f"The files are in {workspace.path}: take it out, then commit them"
         )
         outcome = job.task.outcome
@@ -163,19 +167,15 @@ def _explain(job: Job, result: Result, workspace: Workspace, flagged: list[str])
             ref = snapshots.keep(job.repo.root, workspace.name, commit)
             job.log.warn(f"The agent also left work on {name}. It is kept as {ref}.")
     if flagged:
-        job.log.warn(f"Look at these before it lands: {some(flagged)}.")
+        job.log.warn(f"Look at these before it lands: {log.listed(flagged, SHOWN)}.")
     for changes, why in (
         (result.ignored, "git ignores them"),
         (result.in_submodules, "they are in a submodule"),
     ):
         if changes:
-            named = some([c.path + " (deleted)" * (c.mode == quarantine.ABSENT) for c in changes])
+            paths = (c.path + " (deleted)" * (c.mode == quarantine.ABSENT) for c in changes)
+            named = log.listed(paths, SHOWN)
             job.log.warn(f"In the workspace but not committed, as {why}: {named}.")
-
-
-def some(names: list[str], shown: int = 8) -> str:
-    more = f" and {len(names) - shown} more" if len(names) > shown else ""
-    return ", ".join(names[:shown]) + more
 
 
 def hold(job: Job) -> str | None:
@@ -185,5 +185,6 @@ def hold(job: Job) -> str | None:
         [] if task.outcome == SUCCEEDED else [f"its task ended as {task.outcome} ({task.reason})"]
     )
     if flagged := json.loads(task.flagged):
-        reasons.append(f"its task changed {some(flagged)}, which could run code on this machine")
+        named = log.listed(flagged, SHOWN)
+        reasons.append(f"its task changed {named}, which could run code on this machine")
     return ", and ".join(reasons) or None

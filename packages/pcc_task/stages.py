@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from datetime import datetime
 
-from pcc_common import clock, events, git, repos, workspaces
+from pcc_common import clock, events, git, log, repos, workspaces
 from pcc_common.errors import PccError
 from pcc_common.output import Record
 from pcc_common.settings.task import BOX_RATES
@@ -145,7 +145,7 @@ def _upload(job: Job, grant: access.Grant) -> None:
         if left := [
             file["path"] for file in sent if file.get("status") in ("withheld", "excluded")
         ]:
-            job.log.say(f"Kept out of the box: {delivery.some(left)}.")
+            job.log.say(f"Kept out of the box: {log.listed(left, delivery.SHOWN)}.")
         box_base, remarks = prepare(kit.pack(job.spec, grant, task.budget, workspace.base))
     for remark in remarks:
         job.log.warn(remark)

@@ -16,6 +16,7 @@ from pcc_task.spec import SPEC, Spec
 from pcc_task.tasks import Task
 
 _NAME_LENGTH = 32
+_RESERVED = ("all", "HEAD", workspaces.SCRATCH)
 
 
 def submit(
@@ -54,9 +55,9 @@ def submit(
 
 
 def checked_name(name: str) -> str:
-    if not re.fullmatch(r"\w[\w.-]{0,59}", name) or re.search(
-        r"\.\.|\.(lock)?$|^(all|HEAD)$", name
-    ):
+    if name in _RESERVED:
+        raise UsageError(f"{name!r} is reserved. Choose another name.")
+    if not re.fullmatch(r"\w[\w.-]{0,59}", name) or re.search(r"\.\.|\.(lock)?$", name):
         raise UsageError(f"{name!r} cannot name a task. Use up to 60 letters, digits, - and _.")
     return name
 
@@ -88,7 +89,7 @@ def _free_name(title: str, taken: set[str]) -> str:
     stem = "-".join(re.findall("[a-z0-9]+", plain))
     if len(stem) > _NAME_LENGTH:
         stem = stem[: _NAME_LENGTH + 1].rpartition("-")[0] or stem[:_NAME_LENGTH]
-    stem = "task" if stem in ("", "all") else stem
+    stem = "task" if not stem or stem in _RESERVED else stem
     names = (f"{stem}-{n}" if n > 1 else stem for n in count(1))
     return next(name for name in names if name not in taken)
 
@@ -100,5 +101,5 @@ def warn_of_what_stays(caller: Caller, carried: set[str]) -> None:
         change.path for change in snapshots.changes(caller.checkout) if change.path not in carried
     ]
     if left:
-        named = ", ".join(left[:5]) + (f" and {len(left) - 5} more" if len(left) > 5 else "")
+        named = log.listed(left)
         log.say(f"Uncommitted work does not go along: {named}. Commit it if the task needs it.")
