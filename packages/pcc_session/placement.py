@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from pcc_common import git, locks, log, output, snapshots, template_files, workspaces
+from pcc_common import git, locks, log, output, sessions, snapshots, template_files, workspaces
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, Refused, UsageError
 from pcc_common.repos import Checkout
@@ -51,6 +51,22 @@ def seat(caller: Caller, agent: Agent, request: Request) -> Seat:
                 log.say(f"{session.name} shares this checkout with {_names(others)}.")
             return Seat(session, caller.directory)
     return _seat_in_new_workspace(caller, agent, request)
+
+
+def seated_already(caller: Caller, agent: Agent, request: Request) -> Session | None:
+    """The session that this process has here, unless REQUEST is for another name or place."""
+    if request.base or request.target or (request.here and request.worktree):
+        return None
+    its_own = "repo = ? AND process = ? AND ended_at IS NULL"
+    for session in reversed(sessions.select(caller.db, its_own, caller.repo.key, agent.process)):
+        if (
+            request.name in (None, session.name)
+            and not (request.here and session.path != caller.checkout.path)
+            and not (request.worktree and session.address == session.id)
+            and os.path.isdir(session.path)
+        ):
+            return session
+    return None
 
 
 def reseat(

@@ -9,15 +9,22 @@ from pcc_session import options, placement, records, roster
 
 @verb
 @click.option(
-    "--pid", required=True, type=click.IntRange(1, 2**31 - 1), help="The agent's process."
+    "--pid",
+    required=True,
+    type=click.IntRange(1, 2**31 - 1),
+    metavar="PID",
+    help="The agent's process.",
 )
 @options.placement
-def start(caller: Caller, pid: int, **request: Any) -> Answer:
+def start(caller: Caller, pid: int, **flags: Any) -> Answer:
     """Enter a process that is already running as a session, and say where it should work.
+
+    Asked again, it gives the same session, unless the flags call for another.
 
     Example: cd "$(pcc-session start --pid $$ --field path)"
     """
-    agent = roster.Agent.of(pid, "start")
-    session = placement.seat(caller, agent, placement.Request(**request)).session
-    placement.refill_spares(caller)
+    agent, request = roster.Agent.of(pid, "start"), placement.Request(**flags)
+    if not (session := placement.seated_already(caller, agent, request)):
+        session = placement.seat(caller, agent, request).session
+        placement.refill_spares(caller)
     return Answer([records.session(session)], view="sheet")
