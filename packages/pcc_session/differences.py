@@ -3,12 +3,14 @@
 import itertools
 import os
 import re
+import tempfile
 from typing import NamedTuple
 
-from pcc_common import git, repos, snapshots, workspaces
+from pcc_common import git, places, repos, snapshots, workspaces
 from pcc_common.caller import Caller
+from pcc_common.repos import Checkout
 from pcc_common.workspaces import Workspace
-from pcc_session import restoring, standing, worktrees
+from pcc_session import contents, restoring, standing, worktrees
 
 _STATUS = {"A": "added", "D": "deleted"}
 
@@ -30,7 +32,7 @@ def of(caller: Caller, name: str) -> list[FileDiff]:
         return _between(caller.repo.key, *_ends(caller, workspace))
     checkout = repos.require(session.path)
     head = git.commit(checkout.path, "HEAD") or git.text(checkout.path, "mktree")
-    return _between(caller.repo.key, head, snapshots.tree(checkout))
+    return _between(caller.repo.key, head, _as_it_is(checkout))
 
 
 def _ends(caller: Caller, workspace: Workspace) -> tuple[str, str]:
@@ -39,7 +41,22 @@ def _ends(caller: Caller, workspace: Workspace) -> tuple[str, str]:
     checkout = worktrees.require(workspace)
     targets = standing.target_commits(caller, workspace)
     fork = git.ask(checkout.path, "merge-base", "HEAD", *targets) if targets else None
-    return fork or workspace.base, snapshots.tree(checkout)
+    return fork or workspace.base, _as_it_is(checkout)
+
+
+def _as_it_is(checkout: Checkout) -> str:
+    """Its tree, with the edits that assume-unchanged and skip-worktree keep from `git status`."""
+    tree = snapshots.tree(checkout)
+    if not (hidden := contents.hidden_edits(checkout, contents.index(checkout))):
+        return tree
+    work = [snapshots.Change(path, False, True, False) for path in hidden]
+    # git passes over a marked file even when told to add it, so this needs an index with no marks.
+    with tempfile.TemporaryDirectory(dir=places.folder("tmp")) as folder:
+        unmarked = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
+        git.run(checkout.path, "read-tree", tree, env=unmarked)
+        for command, listing in snapshots.staging(checkout, work):
+            git.run(checkout.path, *command, stdin=listing, env=unmarked)
+        return git.text(checkout.path, "write-tree", env=unmarked)
 
 
 def _between(directory: str, old: str, new: str) -> list[FileDiff]:
