@@ -63,7 +63,7 @@ def choose(
     """WANTED if nothing speaks against it. Without it, a free name: from LIKE, or made up."""
     if wanted is None:
         return next(name for name in _candidates(like) if not objection(name))
-    if wanted != workspaces.SCRATCH:  # `land` makes it with `create`.
+    if wanted != workspaces.SCRATCH:  # Each verb refuses that one, but for `create --scratch`.
         check(wanted)
     if reason := objection(wanted):
         raise UsageError(reason, code="name_taken")

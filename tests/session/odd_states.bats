@@ -96,7 +96,9 @@ collect_garbage() { git reflog expire --expire=now --all && git gc -q --prune=no
 
 @test "land's scratch workspace is not shown as work, and its name is reserved" {
   run -125 pcc-session run --worktree --name pcc-land -- true
-  pcc-session create pcc-land
+  run -2 pcc-session create pcc-land
+  has "$output" reserved
+  pcc-session create --scratch pcc-land
   same "$(pcc-session workspaces)" ""
   has "$(parallel-cc status --table)" "nothing is running or parked"
   same "$(records pcc-session workspaces --all | jq -r .reason)" scratch

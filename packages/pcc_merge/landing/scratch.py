@@ -71,7 +71,7 @@ def _create(caller: Caller, target: str, commit: str) -> tuple[Workspace, Checko
             "Rename or delete the branch, with its worktree if it has one."
         )
     if not _find(caller):
-        where = ("--name", SCRATCH, "--base", commit, "--target", target)
+        where = ("--scratch", SCRATCH, "--base", commit, "--target", target)
         _SESSION.records("create", *where, "--no-setup", directory=root)
     if found := _find(caller):
         return found

@@ -3,7 +3,7 @@ import click
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.errors import UsageError
-from pcc_session import creation, options, placement, records, recovery, roster
+from pcc_session import creation, names, options, placement, records, recovery, roster
 
 
 @verb
@@ -13,6 +13,7 @@ from pcc_session import creation, options, placement, records, recovery, roster
 @options.base
 @options.target
 @click.option("--no-setup", is_flag=True, help="Skip the worktree template.")
+@click.option("--scratch", is_flag=True, hidden=True)  # Only `land` may take that name.
 def create(
     caller: Caller,
     given: str | None,
@@ -21,6 +22,7 @@ def create(
     base: str | None,
     target: str | None,
     no_setup: bool,
+    scratch: bool,
 ) -> Answer:
     """Make a workspace with no session. Clean-up leaves it alone until it is named.
 
@@ -29,6 +31,8 @@ def create(
     wanted = [word for word in (given, name) if word is not None]
     if len(wanted) + (like is not None) > 1:
         raise UsageError("give one of NAME, --name and --like.")
+    if wanted and not scratch:
+        names.check(wanted[0])
     recovery.recover(caller)
     roster.end_dead(caller.db, caller.repo.key)
     wish = creation.Wish(
