@@ -19,6 +19,10 @@ from pcc_merge.workbench import workbench
 
 _ATTEMPTS = 5
 """How often to start again because the target moved while the tests ran."""
+NO_TEST = (
+    "there is no test command. Pass --test CMD, run "
+    "`parallel-cc config set land.test CMD`, or land untested with --no-test."
+)
 
 
 class Empty(Refused):
@@ -53,11 +57,7 @@ class Queue:
         self._key = caller.repo.key
         self._test = None if options.no_test else options.test or caller.config.get(TEST)
         if not self._test and not options.no_test:
-            raise UsageError(
-                "there is no test command. Pass --test CMD, run "
-                "`parallel-cc config set land.test CMD`, or land untested with --no-test.",
-                code="no_test",
-            )
+            raise UsageError(NO_TEST, code="no_test")
         self._targets: dict[str, Target] = {}
         # What a dry run has pretended: each target's tip, and what became of each landed tip.
         self._pretended_tips: dict[str, str] = {}

@@ -1,5 +1,7 @@
 import os
+import select
 import signal
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,10 +12,11 @@ from pcc_common.caller import Caller
 from pcc_common.cli import Answer, for_person, session_option, verb, zero_option
 from pcc_common.errors import PccError, UsageError
 from pcc_common.output import Record
+from pcc_common.settings.merge import TEST
 from pcc_merge import subjects
 from pcc_merge.landing import outcomes, undo
 from pcc_merge.landing.outcomes import Options
-from pcc_merge.landing.queue import Queue, turn
+from pcc_merge.landing.queue import NO_TEST, Queue, turn
 
 
 @verb
@@ -72,6 +75,12 @@ def _check_usage(options: Options, subjects_given: int, take_back: bool) -> None
             raise UsageError(f"{flag} is empty. Give it some text.")
 
 
+def _warn_if_untested(caller: Caller) -> None:
+    """The first record may be an hour away. No error yet: it may be of another repository."""
+    if not caller.config.get(TEST) and not select.select([sys.stdin], [], [], 0.5)[0]:
+        log.say(f"nothing of this repository will land: {NO_TEST}")
+
+
 def _results(
     caller: Caller, names: tuple[str, ...], options: Options, *, zero: bool
 ) -> Iterator[Record | PccError | int]:
@@ -86,6 +95,8 @@ def _results(
 
     if "-" not in names:
         queue_at(caller)
+    elif caller.in_repository and not (options.test or options.no_test):
+        _warn_if_untested(caller)
     silent = not names
     given = names or [workspace.id for workspace in subjects.parked(caller)]
     for item in subjects.items(given, zero=zero):
