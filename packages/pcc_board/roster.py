@@ -37,6 +37,10 @@ def rows(known: Known, measures: dict[str, Record]) -> list[Row]:
     busy = {task["name"] for task in known.get("tasks", []) if not task["ended_at"]}
     supervisors = {it["session_id"]: it for it in known.get("supervisors", [])}
     pulls = {pull["branch"]: pull for pull in known.get("pulls", [])}
+    conflicts: dict[str, list[Record]] = {}
+    for conflict in known.get("conflicts", []):
+        for name in _sides(conflict):
+            conflicts.setdefault(name, []).append(conflict)
 
     def row(record: Record, state: str, since: str | None, workspace: Record | None) -> Row:
         branch = (workspace or record)["branch"]
@@ -51,7 +55,7 @@ def rows(known: Known, measures: dict[str, Record]) -> list[Row]:
             workspace and tasks.get(workspace["path"]),
             supervisors.get(record["id"]),
             pulls.get(branch),
-            [c for c in known.get("conflicts", []) if record["name"] in _sides(c)],
+            conflicts.get(record["name"], []),
         )
 
     found = [row(s, s["status"], s["activity_since"], spaces.get(s["workspace_id"])) for s in open_]

@@ -49,18 +49,43 @@ def every(db: Store, repo_key: str) -> list[Claim]:
     return _select(db, "repo = ?", repo_key)
 
 
+def held_by(db: Store, repo_key: str, address: str) -> list[Claim]:
+    return _select(db, "repo = ? AND address = ?", repo_key, address)
+
+
 def overlapping(db: Store, repo_key: str, pattern: Pattern) -> list[Claim]:
-    if not pattern.stem:
-        near = every(db, repo_key)
-    else:
-        stem = os.fsencode(pattern.stem)
-        above = [os.fsencode(folder) for folder in stems_above(pattern.stem)]
-        near = _select(db, f"repo = ? AND stem IN ({','.join('?' * len(above))})", repo_key, *above)
-        # `0` is the byte after `/`.
-        near += _select(
-            db, "repo = ? AND stem > ? AND stem < ?", repo_key, stem + b"/", stem + b"0"
-        )
-    return [claim for claim in near if claim.pattern.overlaps(pattern)]
+    return Finder(db, repo_key).overlapping(pattern)
+
+
+class Finder:
+    """For many patterns: it reads a folder's claims once, and so misses changes made after that."""
+
+    def __init__(self, db: Store, repo_key: str, mode: str | None = None) -> None:
+        self._db, self._values = db, (repo_key, mode)
+        self._at: dict[str, list[Claim]] = {}
+        self._below: dict[str, list[Claim]] = {}
+
+    def overlapping(self, pattern: Pattern) -> list[Claim]:
+        near = [claim for stem in stems_above(pattern.stem) for claim in self._on(stem)]
+        near += self._under(pattern.stem)
+        return [claim for claim in near if claim.pattern.overlaps(pattern)]
+
+    def _on(self, stem: str) -> list[Claim]:
+        if stem not in self._at:
+            self._at[stem] = self._where("stem = ?", os.fsencode(stem))
+        return self._at[stem]
+
+    def _under(self, stem: str) -> list[Claim]:
+        if stem not in self._below:
+            # `0` is the byte after `/`.
+            bounds = (os.fsencode(f"{stem}/"), os.fsencode(f"{stem}0")) if stem else (b"",)
+            condition = "stem > ? AND stem < ?" if stem else "stem > ?"
+            self._below[stem] = self._where(condition, *bounds)
+        return self._below[stem]
+
+    def _where(self, condition: str, *values: bytes) -> list[Claim]:
+        ours = "repo = ? AND mode = coalesce(?, mode)"
+        return _select(self._db, f"{ours} AND {condition}", *self._values, *values)
 
 
 def put(db: Store, claim: Claim) -> None:

@@ -9,7 +9,7 @@ FILE, FOLDER, GLOB = "file", "folder", "glob"
 
 
 class Pattern:
-    __slots__ = ("key", "kind", "path", "stem")
+    __slots__ = ("_pieces", "key", "kind", "path", "stem")
 
     def __init__(self, kind: str, path: str, key: str, stem: str) -> None:
         self.kind = kind
@@ -19,15 +19,16 @@ class Pattern:
         """The one spelling by which it is compared."""
         self.stem = stem
         """The part of the key before any wildcard: all that it matches is this or lies under it."""
+        self._pieces = _plain_pieces(key) if kind == GLOB else None
 
     def overlaps(self, other: "Pattern") -> bool:
+        if self._rules_out(other) or other._rules_out(self):
+            return False
         if not (_is_under(self.stem, other.stem) or _is_under(other.stem, self.stem)):
             return False
         if GLOB not in (self.kind, other.kind):
             # Even for two files: git cannot hold both `a` and `a/b`.
             return True
-        if self._rules_out(other) or other._rules_out(self):
-            return False
         from pcc_claim import globs
 
         return globs.overlap(self._globs(), other._globs())
@@ -42,10 +43,9 @@ class Pattern:
 
     def _rules_out(self, other: "Pattern") -> bool:
         """A quick no for most pairs of a glob and a file: the file lacks some of its plain text."""
-        if other.kind != FILE or "[" in self.key or "{" in self.key or "\\" in self.key:
+        if not (pieces := self._pieces) or other.kind != FILE:
             return False
-        pieces = self.key.replace("?", "*").replace("/", "*").split("*")
-        return not other.key.endswith(pieces[-1]) or not all(p in other.key for p in pieces)
+        return not other.key.endswith(pieces[-1]) or not all(map(other.key.__contains__, pieces))
 
     def _globs(self) -> tuple["Glob", ...]:
         from pcc_claim import globs
@@ -58,7 +58,15 @@ class Pattern:
 def stems_above(key: str) -> list[str]:
     """KEY itself, and each folder that holds it."""
     names = key.split("/")
-    return ["/".join(names[:depth]) for depth in range(len(names) + 1)]
+    return ["/".join(names[:depth]) for depth in range(len(names) + 1)] if key else [""]
+
+
+def _plain_pieces(glob: str) -> list[str] | None:
+    """The text between its wildcards, if they are all of the simple kinds."""
+    if "[" in glob or "{" in glob or "\\" in glob:
+        return None
+    *inner, last = glob.replace("?", "*").replace("/", "*").split("*")
+    return [*filter(None, inner), last]
 
 
 def _is_under(path: str, folder: str) -> bool:

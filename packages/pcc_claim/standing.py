@@ -56,6 +56,7 @@ class Survey:
         self.paths = Paths(self.repo)
         self.spent: list[Claim] = []
         """Those met so far that count for nothing, and never will again."""
+        self.finder = claims.Finder(self.db, self.repo.key)
         self._holders: dict[str, Holder] = {}
         self._changes: dict[tuple[str, str], dict[str, list[Pattern]]] = {}
 
@@ -67,6 +68,12 @@ class Survey:
     def others(self, pattern: Pattern, me: Holder | None) -> list[Claim]:
         found = claims.overlapping(self.db, self.repo.key, pattern)
         return [claim for claim in found if not me or claim.address != me.address]
+
+    def exclusives(self, patterns: list[Pattern], me: Holder) -> list[tuple[Pattern, Claim]]:
+        """Others' exclusive claims, lapsed ones too, each with a pattern that it overlaps."""
+        finder = claims.Finder(self.db, self.repo.key, EXCLUSIVE)
+        found = ((pattern, claim) for pattern in patterns for claim in finder.overlapping(pattern))
+        return [(pattern, claim) for pattern, claim in found if claim.address != me.address]
 
     def in_force(self, claim: Claim) -> bool:
         holder = self.holder(claim)
@@ -103,7 +110,7 @@ class Survey:
 
     def supersede(self, among: Iterable[Claim], taker: str) -> None:
         """Keep lapsed exclusive claims from coming back into force, now that TAKER has moved in."""
-        for claim in among:
+        for claim in {(c.address, c.pattern.key): c for c in among}.values():
             if claim.mode != EXCLUSIVE or self.in_force(claim):
                 continue
             claims.put(self.db, claim._replace(mode=ADVISORY))

@@ -17,16 +17,16 @@ def default(repo: Repo, config: Config) -> str:
     if remote_head := git.ask(repo.key, "symbolic-ref", "-q", "refs/remotes/origin/HEAD"):
         return remote_head.removeprefix("refs/remotes/origin/")
     local = git.text(repo.key, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split()
-    in_worktrees = {found.branch for found in repos.checkouts(repo) if not found.is_main}
-    others = [branch for branch in local if branch not in in_worktrees]
     guesses = (
         git.ask(repo.key, "config", "init.defaultBranch"),
         *("main", "master", "trunk"),
         repos.Checkout(repo, repo.root, repo.key).branch,
-        others[0] if len(others) == 1 else None,
     )
     if found := next((guess for guess in guesses if guess in local), None):
         return found
+    others = set(local) - {found.branch for found in repos.checkouts(repo) if not found.is_main}
+    if len(others) == 1:
+        return str(others.pop())
     raise UsageError(
         "cannot tell which branch is the default. "
         "Pass --target, or run `parallel-cc config set defaultBranch NAME`."
@@ -47,22 +47,21 @@ def short(ref: str) -> str:
 
 def tips(repo: Repo, target: str) -> dict[str, str]:
     """The commit of the local TARGET and of its remote twin, by ref; the local one first."""
-    return Refs(repo).tips(target)
+    # `for-each-ref` would read every branch. `show-ref` reads these, up to one that is missing.
+    wanted, found = Remotes(repo).refs_of(target), {}
+    while wanted:
+        done = git.run(repo.key, "show-ref", "--verify", *wanted, check=False)
+        if done.returncode and b"not a valid ref" not in done.stderr:
+            raise git.GitError(f"git show-ref failed: {git.complaint(done.stderr)}")
+        commits = [row.partition(b" ")[0].decode() for row in done.stdout.splitlines()]
+        found.update(zip(wanted, commits, strict=False))
+        wanted = wanted[len(commits) + 1 :]
+    return found
 
 
-class Refs:
-    """Every branch, local and remote, as it was at one moment."""
-
+class Remotes:
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
-        listing = (
-            "for-each-ref",
-            "--format=%(refname) %(objectname)",
-            "refs/heads",
-            "refs/remotes",
-        )
-        rows = git.text(repo.key, *listing).split("\n")
-        self.commits = dict(row.split(" ") for row in rows if row)
 
     @cached_property
     def settings(self) -> dict[str, str]:
@@ -81,9 +80,19 @@ class Refs:
         choices = (self.settings.get(f"branch.{branch}.remote"), "origin", only)
         return next((remote for remote in choices if remote in self.remotes), None)
 
+    def refs_of(self, branch: str) -> list[str]:
+        remote = self.remote_of(branch) or "origin"
+        return [f"refs/heads/{branch}", f"refs/remotes/{remote}/{branch}"]
+
+
+class Refs(Remotes):
+    """Every branch, local and remote, as it was at one moment."""
+
+    def __init__(self, repo: Repo) -> None:
+        super().__init__(repo)
+        listing = ("for-each-ref", "--format=%(refname) %(objectname)")
+        rows = git.text(repo.key, *listing, "refs/heads", "refs/remotes").split("\n")
+        self.commits = dict(row.split(" ") for row in rows if row)
+
     def tips(self, branch: str) -> dict[str, str]:
-        refs = (
-            f"refs/heads/{branch}",
-            f"refs/remotes/{self.remote_of(branch) or 'origin'}/{branch}",
-        )
-        return {ref: self.commits[ref] for ref in refs if ref in self.commits}
+        return {ref: self.commits[ref] for ref in self.refs_of(branch) if ref in self.commits}

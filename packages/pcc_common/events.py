@@ -59,8 +59,8 @@ def select(db: Store, condition: str, *values: object, limit: int = -1) -> list[
     return [Event._make((*row[:-1], json.loads(row[-1]))) for row in rows]
 
 
-def unread(db: Store, address: str) -> list[Event]:
-    return select(db, "address = ? AND acknowledged_at IS NULL", address)
+def unread(db: Store, address: str, *, limit: int = -1) -> list[Event]:
+    return select(db, "address = ? AND acknowledged_at IS NULL", address, limit=limit)
 
 
 def acknowledge(db: Store, read: list[Event]) -> None:

@@ -17,6 +17,7 @@ def reclaim(caller: Caller, workspace: Workspace, *, dry_run: bool = False) -> W
     if judged.work:
         raise removal.Kept(workspace, f"it has {judged.work}. Resume, land or discard it.")
     if dry_run:
+        removal.check_neighbours(workspace)
         state = workspaces.LANDED if judged.merge else workspaces.DISCARDED
         return workspace._replace(state=state, reason=_reason(judged))
     return _remove(caller, workspace, judged)

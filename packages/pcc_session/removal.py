@@ -53,6 +53,7 @@ def begin(
     """All but the sweeping. Hold the repository's lock."""
     if reason != UNFINISHED:
         check(db, workspace)
+        check_neighbours(workspace)
     bundle = trash.create(workspace.id, _save(workspace, reason, judged))
     workspace = workspaces.update(db, workspace, step=REMOVING, step_by=processes.myself())
     if bundle.note.has_folder:
@@ -79,11 +80,20 @@ def check(db: Store, workspace: Workspace) -> None:
             raise Kept(
                 workspace, f"{workspace.path} is not the worktree that pcc made. Move it away."
             )
-    for other in repos.checkouts(repos.known_as(workspace.repo)):
-        if other.path != workspace.path and other.git_dir == git_dir:
-            raise Kept(workspace, f"it has just been moved to {other.path}. Try again.")
-        if other.path != workspace.path and files.is_within(other.path, workspace.path):
-            raise Kept(workspace, f"the worktree {other.path} lies in it. Remove that first.")
+
+
+def check_neighbours(workspace: Workspace) -> None:
+    """The rest of `check`. It reads about every worktree, so it is for one that is about to go."""
+    git_dir = worktrees.git_dir(workspace)
+    folders = {worktrees.folder_of(entry): entry for entry in worktrees.entries(workspace.repo)}
+    for folder in {repos.known_as(workspace.repo).root, *folders} - {workspace.path}:
+        is_moved = git_dir is not None and folders.get(folder) == git_dir
+        if is_moved or files.is_within(folder, workspace.path):
+            other = repos.at(folder)
+            if other and other.git_dir == git_dir:
+                raise Kept(workspace, f"it has just been moved to {folder}. Try again.")
+            if other and other.repo.key == workspace.repo:
+                raise Kept(workspace, f"the worktree {folder} lies in it. Remove that first.")
 
 
 def carry_on(db: Store, workspace: Workspace, bundle: trash.Bundle) -> Workspace:
@@ -156,11 +166,20 @@ def _delete_branch(db: Store, workspace: Workspace, saved_tip: str | None) -> No
     repo, branch = repos.known_as(workspace.repo), workspace.branch
     if not saved_tip or workspace.state == workspaces.SPARE:
         return
-    if any(checkout.branch == branch for checkout in repos.checkouts(repo)):
+    if _is_checked_out(repo, branch):
         return
-    if any(other.target == branch for other in workspaces.open_in(db, repo.key)):
+    aiming = workspaces.select(db, "repo = ? AND target = ? AND step IS NULL", repo.key, branch)
+    if any(other.is_open for other in aiming):
         return
     with suppress(git.GitError):
         git.run(repo.key, "update-ref", "-d", f"refs/heads/{branch}", saved_tip)
         if os.fsencode(f'[branch "{branch}"]') in (files.read(f"{repo.key}/config") or b""):
             git.run(repo.key, "config", "--remove-section", f"branch.{branch}")
+
+
+def _is_checked_out(repo: repos.Repo, branch: str) -> bool:
+    # Reading each HEAD is ten times as quick as finding each checkout, and mostly says enough.
+    git_dirs = [repo.key, *worktrees.entries(repo.key)]
+    if all(repos.Checkout(repo, git_dir, git_dir).branch != branch for git_dir in git_dirs):
+        return False
+    return any(checkout.branch == branch for checkout in repos.checkouts(repo))

@@ -15,5 +15,6 @@ SCHEMA = Schema(
         );
         CREATE INDEX conversations_by_session ON conversations (session);
         """,
+        "CREATE INDEX IF NOT EXISTS events_by_age ON events (at)",
     ),
 )

@@ -46,10 +46,10 @@ def ignored(root: str, folders: Iterable[str], candidates: Iterable[str]) -> set
         if os.path.isfile(path):
             text = files.decode(files.read(path) or b"", path)
             specs[folder and f"{folder}/"] = _compile(text.splitlines(), path)
-    deepest_first = sorted(specs, key=len, reverse=True)
 
     def is_ignored(path: str) -> bool:
-        for folder in filter(path.startswith, deepest_first):
+        above = ["", *(f"{folder}/" for folder in names.ancestors(path))]
+        for folder in filter(specs.__contains__, reversed(above)):
             if (verdict := specs[folder].check_file(path[len(folder) :]).include) is not None:
                 return verdict
         return False

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 import click
 
-from pcc_claim import arguments, claims, holders, records, taking
+from pcc_claim import arguments, holders, records, taking
 from pcc_claim.claims import ADVISORY, EXCLUSIVE
 from pcc_claim.standing import Standing, Survey
 from pcc_common import log
@@ -70,7 +70,7 @@ def add(
 def _taken(request: taking.Request) -> Iterator[Record]:
     survey = Survey(request.caller)
     for pattern in request.patterns:
-        near = claims.overlapping(survey.db, survey.repo.key, pattern)
+        near = survey.finder.overlapping(pattern)
         others = [claim for claim in near if claim.address != request.address]
         for claim in near:
             if claim.address == request.address and claim.pattern.key == pattern.key:

@@ -15,9 +15,10 @@ def list_(caller: Caller, mine: bool, acting_as: str | None) -> Answer:
     Example: pcc-claim list --mine --field path
     """
     survey = Survey(caller)
-    found = claims.every(survey.db, caller.repo.key)
     if mine or acting_as is not None:
         address = holders.required(caller, acting_as).address
-        found = [claim for claim in found if claim.address == address]
-    listed = [records.claim(caller.repo, held) for held in survey.standing(found)]
+        found = claims.held_by(survey.db, caller.repo.key, address)
+    else:
+        found = claims.every(survey.db, caller.repo.key)
+    listed = (records.claim(caller.repo, held) for held in survey.standing(found))
     return Answer(listed, empty="Nothing is claimed.")

@@ -32,7 +32,7 @@ def release(
         raise UsageError("name the paths to release, or pass --all alone for all of your own.")
     if everything:
         survey, me = Survey(caller), holders.required(caller, acting_as)
-        own = [c for c in claims.every(survey.db, caller.repo.key) if c.address == me.address]
+        own = claims.held_by(survey.db, caller.repo.key, me.address)
         released = [records.claim(caller.repo, held) for held in releasing.release(survey, own, me)]
         return Answer(released, empty="You held no claim.")
     asked = arguments.read(caller, paths, zero)
@@ -51,6 +51,6 @@ def _release(asked: arguments.Asked, force: bool, name: str | None) -> Iterator[
             except Refused as refusal:
                 yield refusal
         else:
-            chosen += claims.overlapping(survey.db, survey.repo.key, pattern)
+            chosen += survey.finder.overlapping(pattern)
     for held in releasing.release(survey, chosen, me):
         yield records.claim(survey.repo, held)

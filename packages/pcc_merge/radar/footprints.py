@@ -1,7 +1,8 @@
 """Which paths some work touches: work whose footprints do not meet need not be merged."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 
@@ -24,6 +25,22 @@ def of(changes: Mapping[str, str], top: str | None = None) -> Footprint:
     thinned = _above(path for path, how in changes.items() if how == "D")
     gone = {folder for folder in thinned if not top or _is_gone(os.path.join(top, folder))}
     return Footprint(frozenset(changes.keys() | gone), frozenset(_above(changes)))
+
+
+def meeting(footprints: Sequence[Footprint]) -> list[tuple[int, int]]:
+    """The positions of each two that meet, in order, found without trying every pair."""
+    changers = defaultdict(list)
+    for position, footprint in enumerate(footprints):
+        for path in footprint.paths:
+            changers[path].append(position)
+    pairs = {
+        (min(one, other), max(one, other))
+        for one, footprint in enumerate(footprints)
+        for path in footprint.paths | footprint.folders
+        for other in changers.get(path, ())
+        if other != one
+    }
+    return sorted(pairs)
 
 
 def _above(paths: Iterable[str]) -> set[str]:

@@ -51,9 +51,8 @@ class _Sweep:
             except PccError as error:
                 self._pass_over([party], error)
         seen = self._each(([p], partial(self._read, p, *aim)) for p, aim in aims.items())
-        pairs = [
-            (a, b) for a, b in itertools.combinations(seen, 2) if a.footprint.meets(b.footprint)
-        ]
+        meeting = footprints.meeting([side.footprint for side in seen])
+        pairs = [(seen[a], seen[b]) for a, b in meeting]
         # Each commit is made once, before the threads that merge pairs ask for it.
         makers = {make: side for pair in pairs for side, make in _commits(*pair)}
         self._each(([side.party], make) for make, side in makers.items())

@@ -36,6 +36,7 @@ def workspaces(
     for record, workspace in zip(listed, found, strict=True):
         if disk and workspace.is_open:
             record["disk_bytes"] = measuring.disk_bytes(workspace.path)
-    if lost := ", ".join(sorted(mark["name"] for _, mark in rebuilding.forgotten(caller))):
+    forgotten = [] if names and len(found) >= len(names) else rebuilding.forgotten(caller)
+    if lost := ", ".join(sorted(mark["name"] for _, mark in forgotten)):
         log.say(f"the store does not know the worktrees of {lost}. Run `pcc-session rebuild`.")
     return Answer(listed, empty="No workspaces. A second `claude-parallel` here makes one.")
