@@ -1,12 +1,9 @@
 """The server that one agent starts for itself."""
 
-import os
-import signal
-
 import anyio
 from mcp.server.stdio import stdio_server
 
-from pcc_mcp import children, server
+from pcc_mcp import ending, server
 from pcc_mcp.agent import Agent
 from pcc_mcp.calls import Call
 from pcc_mcp.merge_notices import MergeNotices
@@ -41,16 +38,7 @@ async def _serve(agent: Agent) -> None:
     own = server.build(GROUPS, lambda _context: Call(agent.place()), INSTRUCTIONS)
     notices = MergeNotices(own, agent)
     async with stdio_server() as (reader, writer), anyio.create_task_group() as background:
-        for job in (notices.deliver, notices.poll, _leave_on_signal):
+        for job in (notices.deliver, notices.poll, ending.on_signal):
             background.start_soon(job)
         await own.run(reader, writer, own.create_initialization_options())
         background.cancel_scope.cancel()
-
-
-async def _leave_on_signal() -> None:
-    # Handling SIGINT here also keeps children from inheriting a parent's wish to ignore it.
-    with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, signal.SIGHUP) as received:
-        async for number in received:
-            children.interrupt_all()
-            # The thread that reads stdin cannot be stopped, and the children need us no more.
-            os._exit(128 + number)

@@ -1,4 +1,3 @@
-import gc
 import sys
 
 import click
@@ -6,6 +5,7 @@ import click
 from pcc_common import log
 from pcc_common.caller import Caller
 from pcc_common.cli import verb
+from pcc_mcp import loading
 from pcc_mcp.bridge.endpoint import Endpoint
 
 
@@ -19,11 +19,8 @@ def bridge(caller: Caller, url: str | None) -> None:
     Example: claude mcp add boxes -- pcc-mcp bridge https://boxes.example.com/mcp
     """
     endpoint = Endpoint.read(url, caller.config)
-    gc.disable()
-    from pcc_mcp.bridge import stdio
-
-    gc.freeze()
-    gc.enable()
+    with loading.quickly():
+        from pcc_mcp.bridge import stdio
     if sys.stdin.isatty():
         log.say("waiting for an MCP client on stdin. Signing in works without one.")
     stdio.serve(endpoint, caller.directory)

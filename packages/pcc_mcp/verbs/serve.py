@@ -1,4 +1,3 @@
-import gc
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -8,8 +7,10 @@ import click
 from pcc_common import log
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
+from pcc_common.config import Config
 from pcc_common.errors import UsageError
 from pcc_common.output import Record
+from pcc_mcp import loading
 from pcc_mcp.remote.address import PORT, Address
 
 _FILE = click.Path(exists=True, dir_okay=False)
@@ -42,12 +43,8 @@ def serve(caller: Caller, http: bool, **where: Any) -> Answer | None:
         return Answer(_serve_http(address), view=lambda it: f"Serving MCP at {it['url']}")
     if address != Address():
         raise UsageError("those flags are for the HTTP server. Add --http.")
-    # The agent waits while the SDK loads, and collecting meanwhile would find nothing.
-    gc.disable()
-    from pcc_mcp import stdio
-
-    gc.freeze()
-    gc.enable()
+    with loading.quickly():
+        from pcc_mcp import stdio
     if sys.stdin.isatty():
         log.say("waiting for an MCP client on stdin. `parallel-cc install --mcp` sets one up.")
     stdio.serve(caller.directory)
@@ -55,9 +52,8 @@ def serve(caller: Caller, http: bool, **where: Any) -> Answer | None:
 
 
 def _serve_http(address: Address) -> Iterator[Record]:
-    from pcc_common.config import Config
-    from pcc_mcp.remote import app, keys, limits
-
+    with loading.quickly():
+        from pcc_mcp.remote import app, keys, limits
     site = app.Site(address, limits.Limits.read(Config(None)))
     if not keys.select(site.db, "revoked_at IS NULL"):
         log.say("nobody can use this server yet. Make a key with `pcc-mcp keys add NAME`.")
