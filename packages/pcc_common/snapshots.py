@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from pcc_common import git, places, template_files
+from pcc_common import git, leaks, places, template_files
 from pcc_common.repos import Checkout
 
 SAVED = "refs/pcc/saved"
@@ -54,11 +54,12 @@ def tree(
 
 
 def staging(checkout: Checkout, work: list[Change]) -> Iterator[tuple[tuple[str, ...], bytes]]:
-    """The git commands, each with its input, that put WORK in an index."""
+    """The git commands, each with its input, that put WORK in an index, but for `leaks`."""
     gone: list[bytes] = []
     there: list[bytes] = []
+    secret = leaks.among(checkout, (change.path for change in work))
     for change in work:
-        if change.tracked or not change.repository:
+        if (change.tracked or not change.repository) and change.path not in secret:
             # --remove alone fails on a file that has become a folder, or lies behind a new link.
             stays = change.repository or is_file(checkout, change.path)
             (there if stays else gone).append(os.fsencode(change.path) + b"\0")

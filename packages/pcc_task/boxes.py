@@ -29,6 +29,8 @@ class Gone(PccError):
 class Box:
     def __init__(self, box_id: str, through: Children) -> None:
         self.id = box_id
+        self.has_ignored = False
+        """Whether `collect` found files that git ignores."""
         self._children = through
 
     def ask(self, verb: str, *args: str) -> Record:
@@ -76,9 +78,10 @@ class Box:
     def collect(self, base: str, message: str, forced: str, into: IO[bytes]) -> None:
         text = message.encode(errors="replace")
         _, said = _finish(self._start(kit.script("collect"), base, forced, stdout=into), text)
-        for remark in said:
-            if remark.startswith("Ignored by git"):
-                self._children.on_note(remark)
+        self.has_ignored = "has ignored files" in said
+
+    def ignored(self, limit: int, into: IO[bytes]) -> None:
+        _finish(self._start(kit.script("ignored"), str(limit), stdout=into))
 
     def secrets(self) -> dict[str, str]:
         try:

@@ -6,9 +6,9 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pcc_common import git, locks, log, sessions, snapshots, workspaces
+from pcc_common import git, leaks, locks, log, sessions, snapshots, workspaces
 from pcc_common.workspaces import Workspace
-from pcc_task import flagging, quarantine
+from pcc_task import flagging, ignored, quarantine
 from pcc_task.boxes import Box
 from pcc_task.job import Job
 from pcc_task.plans import APM
@@ -39,9 +39,16 @@ def fetched(
 
 
 def bring_home(job: Job) -> None:
+    box = job.box
+    _deliver(job, box)
+    if box.has_ignored:
+        ignored.bring_home(job)
+
+
+def _deliver(job: Job, box: Box) -> None:
     task = job.task
     assert task.base and task.box_base
-    with fetched(task, job.spec, job.box, job.repo.root, _message(job)) as found:
+    with fetched(task, job.spec, box, job.repo.root, _message(job)) as found:
         if not found:
             return
         held, tips = found
@@ -129,7 +136,8 @@ def _check_out(job: Job, held: Quarantine, result: Result, head: str, *, force: 
     flags = [*INERT, "-c", "submodule.recurse=false"]
     # With a secret, only the files: the objects stay in quarantine, and go when it does.
     env = held.env if result.leaks else None
-    if result.leaks:
+    if result.leaks and (checkout := workspace.checkout):
+        leaks.record(checkout, job.log.secrets.forms({name for name, _ in result.leaks}))
         held.stage(head, [])
     git.run(path, *flags, "update-index", "-q", "--refresh", env=env, check=False)
     if result.leaks or any(c.path.casefold().endswith(".gitattributes") for c in result.changes):
@@ -155,9 +163,9 @@ def _would_replace_ignored(directory: str, result: Result) -> bool:
 
 def _explain(job: Job, result: Result, workspace: Workspace, flagged: list[str]) -> None:
     if result.leaks:
+        where = log.listed(map(" in ".join, result.leaks), SHOWN)
         reason = job.log.secrets.mask(
-            f"its result holds a secret ({log.listed(result.leaks, SHOWN)}), "
-            "so nothing was committed. "
+            f"its result holds a secret ({where}), so nothing was committed. "
             f"The files are in {workspace.path}: take it out, then commit them"
         )
         outcome = job.task.outcome

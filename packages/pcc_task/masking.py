@@ -27,6 +27,9 @@ class Secrets:
     def named_in(self, data: bytes) -> set[str]:
         return {name for form, name in self._names.items() if form in data}
 
+    def forms(self, names: set[str]) -> list[bytes]:
+        return [form for form, name in self._names.items() if name in names]
+
     def mask(self, text: str) -> str:
         masked = self._pattern.sub(MASK, text.encode(errors="replace"))
         return masked.decode(errors="replace")

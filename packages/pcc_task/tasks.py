@@ -1,6 +1,7 @@
 """The table of tasks. A stage is written before it starts, so any runner can go on from there."""
 
 import json
+import os
 import time
 from typing import NamedTuple
 
@@ -21,6 +22,8 @@ UNSETTLED = "(ended_at IS NULL OR stage IS NOT NULL)"
 
 ABANDON = "abandon"
 """A file in a task's folder: end its box even if the work cannot be brought home."""
+IGNORED = "ignored"
+"""A folder there: the files that the agent made and git ignores."""
 
 SCHEMA = Schema(
     "task",
@@ -123,6 +126,10 @@ class Task(NamedTuple):
     def duration(self) -> float | None:
         return self.started_at and (self.ended_at or time.time()) - self.started_at
 
+    @property
+    def ignored_path(self) -> str | None:
+        return folder if os.path.isdir(folder := self.file(IGNORED)) else None
+
     def file(self, name: str) -> str:
         return places.home("tasks", self.id, name)
 
@@ -178,6 +185,7 @@ def record(task: Task) -> Record:
         "commit": task.tip,
         "files": task.files,
         "flagged": json.loads(task.flagged),
+        "ignored_path": task.ignored_path,
         "title": task.title,
         "summary": task.summary,
         "agent": task.agent,

@@ -29,7 +29,8 @@ class Result(NamedTuple):
     """Neither of these two kinds can be committed here."""
     unseen: list[str]
     """Changed, though the agent was not given them."""
-    leaks: list[str]
+    leaks: list[tuple[str, str]]
+    """A secret's name, and where it is."""
 
 
 class Transplant:
@@ -85,7 +86,9 @@ class Transplant:
     def _in_submodule(self, change: Change) -> bool:
         return change.path.startswith(self._submodules)
 
-    def _scan(self, commits: list[str], changes: set[Change], secrets: Secrets) -> list[str]:
+    def _scan(
+        self, commits: list[str], changes: set[Change], secrets: Secrets
+    ) -> list[tuple[str, str]]:
         """Where there are secrets that were not there before the task, in any commit."""
         blobs = {change.blob for change in changes if change.mode not in (ABSENT, GITLINK)}
         found = self._secrets_in([*commits, *blobs], secrets)
@@ -96,13 +99,13 @@ class Transplant:
             if (row := self._entries.get(c.path)) and row[1] == "blob"
         }
         before = self._secrets_in(list(olds.values()), secrets) if olds else {}
-        leaks = {f"{name} in a commit message" for c in commits for name in found.get(c, ())}
+        leaks = {(name, "a commit message") for c in commits for name in found.get(c, ())}
         for change in changes:
             known = before.get(olds.get(change.path, ""), set())
             names = found.get(change.blob, set()) - known
             if change.old_mode == ABSENT:
                 names |= secrets.named_in(os.fsencode(change.path))
-            leaks |= {f"{name} in {change.path}" for name in names}
+            leaks |= {(name, change.path) for name in names}
         return sorted(leaks)
 
     def _secrets_in(self, objects: list[str], secrets: Secrets) -> dict[str, set[str]]:

@@ -11,7 +11,7 @@ from task import driving
 pytestmark = pytest.mark.usefixtures("boxes")
 
 
-def test_stashes_worktrees_and_a_tracked_cache_come_home_and_ignored_files_are_named(scratch):
+def test_stashes_worktrees_a_tracked_cache_and_ignored_files_come_home(scratch):
     vendored = "test [1]/node_modules"
     files = {"a": "a\n", ".gitignore": "*.db\n__pycache__\n", f"{vendored}/old.js": "old\n"}
     repo = world.make_repo(scratch / "repo", files)
@@ -29,7 +29,8 @@ def test_stashes_worktrees_and_a_tracked_cache_come_home_and_ignored_files_are_n
     saved = world.git(repo, "for-each-ref", "--format=%(refname)", "refs/pcc/saved").split()
     versions = sorted(world.git(repo, "show", f"{ref}:a") for ref in saved)
     assert versions == ["first", "second", "third"]
-    assert "Ignored by git, so left in the box: café.db.\n" in said
+    assert os.listdir(task["ignored_path"]) == ["café.db"]
+    assert f"kept apart in {task['ignored_path']}: café.db.\n" in said
     assert task["summary"] == "Finished"
 
 

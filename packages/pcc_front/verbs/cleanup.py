@@ -24,7 +24,9 @@ _SAID_ALREADY = ("no_repository", "store")
 @click.option("--purge", is_flag=True, help="Also delete saved work that never landed, for good.")
 @click.option("--older-than", type=DURATION, help="Instead of the setting cleanup.retention.")
 @zero_option
-def cleanup(caller: Caller, names: tuple[str, ...], dry_run: bool, **_: object) -> Answer:
+def cleanup(
+    caller: Caller, names: tuple[str, ...], dry_run: bool, purge: bool, **_: object
+) -> Answer:
     """Reclaim what is dead, empty or merged.
 
     Without NAMES, every other tool also drops what is past its retention.
@@ -35,13 +37,14 @@ def cleanup(caller: Caller, names: tuple[str, ...], dry_run: bool, **_: object) 
     if names:
         sibling("session").become(*sys.argv[1:])
     status = subprocess.call(sibling("session").argv(*sys.argv[1:]))
-    others = _of_the_others(caller.directory, ["--dry-run"] if dry_run else [])
+    others = _of_the_others(caller.directory, ["--dry-run"] if dry_run else [], purge)
     return Answer(chain([status if status >= 0 else errors.FAILED], others))
 
 
-def _of_the_others(directory: str, flags: list[str]) -> Iterator[Record | PccError]:
+def _of_the_others(directory: str, flags: list[str], purge: bool) -> Iterator[Record | PccError]:
     for tool in filter(_has_cleanup, _OTHERS):
-        reply = sibling(tool).ask("cleanup", *flags, directory=directory)
+        own = ["--purge"] if purge and tool == "task" else []
+        reply = sibling(tool).ask("cleanup", *flags, *own, directory=directory)
         for note in reply.notes:
             log.line(note)
         yield from reply.records

@@ -2,7 +2,7 @@
 
 import shlex
 
-from pcc_common import events, git, locks, log, merged, snapshots, template_files
+from pcc_common import events, git, leaks, locks, log, merged, snapshots, template_files
 from pcc_common.caller import Caller
 from pcc_common.errors import Refused
 from pcc_common.repos import Checkout
@@ -65,6 +65,7 @@ def uncommitted(caller: Caller, checkout: Checkout, options: Options) -> list[sn
         occupants.require_merged(checkout)
     templates = template_files.unchanged(checkout, (change.path for change in work))
     work = [change for change in work if change.path not in templates]
+    leaks.require_none(checkout, (change.path for change in work))
     if work and options.commit is None:
         raise Refused(
             f"it has uncommitted work in {log.listed(change.path for change in work)}. "

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pcc_common import events, git, log, snapshots, template_files
+from pcc_common import events, git, leaks, log, snapshots, template_files
 from pcc_common.caller import Caller
 from pcc_common.errors import Refused
 from pcc_common.output import Record
@@ -145,6 +145,7 @@ class Rebaser:
 def _state(bench: Workbench, checkout: Checkout, head: str) -> State:
     work = snapshots.changes(checkout)
     occupants.require_merged(checkout)
+    leaks.require_none(checkout, (change.path for change in work))
     index = snapshots.tree(checkout, [], env=bench.objects)
     return State(head, index, snapshots.tree(checkout, work, env=bench.objects) if work else index)
 

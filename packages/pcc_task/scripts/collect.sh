@@ -3,7 +3,7 @@
 # uncommitted comes on stdin.
 # Usage: collect.sh BASE [FOLDER to take even if it is ignored]
 # Output: lines of "COMMIT NAME", an empty line, and a pack. Nothing at all if there is no work.
-# On stderr, a line that names the ignored files, other than caches.
+# On stderr, a line if there are files for ignored.sh to fetch.
 set -eu
 own=$HOME/.pcc-task
 base=$1
@@ -16,7 +16,7 @@ cd repo
 head=$(git --git-dir=.git rev-parse -q --verify 'HEAD^{commit}' 2>/dev/null) || head=$base
 git --git-dir=.git for-each-ref --no-merged="$head" --format='%(objectname) %(refname:short)' \
   refs/heads >"$scratch/tips" 2>/dev/null || :
-[ ! -s .git/logs/refs/stash ] ||
+[ ! -s .git/logs/refs/stash ] && [ ! -d .git/reftable ] ||
   git --git-dir=.git log -g --format='%H %gd' refs/stash -- >>"$scratch/tips" 2>/dev/null || :
 
 # From here on the agent's hooks and settings for the repository play no part.
@@ -49,10 +49,8 @@ done
 
 git add -A
 [ -z "${2:-}" ] || [ ! -d "$2" ] || git add -A -f -- "$2"
-left=$(git -c core.quotePath=false ls-files -o -i --directory --exclude-per-directory=.gitignore |
-  sed 's|^|/|' | grep -vFf "$own/exclude" | sed -n -e '1,8s|^/| |p' -e '9s|.*| and more|p' |
-  paste -s -d, -) || :
-[ -z "$left" ] || echo "Ignored by git, so left in the box:$left." >&2
+left=$(git ls-files -o --directory --no-empty-directory -X "$GIT_DIR/info/exclude" | sed 1q)
+[ -z "$left" ] || { cp "$GIT_INDEX_FILE" "$scratch/collected" && mv "$scratch/collected" "$own"; }
 tree=$(git write-tree)
 [ "$tree" = "$(git rev-parse "$head^{tree}")" ] ||
   head=$(git commit-tree --no-gpg-sign -p "$head" -F "$scratch/message" "$tree")
@@ -61,6 +59,7 @@ tree=$(git write-tree)
 for admin in "$PWD"/.git/worktrees/*; do
   [ -f "$admin/gitdir" ] || continue
   link=$(cat "$admin/gitdir")
+  case $link in /*) ;; *) link=$admin/$link ;; esac
   [ -f "$link" ] || continue
   tip=$(git --git-dir="$admin" rev-parse -q --verify 'HEAD^{commit}') || continue
   tree=$(
@@ -70,11 +69,13 @@ for admin in "$PWD"/.git/worktrees/*; do
   )
   if [ "$tree" != "$(git rev-parse "$tip^{tree}")" ]; then
     tip=$(git commit-tree --no-gpg-sign -p "$tip" -F "$scratch/message" "$tree")
-  elif grep -q '^ref:' "$admin/HEAD" || git merge-base --is-ancestor "$tip" "$head"; then
+  elif git --git-dir="$admin" symbolic-ref -q HEAD >/dev/null ||
+    git merge-base --is-ancestor "$tip" "$head"; then
     continue
   fi
   echo "$tip the worktree ${admin##*/}" >>"$scratch/tips"
 done
+[ -z "$left" ] || echo "has ignored files" >&2
 [ "$head" != "$base" ] || [ -s "$scratch/tips" ] || exit 0
 
 { echo "^$base" && echo "$head" && cut -d' ' -f1 "$scratch/tips"; } >"$scratch/range"

@@ -14,7 +14,8 @@ _COSTS_KEPT = 400 * 86400
 
 @verb
 @click.option("--dry-run", is_flag=True, help="Only say what would be forgotten.")
-def cleanup(caller: Caller, dry_run: bool) -> Answer:
+@click.option("--purge", is_flag=True, help="Also those that brought ignored files home.")
+def cleanup(caller: Caller, dry_run: bool, purge: bool) -> Answer:
     """Forget the logs of this repository's tasks that ended longer ago than cleanup.retention.
 
     What they cost is kept for 400 days. Their workspaces are not touched. Supervisors that
@@ -25,6 +26,7 @@ def cleanup(caller: Caller, dry_run: bool) -> Answer:
     db, now = caller.db.require(tasks.SCHEMA), time.time()
     condition = "repo = ? AND stage IS NULL AND NOT expired AND ended_at < ?"
     old = tasks.select(db, condition, caller.repo.key, now - caller.config.get(RETENTION))
+    old = [task for task in old if purge or not task.ignored_path]
     ended = control.expired(
         registry.open_store(caller), caller.repo.key, caller.config.get(RETENTION)
     )
