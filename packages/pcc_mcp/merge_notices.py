@@ -1,4 +1,4 @@
-"""Telling the client when a branch that its session subscribed to has merged."""
+"""Telling the client when a branch that its session subscribed to has merged, or no longer has."""
 
 import time
 from contextlib import closing
@@ -18,8 +18,7 @@ from pcc_mcp.agent import Agent
 from pcc_mcp.calls import Call
 from pcc_mcp.server import Context
 
-KIND = "branch_merged"
-METHOD = "notifications/branch_merged"
+MERGED, UNDONE = "branch_merged", "merge_undone"
 _LOOK_SECONDS = 1
 
 
@@ -43,7 +42,9 @@ class MergeNotices:
             try:
                 for event in self._news():
                     self.last_sent = event.id
-                    await self._send(event.data)
+                    if event.kind == UNDONE:
+                        self.subscriptions += 1
+                    await self._send(event.kind, event.data)
                 failing = False
             except Exception as error:
                 if not failing:
@@ -75,21 +76,22 @@ class MergeNotices:
         with closing(store.connect(patience=hooks.PATIENCE)) as db:
             if not (session := self.agent.session(db)):
                 return []
-            condition = "repo = ? AND kind = ? AND id > ? AND address = ? AND at >= ?"
-            values = session.repo, KIND, self.last_sent, session.address, self.started_at
+            condition = "repo = ? AND kind IN (?, ?) AND id > ? AND address = ? AND at >= ?"
+            values = session.repo, MERGED, UNDONE, self.last_sent, session.address, self.started_at
             return events.select(db, condition, *values)
 
-    async def _send(self, merge: dict[str, Any]) -> None:
+    async def _send(self, kind: str, merge: dict[str, Any]) -> None:
         assert self.client
         notice = {
-            "event": KIND,
+            "event": kind,
             "branch": log.printable(merge["branch"]),
             "targetBranch": log.printable(merge["target"]),
             "mergedBy": merge["merged_by"] and log.printable(merge["merged_by"]),
         }
         if self.client.protocol_version in MODERN_PROTOCOL_VERSIONS:
             # These versions allow a log message only within a request.
-            own: Any = types.Notification[dict[str, Any], str](method=METHOD, params=notice)
+            method = f"notifications/{kind}"
+            own: Any = types.Notification[dict[str, Any], str](method=method, params=notice)
             await self.client.send_notification(own)
         elif self.wants_notices:
             params = types.LoggingMessageNotificationParams(level="notice", data=notice)

@@ -42,23 +42,26 @@ def tell(db: Store, repo_key: str, merge: Record, address: str) -> None:
         f"by {merge['merged_by']}, as {merge['target_commit'][:12]}. "
         "To build on it, run `pcc-merge rebase`."
     )
-    data = {field: value for field, value in merge.items() if field != "type"}
     once = f"branch_merged:{merge['id']}:{address}"
-    events.post(db, repo_key, "branch_merged", text, to=address, data=data, once=once)
+    events.post(db, repo_key, "branch_merged", text, to=address, data=as_data(merge), once=once)
 
 
-def forget_undone(db: Store, repo_key: str) -> None:
-    """A landing that was taken back is no merge, and landing the same tip again is a new one."""
-    undone = """
-        SELECT m.id, m.branch FROM events e JOIN merges m ON m.repo = e.repo
-        WHERE e.repo = ? AND e.kind = 'landing_undone' AND e.at > m.detected_at
-        AND (m.target, m.target_commit)
-            = (json_extract(e.data, '$.target'), json_extract(e.data, '$.commit'))"""
-    for merge_id, branch in db.execute(undone, [repo_key]).fetchall():
-        with db.transaction():
-            db.execute("DELETE FROM merges WHERE id = ?", [merge_id])
-            afresh = "UPDATE merge_watches SET seen = NULL, merged = 0, gone_at = NULL"
-            db.execute(f"{afresh} WHERE repo = ? AND branch = ?", [repo_key, branch])
+def told(db: Store, merge_id: int) -> list[str]:
+    """The addresses that `tell` has reached."""
+    # A range, which the index of the keys can serve: `;` comes after `:`.
+    keys = [f"branch_merged:{merge_id}{end}" for end in ":;"]
+    rows = db.execute("SELECT address FROM events WHERE once > ? AND once < ?", keys)
+    return [address for (address,) in rows]
+
+
+def listen(db: Store, repo_key: str, branch: str, target: str, address: str, at: float) -> None:
+    columns = "repo, branch, target, address, created_at"
+    insert = f"INSERT OR IGNORE INTO merge_subscriptions ({columns}) VALUES (?, ?, ?, ?, ?)"
+    db.execute(insert, [repo_key, branch, target, address, at])
+
+
+def as_data(merge: Record) -> Record:
+    return {field: value for field, value in merge.items() if field not in ("type", "notified")}
 
 
 def select(db: Store, condition: str, *values: object) -> list[Record]:
@@ -70,6 +73,7 @@ def select(db: Store, condition: str, *values: object) -> list[Record]:
             **dict(zip(_FIELDS, row, strict=True)),
             "repo": repos.known_as(row[1]).root,
             "detected_at": clock.stamp(row[-1]),
+            "notified": len(told(db, row[0])),
         }
         for row in db.execute(query, values)
     ]

@@ -15,7 +15,16 @@ from pcc_common.output import Record
 from pcc_common.settings.merge_watch import OFFLINE, TIMEOUT
 from pcc_common.settings.session import RETENTION
 from pcc_common.store import Store
-from pcc_merge_watch import fetching, findings, merges, moves, pull_requests, tables, watches
+from pcc_merge_watch import (
+    fetching,
+    findings,
+    merges,
+    moves,
+    pull_requests,
+    tables,
+    undone,
+    watches,
+)
 from pcc_merge_watch.findings import Finding
 from pcc_merge_watch.watches import Watch
 
@@ -70,7 +79,7 @@ def _vanished(caller: Caller, key: str, root: str) -> Iterator[PccError]:
 
 def _poll(caller: Caller, offline: bool) -> None:
     db, repo = caller.db, caller.repo
-    merges.forget_undone(db, repo.key)
+    undone.retract(db, repo.key)
     listeners = moves.audience(caller)
     stored = watches.stored(db, repo.key)
     # Before the refs are read: a workspace that has landed must not be judged by older ones.

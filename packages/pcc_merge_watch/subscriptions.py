@@ -8,12 +8,12 @@ from pcc_common.caller import Caller
 from pcc_common.errors import Refused
 from pcc_common.output import Record
 from pcc_common.store import Store
-from pcc_merge_watch import merges, polling, questions, tables, tips, watches
+from pcc_merge_watch import merges, polling, questions, tables, tips, undone, watches
 
 
 def add(caller: Caller, name: str, target: str | None) -> Record:
     db, refs, address = tables.store(caller), Refs(caller.repo), _address(caller)
-    merges.forget_undone(db, caller.repo.key)
+    undone.retract(db, caller.repo.key)
     watch, now = questions.meant(caller, refs, name, target), time.time()
     if not (watch.workspace or refs.tips(watch.branch)) or not refs.tips(watch.target):
         refs, _ = polling.current_refs(caller, [watch], False, [])
@@ -24,9 +24,7 @@ def add(caller: Caller, name: str, target: str | None) -> Record:
     watch.seen = watch.gone_at = None
     which = (watch.repo, watch.branch, watch.target, address)
     with db.transaction():
-        columns = "repo, branch, target, address, created_at"
-        insert = f"INSERT OR IGNORE INTO merge_subscriptions ({columns}) VALUES (?, ?, ?, ?, ?)"
-        db.execute(insert, [*which, now])
+        merges.listen(db, *which, now)
         if not (known := watches.earlier(db, watch)):
             watches.save(db, watch)
         past = merges.latest(db, watch)

@@ -11,6 +11,7 @@ from pcc_merge.landing.outcomes import UNDONE, Outcome
 from pcc_merge.landing.target import Target
 
 _SESSION = Sibling("session", used_by=__name__)
+_WATCH = Sibling("merge_watch", used_by=__name__)
 
 
 def last(caller: Caller, *, dry_run: bool) -> Outcome:
@@ -86,4 +87,14 @@ def _carry_out(caller: Caller, landing: Landing, workspace: Workspace) -> Outcom
         caller.db, landing.repo, "landing_undone", f"{what}.", to=workspace.id, data=data, once=once
     )
     ledger.drop(caller, landing)
+    _tell_subscribers(caller, landing)
     return Outcome(workspace.name, landing.target, UNDONE, reason, landing.previous, landing.result)
+
+
+def _tell_subscribers(caller: Caller, landing: Landing) -> None:
+    """The next poll would, but none may come: those who were told have stopped waiting."""
+    told = "repo = ? AND kind = 'branch_merged' AND json_extract(data, '$.target_commit') = ?"
+    if events.select(caller.db, told, landing.repo, landing.result, limit=1):
+        reply = _WATCH.ask("poll", "--quiet", "--offline", directory=caller.repo.root)
+        if reply.error:
+            log.say(f"its subscribers will hear of this at the next poll: {reply.error}")
