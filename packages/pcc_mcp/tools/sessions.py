@@ -4,6 +4,8 @@ import time
 from datetime import datetime
 from typing import Annotated
 
+from pydantic import AliasChoices
+
 from pcc_mcp.calls import Call, Record
 from pcc_mcp.entries import ADDS, READS, Result, about, tool
 
@@ -96,8 +98,15 @@ class Sent(Result):
 @tool(ADDS, whole=True)
 async def send_message(
     call: Call,
-    to: Annotated[str, about("A session's or workspace's name, or `all`.", min_length=1)],
-    text: Annotated[str, about("What to say. Make it stand on its own.", min_length=1)],
+    to: Annotated[str, about("A session's or workspace's name or id, or `all`.", min_length=1)],
+    text: Annotated[
+        str,
+        about(
+            "What to say. Make it stand on its own.",
+            min_length=1,
+            validation_alias=AliasChoices("text", "message"),
+        ),
+    ],
 ) -> Sent:
     """Send a message to another agent, who sees it at its next tool call. Use it to ask for a
     claimed file, or to announce a change that others depend on. It does not wait for a reply."""
