@@ -30,12 +30,20 @@ def read(caller: Caller, arguments: tuple[str, ...], zero: bool) -> list[Asked]:
                 callers[item.repo] = caller.at(item.repo)
             there = callers[item.repo]
             _, paths, patterns = found.setdefault(there.repo.key, (there, Paths(there.repo), {}))
-            from_top = item.repo or (argument == "-" and _is_from_top(there, item.value))
-            pattern = paths.spelled(
-                item.value, there.checkout.path if from_top else there.directory
-            )
+            is_line = argument == "-" and not (zero or item.record)
+            text = _unpadded(there, item.value) if is_line else item.value
+            from_top = item.repo or (argument == "-" and _is_from_top(there, text))
+            pattern = paths.spelled(text, there.checkout.path if from_top else there.directory)
             patterns[pattern.key] = pattern
     return [Asked(there, list(patterns.values())) for there, _, patterns in found.values()]
+
+
+def _unpadded(caller: Caller, line: str) -> str:
+    """Space around a line is a slip, unless a file has that very name."""
+    if line == line.strip():
+        return line
+    folders = (caller.directory, caller.checkout.path)
+    return line if any(os.path.lexists(os.path.join(f, line)) for f in folders) else line.strip()
 
 
 def _is_from_top(caller: Caller, line: str) -> bool:

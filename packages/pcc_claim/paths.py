@@ -22,7 +22,9 @@ class Paths:
 
     def spelled(self, text: str, directory: str) -> Pattern:
         """What a person means by TEXT in DIRECTORY. A name that exists is never a glob."""
-        if not text or "\0" in text or len(text) > LONGEST:
+        if len(text) > LONGEST:
+            raise UsageError(f"{text[:80]!r}… is over {LONGEST:,} characters. Name a shorter path.")
+        if not text or "\0" in text:
             raise UsageError(f"{text[:80]!r} is not a path. Name a file, a folder or a glob.")
         names = text.split("/")
         plain = 0

@@ -8,6 +8,8 @@ from pcc_common.errors import PccError, UsageError
 
 
 def encoding_of(data: bytes) -> str:
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
     return "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
@@ -15,14 +17,25 @@ def encoding_of(data: bytes) -> str:
 
 def decode(data: bytes, source: str) -> str:
     """UTF-8, or what a byte-order mark says. Line ends are left as they are."""
-    try:
-        text = data.decode(encoding_of(data))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise UsageError(f"{source}, line {line}: not UTF-8 text. Save it as UTF-8.") from None
-    if "\0" in text:
+    encoding = encoding_of(data)
+    if encoding.startswith("utf-8") and b"\0" in data:
         raise UsageError(f"{source} is binary, or UTF-16 without a mark. Save it as UTF-8.")
-    return text
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
+        name = encoding.upper().removesuffix("-SIG")
+        raise UsageError(f"{source}, line {line}: not {name} text. Save it as UTF-8.") from None
+    if "\0" in text:
+        raise UsageError(f"{source} holds NUL characters, so it is not text. Save it as UTF-8.")
+    # A tool that takes a mark for text adds a second one.
+    return text.lstrip("\ufeff")
+
+
+def lines(text: str) -> list[str]:
+    """CRLF that was converted twice is one line end, and `cat` leaves marks inside a text."""
+    rows = (row.rstrip("\r").split("\r") for row in text.split("\n"))
+    return [line.lstrip("\ufeff") for row in rows for line in row]
 
 
 def read(path: str) -> bytes | None:

@@ -16,10 +16,7 @@ def send(caller: Caller, to: str, text: str) -> list[Event]:
     if not text.strip():
         raise UsageError("the message is empty. Give it some text.")
     if len(text) > SIZE_LIMIT:
-        raise UsageError(
-            f"the message is over {SIZE_LIMIT} characters. Put it in a file, and send the path.",
-            code="too_large",
-        )
+        raise too_long()
     sender = caller.session
     with caller.db.transaction():
         posted = [
@@ -29,6 +26,13 @@ def send(caller: Caller, to: str, text: str) -> list[Event]:
             for to in _addresses(caller, to)
         ]
     return [event for event in posted if event]
+
+
+def too_long() -> UsageError:
+    return UsageError(
+        f"the message is over {SIZE_LIMIT} characters. Put it in a file, and send the path.",
+        code="too_large",
+    )
 
 
 def _addresses(caller: Caller, to: str) -> list[str]:

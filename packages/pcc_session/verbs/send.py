@@ -1,8 +1,6 @@
-import sys
-
 import click
 
-from pcc_common import files
+from pcc_common import files, inputs
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, session_option, verb
 from pcc_session import messages, records
@@ -24,9 +22,8 @@ def send(caller: Caller, to: str, words: tuple[str, ...], no_session: bool) -> A
         caller.session = None
     text = " ".join(words)
     if text == "-":
-        # One character over the limit is enough to refuse it, and none takes more than 4 bytes.
-        most = (messages.SIZE_LIMIT + 2) * 4
-        data = sys.stdin.buffer.read(most)
-        text = "x" * most if len(data) == most else files.decode(data, "stdin").rstrip("\r\n")
+        if (piped := inputs.text("-", inputs.room_for(messages.SIZE_LIMIT))) is None:
+            raise messages.too_long()
+        text = "\n".join(files.lines(piped)).rstrip("\n")
     sent = [records.event(caller.db, event) for event in messages.send(caller, to, text)]
     return Answer(sent, empty="No other session is running.")

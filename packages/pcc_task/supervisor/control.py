@@ -6,7 +6,7 @@ import shutil
 import time
 from collections.abc import Callable
 
-from pcc_common import files, places, processes, store
+from pcc_common import files, inputs, places, processes, store
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, UsageError
 from pcc_common.store import Store
@@ -25,17 +25,16 @@ def read_prompt(caller: Caller, text: str | None, path: str | None) -> str | Non
         raise UsageError("--prompt and --prompt-file exclude each other. Give one.")
     if text is None and path is None:
         return None
-    data = os.fsencode(text or "")
-    if "-" in (text, path) or path:
-        source = 0 if "-" in (text, path) else os.path.join(caller.directory, path or "")
-        try:
-            with open(source, "rb") as file:
-                data = file.read(_PROMPT_LIMIT + 1)
-        except OSError as error:
-            raise UsageError(f"cannot read the prompt from {path}: {error.strerror}.") from None
-    if len(data) > _PROMPT_LIMIT:
+    if "-" in (text, path):
+        prompt = inputs.text("-", _PROMPT_LIMIT)
+    elif path:
+        prompt = inputs.text(os.path.join(caller.directory, path), _PROMPT_LIMIT)
+    else:
+        data = os.fsencode(text or "")
+        prompt = files.decode(data, "the prompt") if len(data) <= _PROMPT_LIMIT else None
+    if prompt is None:
         raise UsageError("the prompt is over 1 MiB. Have it name a file.", code="too_large")
-    if not (prompt := files.decode(data, path or "the prompt").strip()):
+    if not (prompt := prompt.strip()):
         raise UsageError("the prompt is empty. Say what the agent should do.")
     return prompt
 
