@@ -14,6 +14,8 @@ T = TypeVar("T")
 
 REPO_FILE = ".parallel-cc.json"
 SIZE_LIMIT = 1 << 20
+DEPTH_LIMIT = 200
+"""Well short of where `json`, or what walks its values, runs out of stack."""
 
 
 class ConfigFile:
@@ -46,23 +48,56 @@ class ConfigFile:
 
 def parse_object(content: bytes, path: str) -> dict[str, Any]:
     """The JSON object in a file that people edit. An empty file is an empty object."""
-    source = files.decode(content, path)
-    try:
-        values = json.loads(source) if source.strip() else {}
-    except json.JSONDecodeError as error:
-        before = source[: error.pos].rstrip()
-        line, cause = error.lineno, error.msg.lower()
-        if before.endswith(",") and source[error.pos : error.pos + 1] in ("}", "]"):
-            line, cause = before.count("\n") + 1, "a trailing comma"
-        elif source.startswith(("//", "/*"), error.pos):
-            cause = "a comment"
-        problem = f"{path}, line {line}: not valid JSON ({cause}). Fix it, then try again."
-        raise UsageError(problem, code="config") from None
-    except (RecursionError, ValueError):
-        raise UsageError(f"{path} is nested too deeply, or too long.", code="config") from None
+    text = files.decode(content, path)
+    values = parse_json(text, path, code="config") if text.strip() else {}
     if not isinstance(values, dict):
         raise UsageError(f"{path} must hold one JSON object, in braces.", code="config")
     return values
+
+
+def parse_json(text: str, source: str, *, first_line: int = 1, code: str | None = None) -> object:
+    """JSON that a person wrote. A mistake is named, with its line in SOURCE."""
+    try:
+        value = json.loads(text)
+        if not _is_too_deep(value):
+            return value
+    except json.JSONDecodeError as error:
+        at, cause = _mistake(error)
+        line = first_line + text.count("\n", 0, at)
+        problem = f"{source}, line {line}: not valid JSON ({cause}). Fix it, then try again."
+        raise UsageError(problem, code=code) from None
+    except ValueError:
+        raise UsageError(f"{source} has a number that is too long. Quote it.", code=code) from None
+    except RecursionError:
+        pass
+    problem = f"{source} is nested too deeply: over {DEPTH_LIMIT} levels. Flatten it."
+    raise UsageError(problem, code=code)
+
+
+def _mistake(error: json.JSONDecodeError) -> tuple[int, str]:
+    """Where it is and what it is, alike in every version of Python."""
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if before.endswith(",") and rest.startswith(("}", "]")):
+        return len(before), "a trailing comma"
+    if "trailing comma" in error.msg:
+        return error.pos, "a trailing comma"
+    if rest.startswith(("//", "/*", "#")):
+        return error.pos, "a comment"
+    if rest.startswith(("'", "\u2018", "\u201c", "\u201d")):
+        return error.pos, f'{rest[0]} in place of "'
+    if rest and not rest[0].isprintable() and rest[0] not in "\r\n":
+        return error.pos, f"the unseen character U+{ord(rest[0]):04X}"
+    return error.pos, error.msg.lower().removesuffix(" at").removesuffix(" starting")
+
+
+def _is_too_deep(value: object) -> bool:
+    level = [value]
+    for _ in range(DEPTH_LIMIT + 1):
+        holders = [it for it in level if isinstance(it, dict | list)]
+        if not holders:
+            return False
+        level = [part for it in holders for part in (it.values() if isinstance(it, dict) else it)]
+    return True
 
 
 class Config:
@@ -77,7 +112,7 @@ class Config:
 
     def lookup(self, setting: Setting[T]) -> tuple[T, str]:
         """The value and its source: `environment`, `repository`, `user` or `default`."""
-        if value := os.environ.get(setting.variable):
+        if value := in_environment(setting):
             return checked(setting, value, setting.variable), "environment"
         for source, file in (("repository", self.repo_file), ("user", self.user_file)):
             if file is None or (found := file.get(setting.key)) is None:
@@ -101,12 +136,19 @@ class Config:
             log.say(f"{key} in {REPO_FILE} is ignored until you run `parallel-cc trust`.")
 
 
+def in_environment(setting: Setting[Any]) -> str:
+    # An env file that was saved with CRLF leaves a CR on each value.
+    return os.environ.get(setting.variable, "").rstrip("\r")
+
+
 def checked(setting: Setting[T], value: object, source: str) -> T:
     try:
         return setting.parse(value)
     except ValueError as error:
         problem = f"{source}: {setting.key} {error}, not {json.dumps(value)[:80]}."
-        raise UsageError(problem, code="config") from None
+    except RecursionError:
+        problem = f"{source}: {setting.key} is nested too deeply. Flatten it."
+    raise UsageError(problem, code="config")
 
 
 def trust(repo: Repo, content: bytes | None) -> None:

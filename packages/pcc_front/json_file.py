@@ -1,6 +1,5 @@
 """Editing a JSON file that belongs to a person: every byte outside the edit stays as it was."""
 
-import codecs
 import json
 import re
 from collections.abc import Sequence
@@ -11,6 +10,8 @@ from pcc_common.errors import UsageError
 
 Path = Sequence[str | int]
 
+_BOM = "\ufeff"
+_WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 _SPACE = re.compile(r"[ \t\r\n]*")
 _decode = json.JSONDecoder().raw_decode
 
@@ -28,15 +29,18 @@ class JsonFile:
         self.original = files.read(path) or b""
         config.parse_object(self.original, path)
         self.text = files.decode(self.original, path)
+        self._encoding = next(
+            (e for e in _WIDE if self.original.startswith(_BOM.encode(e))), "utf-8"
+        )
+        self._marks = self.original.decode(self._encoding).removesuffix(self.text)
         self._newline = "\r\n" if "\r\n" in self.text else "\n"
         indented = re.search(r"\n([ \t]+)\S", self.text)
         self._step = indented[1] if indented else "  "
 
     @property
     def content(self) -> bytes:
-        if self.original.startswith(codecs.BOM_UTF16_BE):
-            return codecs.BOM_UTF16_BE + self.text.encode("utf-16-be")
-        return self.text.encode(files.encoding_of(self.original))
+        # Half of a surrogate pair was an escape in the file, and becomes one again.
+        return (self._marks + self.text).encode(self._encoding, "backslashreplace")
 
     def get(self, path: Path) -> Any:
         """The value at PATH, or None."""

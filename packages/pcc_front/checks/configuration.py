@@ -1,7 +1,6 @@
 """The settings, in both files and in the environment."""
 
 import difflib
-import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,7 +15,7 @@ def the_settings(caller: Caller) -> Iterator[Check]:
     problems = [problem for file in found for problem in _in_file(caller.config, file)]
     for setting in settings.known().values():
         try:
-            if value := os.environ.get(setting.variable):
+            if value := config.in_environment(setting):
                 config.checked(setting, value, setting.variable)
         except PccError as error:
             problems.append(Check("settings", BROKEN, str(error), "Change or unset the variable."))

@@ -79,7 +79,9 @@ def _read(name: str, source: str, path: str) -> Template:
         raise UsageError(f"{path} is not a file of 1 MiB at most. Mend it.", code="config")
     try:
         fields = tomllib.loads(files.decode(files.read(path) or b"", path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except RecursionError:
+        raise UsageError(f"{path} is nested too deeply. Flatten it.", code="config") from None
+    except ValueError as error:
         raise UsageError(f"{path}: not valid TOML: {error}. Mend it.", code="config") from None
     return _parse(name, source, path, fields)
 
