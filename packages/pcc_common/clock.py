@@ -7,6 +7,8 @@ from typing import overload
 from pcc_common.errors import UsageError
 
 _UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+FOREVER = 36500 * 86400.0
+"""People write 9999999d for "never", which no date can hold and no process can sleep for."""
 
 
 @overload
@@ -23,9 +25,10 @@ def parse_duration(text: str) -> float:
     text = text.strip().lower()
     if re.fullmatch(part, text):
         return float(text)
-    if not re.fullmatch(f"(?:{part}[dhms])+", text):
-        raise UsageError(f"{text!r} is not a duration. Write 90 (seconds), 30m, 2h or 7d.")
-    return sum(float(n) * _UNITS[unit] for n, unit in re.findall(f"{part}([dhms])", text))
+    if not re.fullmatch(f"(?:{part}[dhms] ?)+", text):
+        raise UsageError(f"{text[:80]!r} is not a duration. Write 90 (seconds), 30m, 2h or 7d.")
+    parts = re.findall(f"{part}([dhms])", text)
+    return min(sum(float(n) * _UNITS[unit] for n, unit in parts), FOREVER)
 
 
 def span(seconds: float) -> str:
