@@ -1,8 +1,9 @@
-"""Adding lines to a user's text file, and taking them out again. Any encoding will do."""
+"""Adding lines to a user's text file, and taking them out again. It is edited as bytes."""
 
 import re
 
 from pcc_common import files
+from pcc_common.errors import UsageError
 from pcc_front import receipts
 from pcc_front.pieces import MARK
 
@@ -16,6 +17,9 @@ def find(path: str, ours: re.Pattern[bytes] = MARKED) -> list[bytes]:
 def add(path: str, line: bytes, ours: re.Pattern[bytes] = MARKED, *, at: int | None = None) -> None:
     """Put LINE in the place of an older one of ours, else at the offset AT, else at the end."""
     content = files.read(path) or b""
+    if b"\0" in content:
+        problem = f"{path} is UTF-16 or binary, which git and shells cannot read. Save it as UTF-8."
+        raise UsageError(problem)
     if older := ours.search(content):
         content, at = ours.sub(b"", content), older.start()
     before, after = (content, b"") if at is None else (content[:at], content[at:])
