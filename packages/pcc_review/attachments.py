@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import BinaryIO, NamedTuple
 
-from pcc_common import files, places, store
+from pcc_common import files, log, places, store
 from pcc_common.errors import UsageError
 from pcc_common.store import Store
 from pcc_review import texts, transcripts
@@ -89,6 +89,8 @@ def _copy(review: Review, upload: Upload, source: BinaryIO) -> Attachment:
         if kind != "image":
             raise UsageError(f"{name} is not an image. A frame is PNG, JPEG, GIF or WebP.")
         kind = "frame"
+    if ending == "bin" and transcripts.is_one(_as_ascii(chunk[:4096])):
+        log.say(f"{name} is not UTF-8, so it goes as a plain file. As UTF-8 it is a transcript.")
     note = upload.note and texts.checked(upload.note, f"the note on {name}", 4000)
     new_id = store.new_id("a")
     path = os.path.join(places.folder("reviews", review.id), f"{new_id}.{ending}")
@@ -124,6 +126,11 @@ def _classify(start: bytes) -> tuple[str, str, str]:
     if "\0" in text:
         return "file", "application/octet-stream", "bin"
     return "transcript" if transcripts.is_one(text) else "file", "text/plain", "txt"
+
+
+def _as_ascii(start: bytes) -> str:
+    """What Latin-1, and UTF-16 without a mark, have in common with ASCII."""
+    return start.replace(b"\0", b"").decode("ascii", "ignore")
 
 
 def _too_large(message: str) -> UsageError:

@@ -4,11 +4,12 @@ import html
 import re
 from typing import NamedTuple
 
+from pcc_common import files
 from pcc_common.errors import UsageError
 
 _TIME = r"(?:[0-9]{1,4}:){0,2}[0-9]{1,6}(?:[.,][0-9]{1,6})?"
 _CUE = re.compile(rf"\s*({_TIME})\s*-->\s*({_TIME})(?:\s.*)?")
-_START = re.compile(rf"\s*(?:WEBVTT\b|[0-9]+[ \t]*[\r\n]+{_TIME}\s*-->)")
+_START = re.compile(rf"\s*(?:WEBVTT\b|[0-9]+[ \t]*[\r\n]\s*{_TIME}\s*-->)")
 
 
 class Segment(NamedTuple):
@@ -25,13 +26,13 @@ def seconds(time: str) -> float:
 
 
 def is_one(start: str) -> bool:
-    return bool(_START.match(start))
+    return bool(_START.match(start.lstrip("\ufeff")))
 
 
 def parse(text: str) -> list[Segment]:
     cues: list[tuple[float, float, list[str]]] = []
     inside = False
-    for line in text.splitlines():
+    for line in files.lines(text):
         if timing := _CUE.fullmatch(line):
             # Where the empty line between two cues is missing, the number is not speech.
             if inside and cues[-1][2] and cues[-1][2][-1].isdigit():
@@ -48,4 +49,5 @@ def parse(text: str) -> list[Segment]:
 def _plain(text: str) -> str:
     text = re.sub(r"<v(?:\.[\w.]{1,80})? ([^<>]{1,80})>", r"\1: ", text)
     tag = r"</?(?:[bicuv]|font|lang|ruby|rt)(?:[. ][^<>]{0,80})?>|<[0-9:.]{5,14}>"
-    return html.unescape(re.sub(tag, "", text))
+    # `unescape` fails on a number of thousands of digits.
+    return re.sub(r"&#?\w{1,32};?", lambda found: html.unescape(found[0]), re.sub(tag, "", text))
