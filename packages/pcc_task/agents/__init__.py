@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol, cast
 
 COMMAND, NONE = "command", "none"
 Event = Mapping[str, Any]
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
 
 
@@ -79,6 +80,9 @@ def progress(agent: Agent, line: str, report: Report) -> list[str]:
     """The readable lines for one LINE of output. It comes from a box, so it may hold anything."""
     try:
         event = json.loads(line) if line.startswith("{") else None
+        if event and _SURROGATE.search(line):
+            # JavaScript can cut a text between the halves of an emoji. The store takes no half.
+            event = json.loads(json.dumps(event, ensure_ascii=False).encode(errors="replace"))
         said = list(agent.read(event, report)) if event else [line]
         return [plain(part) for text in said for part in text.split("\n")]
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError):
