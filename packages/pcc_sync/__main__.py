@@ -8,7 +8,10 @@ def main() -> None:
     gc.set_threshold(200_000)
     from pcc_common import cli
 
-    cli.main(cli.Tool("pcc-sync", "pcc_sync", __doc__))
+    try:
+        cli.main(cli.Tool("pcc-sync", "pcc_sync", __doc__))
+    finally:
+        gc.freeze()  # Or Python would go through them all once more as it exits.
 
 
 if __name__ == "__main__":

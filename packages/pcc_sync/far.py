@@ -3,8 +3,8 @@
 import os
 import re
 import shlex
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 
 from pcc_common import locks
 from pcc_common.errors import PccError
@@ -67,25 +67,35 @@ class Far:
         # Locks are never removed, so places share a few rather than have one each.
         self.lock_key = locks.file_name(repr((transport.words, os.path.normpath(path))))[:3]
 
-    def call(
-        self, command: str, data: Iterable[bytes], *, make: bool = False
-    ) -> AbstractContextManager[Call]:
-        begin = shlex.join(["begin", self.path, self._codec, "make" if make else "read"])
-        return self.transport.call(f"{begin}\n{command}", data)
+    def call(self, command: str, data: Iterable[bytes]) -> AbstractContextManager[Call]:
+        return self.transport.call(f"{self._begin(make=False)}\n{command}", data)
 
-    def survey(self, folders: Iterable[str], *, make: bool) -> Stamps:
-        """What lies directly in FOLDERS."""
-        request = script(["part stamps", *commands("look", folders), "finish"])
-        with self.call("answer", [request], make=make) as call:
-            return parse_stamps(self._first_answer(call)["stamps"])
+    def _begin(self, *, make: bool) -> str:
+        return shlex.join(["begin", self.path, self._codec, "make" if make else "read"])
+
+    @contextmanager
+    def _first_call(self, looks: Iterable[str], *, make: bool) -> Iterator[Call]:
+        begin, request = self._begin(make=make), script(["part stamps", *looks, "finish"])
+        if self.transport.can_stay and len(request) < _LONGEST_COMMAND:
+            inline = f"printf %s {shlex.quote(os.fsdecode(request))} | answer"
+            calling = self.transport.call(f"{begin}\n{inline}", (), stay=True)
+        else:
+            calling = self.transport.call(f"{begin}\nanswer", [request])
+        with calling as call:
+            self.greeting = call.greeting()
+            self._codec = self.greeting.codec
+            yield call
+
+    @contextmanager
+    def survey(self, folders: Iterable[str], *, make: bool) -> Iterator[Callable[[], Stamps]]:
+        """Start to list what lies directly in FOLDERS. Gives a function that reads the list."""
+        with self._first_call(commands("look", folders), make=make) as call:
+            yield lambda: self._listing(call, None)
 
     def survey_all(self, most: int) -> Stamps:
         """Everything in the far folder, or the one far file."""
-        with self.call("answer", [script(["part stamps", "look_everywhere", "finish"])]) as call:
-            parts = self._first_answer(call, most)
-            if "trouble" in parts:
-                raise Broken(f"not all of {self.path} could be read")
-            stamps = parse_stamps(parts["stamps"])
+        with self._first_call(["look_everywhere"], make=False) as call:
+            stamps = self._listing(call, most)
         for name in stamps:
             if not names.is_plain(name):
                 raise PccError(
@@ -95,10 +105,26 @@ class Far:
                 )
         return stamps
 
-    def _first_answer(self, call: Call, most: int | None = None) -> dict[str, str]:
-        self.greeting = call.greeting()
-        self._codec = self.greeting.codec
-        return self.parts(call, most)
+    def _listing(self, call: Call, most: int | None) -> Stamps:
+        """The answer to the first call, with at most MOST entries. It is read as it comes."""
+        stamps: Stamps = {}
+        rest = b""
+        for chunk in self._body(call, max(_LONGEST_ANSWER, (most or 0) * 400)):
+            whole, end, rest = (rest + chunk).rpartition(b"//\n")
+            stamps |= parse_stamps(os.fsdecode(whole + end).removeprefix("\0#stamps\n"))
+            if len(rest) > _LONGEST_COMMAND:
+                raise Broken("the far side's list of files made no sense")
+            if most is not None and len(stamps) > most:
+                raise PccError(
+                    f"{self.path} has more than {most:,} entries. "
+                    "Pull a part of it, or raise --max-files.",
+                    code="limit",
+                )
+        if not rest.endswith(b"\0#end\n"):
+            raise Broken("the far side's answer was cut off")
+        if b"\0#trouble\n" in rest:
+            raise Broken(f"not all of {self.path} could be read")
+        return stamps
 
     def contents(
         self, kinds: Mapping[str, str], folders: Iterable[str] = ()
@@ -128,21 +154,16 @@ class Far:
     def send(self, key: str, archive: Iterable[bytes]) -> AbstractContextManager[Call]:
         return self.call(f"receive {key}", compression.compress(archive, self._codec))
 
-    def parts(self, call: Call, most: int | None = None) -> dict[str, str]:
-        """The named parts of an answer that lists at most MOST files."""
-        data, count = bytearray(), 0
-        for chunk in call.body(self._codec):
-            data += chunk
-            if most is not None and (count := count + chunk.count(b"//\n")) > most:
-                raise PccError(
-                    f"{self.path} has more than {most:,} entries. "
-                    "Pull a part of it, or raise --max-files.",
-                    code="limit",
-                )
-            if len(data) > max(_LONGEST_ANSWER, (most or 0) * 400):
-                raise PccError("the far side's answer is too long. Sync less.", code="limit")
-        sections = (part.partition("\n") for part in os.fsdecode(bytes(data)).split("\0#"))
-        parts = {name: text for name, _, text in sections}
+    def parts(self, call: Call) -> dict[str, str]:
+        """The named parts of an answer."""
+        text = os.fsdecode(b"".join(self._body(call, _LONGEST_ANSWER)))
+        parts = dict(part.partition("\n")[::2] for part in text.split("\0#"))
         if "end" not in parts or "stamps" not in parts:
             raise Broken("the far side's answer was cut off")
         return parts
+
+    def _body(self, call: Call, room: int) -> Iterator[bytes]:
+        for chunk in call.body(self._codec):
+            if (room := room - len(chunk)) < 0:
+                raise PccError("the far side's answer is too long. Sync less.", code="limit")
+            yield chunk

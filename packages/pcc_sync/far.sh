@@ -47,7 +47,8 @@ begin() {
 
 squeeze() {
   case $codec in
-    zstd) zstd -q -1 -c ;;
+    # With threads it holds back megabytes. Before 1.3.4 it has no such flag.
+    zstd) zstd -q -1 -c --single-thread 2>/dev/null || zstd -q -1 -c ;;
     gzip) gzip -1 -c ;;
     *) cat ;;
   esac
@@ -137,7 +138,7 @@ receive() {
   if [ "$(device "$base")" != "$ours" ] || [ ! -w "$base" ]; then
     if [ -w .. ] && [ "$(device ..)" = "$ours" ]; then base=${root%/*}; fi
   fi
-  rm -rf "$base/.pcc-sync-$1".* "./.pcc-sync-$1".*
+  for old in "$base/.pcc-sync-$1".* "./.pcc-sync-$1".*; do [ ! -e "$old" ] || rm -rf "$old"; done
   scratch=$(mktemp -d "$base/.pcc-sync-$1.XXXXXX") || fail "set TMPDIR to a folder that can be written"
   stage=$scratch/tree hop=$root/${scratch##*/}
   trap 'rm -rf "$scratch" "$hop"' EXIT

@@ -37,7 +37,8 @@ class Ledger:
             theirs.pop()
         self.key = locks.file_name(repr((_FORMAT, *via, ours, theirs)))
         self._path = places.home("sync", self.key)
-        self._changed: set[str] = set()
+        # In order, not a set: rows that lie in memory as the files are listed compare much faster.
+        self._changed: dict[str, None] = {}
         pages, whole = self._read()
         self._untidy = not whole or len(pages) > _MOST_PAGES
         self.rows = _fold(pages, self._prefix)
@@ -48,18 +49,18 @@ class Ledger:
     def put(self, name: str, entry: Entry) -> None:
         if self.rows.get(name) != entry:
             self.rows[name] = entry[:]
-            self._changed.add(name)
+            self._changed[name] = None
 
     def forget(self, name: str) -> None:
         if self.rows.pop(name, None):
-            self._changed.add(name)
+            self._changed[name] = None
 
     def save(self) -> None:
         _expire(places.folder("sync"), self._path)
         if not self._changed:
             return
         written = {name: self.rows[name] for name in self._changed if name in self.rows}
-        page = (self._prefix, written, list(self._changed - written.keys()))
+        page = (self._prefix, written, list(self._changed.keys() - written.keys()))
         with locks.hold("sync-ledger"):
             if self._untidy or (len(written) > 1000 and os.path.exists(self._path)):
                 self._rewrite([*self._read()[0], page])
@@ -95,10 +96,12 @@ def _encode(page: Page) -> bytes:
 
 
 def _fold(pages: list[Page], wanted: str) -> dict[str, Row]:
-    """The rows under the prefix WANTED, by their names below it."""
+    """The rows under the prefix WANTED, by their names below it. It uses the pages up."""
     rows: dict[str, Row] = {}
     for prefix, written, forgotten in pages:
-        if prefix == wanted:
+        if prefix == wanted and not rows:
+            rows = written
+        elif prefix == wanted:
             rows |= written
         else:
             paths = ((prefix + name, row) for name, row in written.items())

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from pcc_common import errors, files
 from pcc_common.errors import PccError, UsageError
-from pcc_sync import far, names, packing, progress, versions
+from pcc_sync import far, names, packing, progress
 from pcc_sync.background import Background
 from pcc_sync.far import Far, Stamps
 from pcc_sync.ledger import Entry, Ledger
@@ -18,13 +18,13 @@ from pcc_sync.transport import Broken
 
 def push(selection: Selection, side: Far, report: Report, *, delete: bool) -> None:
     _check_destination(selection, side)
-    folders = ["", *sorted(selection.folders)]
-    survey = Background(lambda: side.survey(folders, make=not report.dry_run))
-    marks = {name: versions.mark(status) for name, status in selection.examine()}
-    stamps = survey.result()
+    marking = Background(selection.marks)
+    with side.survey(["", *sorted(selection.folders)], make=not report.dry_run) as listing:
+        ledger = Ledger(side.transport.words, selection.root, side.greeting.path)
+        stamps = listing()
+    marks = marking.result()
     if side.greeting.kind == "file":
         raise UsageError(f"{side.path} is a file on the far side. Name a folder to push into.")
-    ledger = Ledger(side.transport.words, selection.root, side.greeting.path)
     plan = Plan(selection, marks, stamps, ledger)
     plan.make(side, delete=delete and selection.is_folder)
 

@@ -1,13 +1,14 @@
 """Which files of a local tree are pushed, and why the others are not."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from pcc_common import caches, files, git, repos, template_files
 from pcc_common.errors import UsageError
-from pcc_sync import names, patterns, secrets
+from pcc_sync import names, patterns, secrets, versions
 from pcc_sync.patterns import Patterns
 
 # In a repository .gitignore says which of these are made by a program.
@@ -58,6 +59,10 @@ class Selection:
         finally:
             os.close(root)
 
+    def marks(self) -> dict[str, int]:
+        mark = versions.mark
+        return {name: mark(status) for name, status in self.examine()}
+
     def _gather(self) -> None:
         checkout = repos.find(self.root)
         if checkout and checkout.path != checkout.git_dir:
@@ -105,11 +110,11 @@ class Selection:
         directory, lead = f"{self.root}/{folder}", folder and f"{folder}/"
         index = git.start(directory, "ls-files", "-z", "--stage")
         others = git.start(directory, "ls-files", "-z", "--others", "--exclude-standard")
-        lines = os.fsdecode(git.finish(index).stdout).split("\0")[:-1]
-        start = lines[0].index("\t") + 1 if lines else 0
+        listing = os.fsdecode(b"\0" + git.finish(index).stdout)
         # A file in conflict has a line for each side.
-        self._names += dict.fromkeys([lead + line[start:] for line in lines])
-        inner = {lead + line[start:] for line in lines if line[1] == "6"}
+        tracked = dict.fromkeys(re.findall("\t([^\0]*)", listing))
+        self._names += (lead + name for name in tracked) if lead else tracked
+        inner = {lead + name for name in re.findall("\x00160000 [^\t]*\t([^\0]*)", listing)}
         untracked = [lead + name for name in os.fsdecode(git.finish(others).stdout).split("\0")]
         untracked.pop()
         if self._rules.include.lines:

@@ -1,14 +1,15 @@
-"""One call of the transport: a script and its input go out, a greeting and a stream come back."""
+"""A call of the transport: a script and its input go out, a greeting and a stream come back."""
 
 import os
 import re
 import shlex
 import subprocess
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
+from io import BufferedReader
 from itertools import chain
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, cast
 
 from pcc_common import files, log
 from pcc_common.errors import PccError, UsageError
@@ -16,7 +17,8 @@ from pcc_sync import compression
 from pcc_sync.background import Background
 
 # The script comes on stdin, so this has nothing in it that fish or csh would read differently.
-_LOADER = """sh -c 'IFS= read -r pcc_sync && eval "$(printf %b "$pcc_sync")"'"""
+_OBEY = 'IFS= read -r pcc_sync && eval "$(printf %b "$pcc_sync")"'
+_LOADER = f"sh -c '{_OBEY}'"
 _GREETING = b"pcc-sync\0"
 _LONGEST_GREETING = 1 << 16
 
@@ -35,21 +37,38 @@ class Broken(Exception):
 
 
 class Call:
-    def __init__(self, child: subprocess.Popen[bytes], chunks: Iterable[bytes]) -> None:
+    def __init__(self, child: subprocess.Popen[bytes]) -> None:
         assert child.stdin and child.stdout and child.stderr
-        stdin, self._stdout, stderr = child.stdin, child.stdout, child.stderr
+        self.child = child
+        self._stdin, self._stdout, stderr = child.stdin, child.stdout, child.stderr
         self._said = b""
         self.greeted = self.given_up = False
-        self.writer = Background(lambda: self._feed(stdin, chunks))
         self._listener = Background(lambda: self._listen(stderr))
 
-    def _feed(self, stdin: IO[bytes], chunks: Iterable[bytes]) -> None:
-        with suppress(BrokenPipeError), stdin:
+    def send(self, chunks: Iterable[bytes], *, last: bool) -> None:
+        self._is_last = last
+        self.writer = Background(lambda: self._feed(chunks))
+
+    def _feed(self, chunks: Iterable[bytes]) -> None:
+        with suppress(BrokenPipeError), self._stdin if self._is_last else nullcontext():
             for chunk in chunks:
                 if self.given_up:
                     return
-                stdin.write(chunk)
-                stdin.flush()
+                self._stdin.write(chunk)
+                self._stdin.flush()
+
+    def end(self, patience: float) -> int:
+        """Hang up, and give the transport's status."""
+        if not self._is_last:
+            self.send((), last=True)
+        self._stdout.close()
+        # `Popen.wait` with a timeout polls, which would add to every call.
+        waiter = Background(self.child.wait)
+        waiter.wait(patience)
+        self.child.terminate()
+        waiter.wait(2)
+        self.child.kill()
+        return waiter.result()
 
     def _listen(self, stderr: IO[bytes]) -> None:
         while data := os.read(stderr.fileno(), 4096):
@@ -75,7 +94,7 @@ class Call:
         raise Broken("cannot reach the far folder")
 
     def body(self, codec: str) -> Iterator[bytes]:
-        return compression.expand(self._stdout, codec)
+        return compression.expand(cast(BufferedReader, self._stdout).read1, codec)
 
 
 class Transport:
@@ -87,18 +106,31 @@ class Transport:
         if not self.words:
             raise UsageError("--via is empty. Give a command such as 'ssh HOST', or leave it out.")
         self.is_local = via is None
+        self.can_stay = os.path.basename(self.words[0]) == "ssh"
+        """Whether it answers while its input is open. Others may wait for the end of that."""
         self.directory = directory
+        self._waiting: Call | None = None
+
+    def close(self) -> None:
+        if call := self._waiting:
+            self._waiting = None
+            call.end(patience=2)
 
     @contextmanager
-    def call(self, script: str, data: Iterable[bytes]) -> Iterator[Call]:
-        """Run SCRIPT after far.sh, with DATA as its stdin."""
+    def call(self, script: str, data: Iterable[bytes], *, stay: bool = False) -> Iterator[Call]:
+        """Run SCRIPT after far.sh, with DATA as its stdin.
+
+        With STAY there is no DATA, and the connection waits for the next call: that spares a login.
+        """
+        if stay:
+            script = f"({script}\n) </dev/null && {_OBEY}"
         line = f"{_library()}\n{script}".replace("\\", "\\\\").replace("\n", "\\n")
-        child = self._start()
-        call = Call(child, chain([os.fsencode(line) + b"\n"], data))
+        call, self._waiting = self._waiting or Call(self._start()), None
+        call.send(chain([os.fsencode(line) + b"\n"], data), last=not stay)
         try:
             yield call
         except Broken as broken:
-            status = _end(child, patience=2)
+            status = call.end(patience=2)
             call.writer.wait(2)
             if isinstance(error := call.writer.error, PccError | OSError):
                 raise error from None
@@ -106,10 +138,14 @@ class Transport:
         except BaseException:
             # The end of its input lets the far side keep what is whole, and tidy up.
             call.given_up = True
-            _end(child, patience=2)
+            call.end(patience=2)
             call.writer.wait(2)
             raise
-        _end(child, patience=10)
+        if stay:
+            call.writer.result()
+            self._waiting = call
+        else:
+            call.end(patience=10)
 
     def _start(self) -> subprocess.Popen[bytes]:
         argv, pipe = [*self.words, _LOADER], subprocess.PIPE
@@ -135,15 +171,3 @@ def _library() -> str:
     text = os.fsdecode(files.read(os.path.join(os.path.dirname(__file__), "far.sh")) or b"")
     # sh reads it a byte at a time.
     return "\n".join(line for line in map(str.strip, text.splitlines()) if line[:1] not in "#")
-
-
-def _end(child: subprocess.Popen[bytes], patience: float) -> int:
-    assert child.stdout
-    child.stdout.close()
-    # `Popen.wait` with a timeout polls, which would add to every call.
-    waiter = Background(child.wait)
-    waiter.wait(patience)
-    child.terminate()
-    waiter.wait(2)
-    child.kill()
-    return waiter.result()

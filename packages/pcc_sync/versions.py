@@ -8,8 +8,10 @@ import os
 import stat
 import time
 import zlib
+from operator import attrgetter
 
 _PERMISSIONS = tuple(1 << bit for bit in range(8, -1, -1))
+_MARKED = attrgetter("st_mode", "st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
 
 
 def of_file(mode: int, digest: str) -> str:
@@ -49,8 +51,7 @@ def read(path: str, status: os.stat_result) -> str:
 
 
 def mark(status: os.stat_result) -> int:
-    s = status
-    return hash((s.st_mode, s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino))
+    return hash(_MARKED(status))
 
 
 def settled_mark(status: os.stat_result, read_at: int | None = None) -> int:

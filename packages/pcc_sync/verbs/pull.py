@@ -1,4 +1,5 @@
 import re
+from contextlib import closing
 
 import click
 
@@ -55,7 +56,7 @@ def pull(
     limits, patterns = Limits(max_files, _bytes(max_size)), Patterns(exclude, "--exclude")
     side = Far(Transport(via, caller.directory), options.given(src))
     report = Report("pull", dry_run=dry_run, verbose=verbose)
-    with locks.hold("sync", side.lock_key):
+    with locks.hold("sync", side.lock_key), closing(side.transport):
         job = Pull(side, options.local_path(caller, dest), patterns, limits, report, archive)
         job.run(delete=delete)
     return report.answer()

@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import click
 
 from pcc_common import locks
@@ -38,7 +40,7 @@ def push(
     """
     side = Far(Transport(via, caller.directory), options.given(dest))
     report = Report("push", dry_run=dry_run, verbose=verbose)
-    with locks.hold("sync", side.lock_key):
+    with locks.hold("sync", side.lock_key), closing(side.transport):
         selection = Selection(options.local_path(caller, src), options.rules(include, exclude))
         pushing.push(selection, side, report, delete=delete)
     return report.answer()
