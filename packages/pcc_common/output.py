@@ -2,6 +2,7 @@
 
 import json
 import os
+import stat
 import sys
 import time
 from collections.abc import Mapping, Sequence
@@ -21,13 +22,15 @@ def write(text: str) -> None:
     sys.stdout.buffer.flush()
 
 
-def reader_has_gone() -> bool:
+def reader_has_gone(within: float = 0) -> bool:
     """For a verb that follows: it would otherwise learn this only when it next has news."""
     import select
 
     watch = select.poll()
-    watch.register(sys.stdout, 0)
-    return any(event & (select.POLLERR | select.POLLHUP) for _, event in watch.poll(0))
+    # macOS reports a hang-up only when asked to, and cannot poll a terminal.
+    if sys.platform == "linux" or stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode):
+        watch.register(sys.stdout, select.POLLHUP)
+    return bool(watch.poll(within * 1000))
 
 
 def as_json(value: object) -> str:

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 
-from pcc_common import git, workspaces
+from pcc_common import files, git, workspaces
 from pcc_common.errors import UsageError
 from pcc_common.repos import Repo
 from pcc_common.store import Store
@@ -46,7 +46,11 @@ def in_use(db: Store, repo: Repo, name: str) -> str | None:
 
 def branch_in_use(repo: Repo, name: str) -> str | None:
     # The pattern also matches NAME/…, beside which git cannot make NAME.
-    found = git.text(repo.key, "for-each-ref", "--format=%(refname:lstrip=2)", f"refs/heads/{name}")
+    listing = ["for-each-ref", "--format=%(refname:lstrip=2)", f"refs/heads/{name}"]
+    # Where the file system ignores case, the file of a new `Auth` would hide a packed `auth`.
+    if b"ignorecase = true" in (files.read(f"{repo.key}/config") or b"").lower():
+        listing.insert(1, "--ignore-case")
+    found = git.text(repo.key, *listing)
     return found and f"a branch named {found.split()[0]} exists. Choose another name."
 
 
