@@ -40,6 +40,7 @@ class Model:
         """The whole environment for Claude Code: the test's scratch one, and a dummy key."""
         return {
             **{name: os.environ[name] for name in ("HOME", "PCC_HOME", "PATH")},
+            "PYTHONPATH": os.environ.get("PYTHONPATH", ""),  # For `support.warm`.
             "ANTHROPIC_BASE_URL": self.url,
             "ANTHROPIC_API_KEY": "dummy",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",

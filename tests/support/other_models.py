@@ -40,7 +40,8 @@ class _Other(Model):
         return json.dumps(self.requests[-1][self.HISTORY], ensure_ascii=False)
 
     def environment(self):
-        return {name: os.environ[name] for name in ("HOME", "PCC_HOME", "PATH")} | self.variables()
+        kept = ("HOME", "PCC_HOME", "PATH", "PYTHONPATH")
+        return {name: os.environ.get(name, "") for name in kept} | self.variables()
 
     def answer(self, request):
         self.requests.append(request)
