@@ -31,6 +31,13 @@ COPY_FILES = Setting[list[str]](
 POST_CREATE = Setting[str | None](
     "worktree.postCreate", text, None, "A shell command that sets a workspace up.", needs_trust=True
 )
+WHEN_DONE = Setting[str | None](
+    "worktree.whenDone",
+    text,
+    None,
+    "A shell command for a workspace whose agent has exited with all its work committed.",
+    needs_trust=True,
+)
 SPARES = Setting("worktree.spares", whole(0, 50), 0, "How many workspaces to keep ready.")
 FIRST_PORT = Setting("ports.first", whole(1024, 60000), 20000, "Where leased ports begin.")
 RETENTION = Setting(
