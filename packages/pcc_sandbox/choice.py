@@ -7,6 +7,7 @@ from pcc_common import clock
 from pcc_common.config import Config, checked
 from pcc_common.errors import UsageError
 from pcc_common.settings import sandbox as settings
+from pcc_common.settings.task import BOX_RATES
 from pcc_sandbox import providers
 from pcc_sandbox.provider import Unavailable
 
@@ -14,7 +15,12 @@ AUTO, ANY_STANDARD = "auto", "any"
 _LONG = 30 * 60
 _FREE_FIRST = ("native", "docker", "nomad", "ssh", "e2b", "daytona", "cloudflare")
 # A laptop may be shut half-way, and an idle Cloudflare container is put to sleep.
-_LASTING_FIRST = ("e2b", "daytona", "nomad", "ssh", "native", "docker", "cloudflare")
+_LASTING, _THEN = ("e2b", "daytona"), ("nomad", "ssh", "native", "docker", "cloudflare")
+_RATES = {
+    "e2b": settings.E2B_RATE,
+    "daytona": settings.DAYTONA_RATE,
+    "cloudflare": settings.CLOUDFLARE_RATE,
+}
 _SOURCES = ("environment", "repository", "user", "default")
 
 
@@ -46,7 +52,8 @@ def choose(config: Config, needs: Needs) -> Choice:
     why = None
     if first == AUTO or (not first and (needs.demands or needs.duration)):
         is_long = (needs.duration or 0) > _LONG
-        names, why = list(_LASTING_FIRST if is_long else _FREE_FIRST), _reason(needs, is_long)
+        names = [*_by_rate(config, _LASTING), *_THEN] if is_long else _by_rate(config, _FREE_FIRST)
+        why = _reason(needs, is_long)
     elif needs.provider:
         names = [needs.provider]
     else:
@@ -57,6 +64,11 @@ def choose(config: Config, needs: Needs) -> Choice:
         return Choice(fit, why)
     said = " ".join(f"{name} {objection}." for name, objection in objections.items())
     raise Unavailable(f"no provider qualifies. {said} Ask for less, or name another provider.")
+
+
+def _by_rate(config: Config, names: tuple[str, ...]) -> list[str]:
+    rates = {name: config.get(rate) for name, rate in _RATES.items()} | config.get(BOX_RATES)
+    return sorted(names, key=lambda name: rates.get(name, 0))
 
 
 def _configured(config: Config) -> str | None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from pcc_common import files, log
 from pcc_common.errors import UsageError
+from pcc_common.settings.sandbox import PROVIDERS
 
 DEFAULT_PLANS = ("PLAN.md", ".apm/Implementation_Plan.md")
 APM = ".apm"
@@ -30,12 +31,13 @@ class Prompt(NamedTuple):
     name: str | None = None
     carried: tuple[str, ...] = ()
     """Paths in the checkout that must go along."""
+    provider: str | None = None
 
 
 def single(
     text: str | None, paths: Sequence[str], phase: str | None, directory: str, top: str
 ) -> Prompt:
-    """TEXT alone, or one file alone, arrives unchanged."""
+    """TEXT alone, or one file alone, arrives unchanged. PHASE is one number, or several: `2,3`."""
     if not paths and (text is None or phase):
         paths = _default_plan(top, required=text is None)
     full = [path if path == "-" else os.path.join(directory, path) for path in paths]
@@ -45,12 +47,34 @@ def single(
     title = title_of(parts[0])
     carried = [inside for path in full if path != "-" and (inside := _relative(path, top))]
     if phase:
-        title = _phase_heading("\n".join(parts), phase)
-        parts.append(f'Do only "{title}" of the plan above. Leave the other phases alone.')
+        headings = [_phase_heading("\n".join(parts), number) for number in _numbers(phase)]
+        title = title_of(", ".join(headings))
+        these = " and then ".join(f'"{heading}"' for heading in headings)
+        parts.append(f"Do only {these} of the plan above. Leave the other phases alone.")
     if (phase or any(path.startswith(f"{APM}/") for path in carried)) and (memory := _memory(top)):
         carried += memory
         parts += [_MEMORY] if phase else []
     return Prompt("\n\n".join(parts), title, carried=tuple(dict.fromkeys(carried)))
+
+
+def apart(
+    text: str | None, paths: Sequence[str], phase: str | None, directory: str, top: str
+) -> list[Prompt]:
+    """A task for each of the phases, or else for each of the files. TEXT goes to them all."""
+    if "-" in paths or not (phase or paths):
+        raise UsageError("--each needs plans to share out. Give --prompt-file or --focus-phase.")
+    if phase:
+        return [single(text, paths, number, directory, top) for number in _numbers(phase)]
+    return [
+        single(text, [path], None, directory, top)._replace(
+            title=title_of(read(os.path.join(directory, path)))
+        )
+        for path in paths
+    ]
+
+
+def _numbers(phases: str) -> list[str]:
+    return list(dict.fromkeys(number.strip() for number in phases.split(",")))
 
 
 def read(path: str) -> str:
@@ -124,12 +148,14 @@ def _parsed(text: str, source: str, first_line: int) -> object:
 
 def _from_json(entry: object, where: str) -> Prompt:
     fields = entry if isinstance(entry, dict) else {"prompt": entry}
-    text, name = fields.get("prompt"), fields.get("name")
+    text, name, provider = map(fields.get, ("prompt", "name", "provider"))
     if not isinstance(text, str) or not text.strip() or not isinstance(name, str | None):
         raise UsageError(
             f'{where}: not a task. Write {{"prompt": "…"}}, with a "name" if you like.'
         )
-    return Prompt(text, title_of(text), name)
+    if provider not in (None, "auto", *PROVIDERS):
+        raise UsageError(f"{where}: there is no such provider. Name one of {', '.join(PROVIDERS)}.")
+    return Prompt(text, title_of(text), name, provider=provider)
 
 
 def _default_plan(top: str, *, required: bool) -> list[str]:

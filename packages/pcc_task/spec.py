@@ -38,6 +38,7 @@ class Spec(NamedTuple):
     max_concurrent: int = 1
     fail_fast: bool = False
     template: str | None = None
+    pool: str | None = None
 
     def dump(self) -> str:
         return json.dumps(self._asdict() | {"access": self.access._asdict()})

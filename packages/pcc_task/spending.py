@@ -16,6 +16,7 @@ from pcc_common.store import Store
 from pcc_task import agents, money, tasks
 from pcc_task.children import SANDBOX
 from pcc_task.spec import Spec
+from pcc_task.submission import provider_flag
 from pcc_task.tasks import Task
 
 USAGE_FIELDS = (
@@ -104,13 +105,28 @@ def box_rate(caller: Caller, provider: str | None, needs: list[str]) -> tuple[st
     rates = caller.config.get(BOX_RATES)
     if provider and provider in rates:
         return provider, rates[provider]
-    for found in SANDBOX.records("providers", *needs, directory=caller.repo.root):
-        if found["chosen"]:
-            return found["name"], rates.get(found["name"], found["hourly_rate"])
+    asked = [*provider_flag(provider), *needs]
+    if chosen := _chosen(caller, SANDBOX.records("providers", *asked, directory=caller.repo.root)):
+        return chosen
     raise PccError("no such provider is usable. See `pcc-sandbox providers`.")
 
 
-def estimate(caller: Caller, task: Task, spec: Spec, count: int) -> Record:
+def _chosen(caller: Caller, providers: list[Record]) -> tuple[str, float] | None:
+    rates = caller.config.get(BOX_RATES)
+    found = next((provider for provider in providers if provider["chosen"]), None)
+    return (found["name"], rates.get(found["name"], found["hourly_rate"])) if found else None
+
+
+def _cheaper(caller: Caller, task: Task, needs: list[str]) -> str | None:
+    if not task.rate:
+        return None
+    # With no duration, `auto` goes by price alone.
+    asked = ["--provider=auto", *(word for word in needs if not word.startswith("--duration="))]
+    found = _chosen(caller, SANDBOX.ask("providers", *asked, directory=caller.repo.root).records)
+    return found[0] if found and found[1] < task.rate else None
+
+
+def estimate(caller: Caller, task: Task, spec: Spec, count: int, needs: list[str]) -> Record:
     past = money.past_costs(caller.db.require(tasks.SCHEMA), task.repo, task.agent)
     box = task.rate * (spec.timeout + caller.config.get(GRACE)) / 3600
     worst = box if task.agent in (agents.COMMAND, agents.NONE) else None
@@ -129,6 +145,7 @@ def estimate(caller: Caller, task: Task, spec: Spec, count: int) -> Record:
         "repo": caller.repo.root,
         "agent": task.agent,
         "provider": task.provider,
+        "cheaper_provider": _cheaper(caller, task, needs),
         "tasks": count,
         "samples": len(past),
         **{
@@ -148,9 +165,12 @@ def describe_estimate(record: Record) -> str:
         if record["samples"]
         else f"This repository has no past tasks by {record['agent']} to go by."
     )
-    if record["worst_usd"] is not None:
-        return f"{likely} At worst: {usd('worst')}."
-    return (
-        f"{likely} At worst: {usd('box_worst')} of box time, "
-        "and whatever the agent spends, which only --budget limits."
+    worst = (
+        usd("worst")
+        if record["worst_usd"] is not None
+        else f"{usd('box_worst')} of box time, and whatever the agent spends, "
+        "which only --budget limits"
     )
+    cheaper = record["cheaper_provider"]
+    advice = f" Box time costs less with --provider {cheaper}." if cheaper else ""
+    return f"{likely} At worst: {worst}.{advice}"

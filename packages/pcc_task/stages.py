@@ -12,7 +12,18 @@ from pcc_common import clock, events, git, log, repos, workspaces
 from pcc_common.errors import PccError
 from pcc_common.output import Record
 from pcc_common.settings.task import BOX_RATES
-from pcc_task import access, agents, custody, delivery, kit, monitor, quarantine, tasks, templates
+from pcc_task import (
+    access,
+    agents,
+    custody,
+    delivery,
+    kit,
+    monitor,
+    pool,
+    quarantine,
+    tasks,
+    templates,
+)
 from pcc_task.children import SANDBOX, SESSION, Cancelled
 from pcc_task.job import Job
 from pcc_task.masking import Secrets
@@ -46,6 +57,7 @@ def _set_up(job: Job, resumed: bool) -> None:
             raise Cancelled
         grant = access.gather(job.spec)
         job.log.secrets = Secrets(grant.secrets)
+        job.save(granted=json.dumps(list(dict.fromkeys(grant.secrets.values()))))
         if job.task.stage == PREPARING:
             _prepare(job, grant, resumed)
             job.save(stage=UPLOADING)
@@ -87,6 +99,8 @@ def _prepare(job: Job, grant: access.Grant, resumed: bool) -> None:
 
 
 def _make_box(job: Job, grant: access.Grant) -> Record:
+    if waiting := pool.take(job, grant.hosts):
+        return waiting
     flags = (
         f"--label=task={job.task.id}",
         *(f"--allow-host={host}" for host in grant.hosts if host),

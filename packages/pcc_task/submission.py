@@ -2,14 +2,16 @@
 
 import os
 import re
+import statistics
 import time
 import unicodedata
+from collections.abc import Mapping
 from itertools import count
 
 from pcc_common import branches, files, git, log, places, snapshots, store, workspaces
 from pcc_common.caller import Caller
 from pcc_common.errors import UsageError
-from pcc_task import tasks
+from pcc_task import money, tasks
 from pcc_task.masking import Secrets
 from pcc_task.plans import Prompt
 from pcc_task.spec import SPEC, Spec
@@ -19,10 +21,26 @@ _NAME_LENGTH = 32
 _RESERVED = ("all", "HEAD", workspaces.SCRATCH)
 
 
+def blank(caller: Caller, spec: Spec, budget: float | None) -> Task:
+    """What all the tasks of one run have in common."""
+    past = money.past_costs(caller.db.require(tasks.SCHEMA), caller.repo.key, spec.agent)
+    return Task(
+        *("", caller.repo.key, "", "", "", spec.agent, tasks.QUEUED, 0),
+        budget=budget,
+        estimate=round(statistics.median(past), 4) if past else None,
+        git_user=spec.access.git_user,
+        git_email=spec.access.git_email,
+    )
+
+
 def submit(
-    caller: Caller, prompts: list[Prompt], spec: Spec, template: Task, secrets: Secrets
+    caller: Caller,
+    prompts: list[Prompt],
+    spec: Spec,
+    templates: Mapping[str | None, Task],
+    secrets: Secrets,
 ) -> list[Task]:
-    """TEMPLATE has what the tasks have in common."""
+    """TEMPLATES has, for each provider of the prompts, what its tasks have in common."""
     db, repo, batch = caller.db.require(tasks.SCHEMA), caller.repo, store.new_id("batch")
     refs = git.text(repo.key, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split()
     made = []
@@ -44,14 +62,20 @@ def submit(
             name = prompt.name or _free_name(title, taken)
             taken.add(name)
             in_use.add(name)
+            template = templates[prompt.provider]
             task = template._replace(id=store.new_id("task"), name=name, batch=batch, title=title)
             made.append(task._replace(created_at=time.time()))
         for task, prompt in zip(made, prompts, strict=True):
             places.folder("tasks", task.id)
-            own = spec._replace(prompt=prompt.text, carried=prompt.carried)
+            box_flags = (*provider_flag(prompt.provider), *spec.box_flags)
+            own = spec._replace(prompt=prompt.text, carried=prompt.carried, box_flags=box_flags)
             files.replace(task.file(SPEC), own.dump().encode(), mode=0o600)
             db.insert("tasks", task._asdict())
     return made
+
+
+def provider_flag(provider: str | None) -> list[str]:
+    return [f"--provider={provider}"] if provider else []
 
 
 def checked_name(name: str) -> str:

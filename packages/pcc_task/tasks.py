@@ -46,6 +46,12 @@ SCHEMA = Schema(
         CREATE INDEX tasks_by_batch ON tasks (batch);
         CREATE INDEX tasks_by_start ON tasks (started_at);
         """,
+        """
+        ALTER TABLE tasks ADD COLUMN git_user TEXT;
+        ALTER TABLE tasks ADD COLUMN git_email TEXT;
+        ALTER TABLE tasks ADD COLUMN granted TEXT;
+        ALTER TABLE tasks ADD COLUMN estimate REAL;
+        """,
     ),
 )
 
@@ -99,6 +105,11 @@ class Task(NamedTuple):
     """Its last record has been printed by `run`, `wait` or `kill`."""
     expired: bool = False
     """Its log is gone, and the row is kept for what it cost."""
+    git_user: str | None = None
+    git_email: str | None = None
+    granted: str | None = None
+    """The names of the credentials that it was given, as JSON."""
+    estimate: float | None = None
 
     @property
     def is_settled(self) -> bool:
@@ -201,4 +212,8 @@ def record(task: Task) -> Record:
         "box_cost_usd": round(task.box_cost, 4),
         "agent_cost_usd": round(task.agent_cost, 4),
         "budget_usd": task.budget,
+        "estimate_usd": task.estimate,
+        "git_user": task.git_user,
+        "git_email": task.git_email,
+        "granted": json.loads(task.granted or "null"),
     }

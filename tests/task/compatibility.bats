@@ -37,6 +37,17 @@ is_waiting() { grep -qs waiting "$PCC_HOME"/tasks/*/log.jsonl; }
   same "$(run_one --dry-run --repo . | jq -c '[.status, .commit]')" '["succeeded",null]'
 }
 
+@test "sandbox-run takes a template, and with no prompt follows the plan" {
+  commit PLAN.md 'The plan'
+  # The built-in template of this name fetches packages, and has a test of its own.
+  export PCC_SANDBOX_REGISTRIES=false
+  mkdir -p ~/.config/pcc/templates
+  echo "postSetup = 'echo set up >~/made'" >~/.config/pcc/templates/node-20-typescript.toml
+  printf '#!/bin/sh\ncat - ~/made >heard.txt\n' >"$T/bin/claude"
+  same "$(heard "$(records parallel-cc sandbox-run --repo . --template node-20-typescript)")" \
+    $'The plan\nset up'
+}
+
 @test "a running task is listed, read, downloaded and killed" {
   export SANDBOX_PROVIDER=native
   parallel-cc sandbox-run --repo . --prompt "Quick fix" >"$T/ended.json" 3>&- &

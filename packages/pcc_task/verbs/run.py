@@ -1,5 +1,7 @@
 import os
+from collections import Counter
 from collections.abc import Callable
+from itertools import cycle
 from typing import Any
 
 import click
@@ -9,6 +11,7 @@ from pcc_common.caller import Caller
 from pcc_common.cli import DURATION, Answer, verb
 from pcc_common.errors import UsageError
 from pcc_common.settings import task as settings
+from pcc_common.settings.sandbox import PROVIDERS
 from pcc_task import (
     access,
     agents,
@@ -28,7 +31,6 @@ Flags = dict[str, Any]
 
 # Each goes to `pcc-sandbox create` as it was given.
 _CHOICE_OPTIONS = (
-    click.Option(["--provider"], metavar="NAME", help="Where the box comes from, or auto."),
     click.Option(["--duration"], type=DURATION, help="How long the work is likely to take."),
     click.Option(["--gpu"], is_flag=True, help="The box must have a GPU."),
     click.Option(
@@ -64,7 +66,8 @@ def _flag(name: str, meaning: str) -> Callable[[Any], Any]:
 @click.argument("stdin", required=False, metavar="[-]", type=click.Choice(["-"]))
 @click.option("--prompt", metavar="TEXT", help="What to do.")
 @click.option("--prompt-file", metavar="FILE", multiple=True, help="The same, from files.")
-@click.option("--focus-phase", metavar="N", help="Do only this phase of the plan.")
+@click.option("--focus-phase", metavar="N", multiple=True, help="Do only these phases of the plan.")
+@_flag("--each", "Make a task of each of those phases, or else of each of those files.")
 @click.option("--task", metavar="TEXT", multiple=True, help="One of several tasks.")
 @click.option("--task-file", metavar="FILE", multiple=True, help="Tasks, one a line.")
 @click.option("--agent", type=click.Choice(settings.AGENTS), help="By default claude.")
@@ -77,6 +80,8 @@ def _flag(name: str, meaning: str) -> Callable[[Any], Any]:
 @click.option("--name", help="Of the task and its workspace.")
 @click.option("--base", metavar="REF", help="Where the workspace starts.")
 @click.option("--target", metavar="BRANCH", help="Where it will land.")
+@click.option("--provider", metavar="NAME", help="Where boxes come from, or auto; A,B take turns.")
+@click.option("--pool", metavar="NAME", help="Take a box labelled pool=NAME, if one is waiting.")
 @click.option("--max-concurrent", type=click.IntRange(1), metavar="N", help="By default 3.")
 @_flag("--fail-fast", "Stop the others when one does not succeed.")
 @click.option("--budget", metavar="USD", callback=_dollars, help="What each task may cost.")
@@ -96,16 +101,19 @@ def run(caller: Caller, **flags: Any) -> Answer:
     Example: pcc-task run --task 'Add login' --task 'Add search' | pcc-merge land -
     """
     spec = _spec(caller, flags)
-    prompts = _prompts(caller, flags)
+    prompts = _spread(_prompts(caller, flags), flags["provider"])
     budget = money.task_budget(caller.config) if flags["budget"] is None else flags["budget"]
-    task = tasks.Task("", caller.repo.key, "", "", "", spec.agent, tasks.QUEUED, 0, budget=budget)
+    needs = [word for option in _CHOICE_OPTIONS for word in _again(option, flags)]
+    counts = Counter(prompt.provider for prompt in prompts) or {_providers(flags["provider"])[0]: 0}
+    task = submission.blank(caller, spec, budget)
+    by_provider = dict.fromkeys(counts, task)
     if (money.limits(caller.config) and budget is None) or flags["estimate"]:
-        needs = [word for option in _CHOICE_OPTIONS for word in _again(option, flags)]
-        provider, rate = spending.box_rate(caller, flags["provider"], needs)
-        task = task._replace(provider=provider, rate=rate)
+        for asked in counts:
+            provider, rate = spending.box_rate(caller, asked, needs)
+            by_provider[asked] = task._replace(provider=provider, rate=rate)
     if flags["estimate"]:
-        record = spending.estimate(caller, task, spec, len(prompts))
-        return Answer([record], view=spending.describe_estimate)
+        found = [spending.estimate(caller, by_provider[p], spec, counts[p], needs) for p in counts]
+        return Answer(found, view=spending.describe_estimate)
     if not prompts:
         return Answer(empty="There are no tasks to run.")
 
@@ -113,7 +121,7 @@ def run(caller: Caller, **flags: Any) -> Answer:
     for name in spec.access.secrets:
         if len(os.environ[name].strip()) < masking.SHORTEST:
             log.say(f"{name} is too short to be told from other text, so it will not be masked.")
-    made = submission.submit(caller, prompts, spec, task, masking.Secrets(secrets))
+    made = submission.submit(caller, prompts, spec, by_provider, masking.Secrets(secrets))
     runners = watching.Runners()
     runners.ensure(made[0])
     try:
@@ -130,8 +138,10 @@ run.params[-4:-4] = _BOX_OPTIONS
 
 def _prompts(caller: Caller, flags: Flags) -> list[Prompt]:
     lists = [*flags["task_file"], *filter(None, [flags["stdin"]])]
-    single = (flags["prompt"], flags["prompt_file"], flags["focus_phase"])
-    if not (lists or flags["task"]):
+    single = (flags["prompt"], flags["prompt_file"], ",".join(flags["focus_phase"]) or None)
+    if flags["each"] and not (lists or flags["task"]):
+        prompts = plans.apart(*single, caller.directory, caller.checkout.path)
+    elif not (lists or flags["task"]):
         text = "Dry run" if flags["dry_run"] and single == (None, (), None) else flags["prompt"]
         prompts = [plans.single(text, *single[1:], caller.directory, caller.checkout.path)]
     elif single != (None, (), None):
@@ -151,12 +161,29 @@ def _prompts(caller: Caller, flags: Flags) -> list[Prompt]:
     return prompts
 
 
+def _providers(given: str | None) -> list[str | None]:
+    names = [name.strip() for name in (given or "").split(",") if name.strip()]
+    # One wrong name among several would fail only some of the tasks, after others had started.
+    if names[1:] and (unknown := set(names) - {"auto", *PROVIDERS}):
+        raise UsageError(f"there is no provider {min(unknown)!r}. See `pcc-sandbox providers`.")
+    return [*names] or [None]
+
+
+def _spread(prompts: list[Prompt], providers: str | None) -> list[Prompt]:
+    turns = zip(prompts, cycle(_providers(providers)))
+    return [prompt._replace(provider=turn or prompt.provider) for prompt, turn in turns]
+
+
 def _spec(caller: Caller, flags: Flags) -> Spec:
     config, top = caller.config, caller.checkout.path
     if flags["command"] is not None and (flags["agent"] or flags["model"]):
         raise UsageError("--command excludes --agent and --model. Give one or the other.")
     if flags["command"] is not None and not flags["command"].strip():
         raise UsageError("--command is empty. Give the shell command that runs your agent.")
+    if flags["pool"] and any(flags[name] for name in ("template", "gpu", "edge", "compliance")):
+        raise UsageError(
+            "a box from --pool is taken as it is. Drop --template, --gpu, --edge and --compliance."
+        )
     if (timeout := flags["timeout"]) is None:
         timeout = max(config.get(settings.TIMEOUT), flags["duration"] or 0)
     if timeout <= 0:
@@ -183,6 +210,7 @@ def _spec(caller: Caller, flags: Flags) -> Spec:
         max_concurrent=flags["max_concurrent"] or config.get(settings.MAX_CONCURRENT),
         fail_fast=flags["fail_fast"],
         template=templates.checked(flags["template"], top),
+        pool=flags["pool"],
     )
 
 
