@@ -13,7 +13,7 @@ from pcc_common.errors import Refused
 
 def named(survey: Survey, pattern: Pattern, me: Holder) -> list[Claim]:
     """My claims on PATTERN or within it. Having none is no fault, unless it stays claimed."""
-    near = claims.overlapping(survey.db, survey.repo.key, pattern)
+    near = survey.finder.overlapping(pattern)
     if found := [c for c in near if c.address == me.address and pattern.includes(c.pattern)]:
         return found
     for held in survey.standing(near):

@@ -66,7 +66,7 @@ class Survey:
         return self._holders[claim.address]
 
     def others(self, pattern: Pattern, me: Holder | None) -> list[Claim]:
-        found = claims.overlapping(self.db, self.repo.key, pattern)
+        found = self.finder.overlapping(pattern)
         return [claim for claim in found if not me or claim.address != me.address]
 
     def exclusives(self, patterns: list[Pattern], me: Holder) -> list[tuple[Pattern, Claim]]:

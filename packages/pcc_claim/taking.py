@@ -61,13 +61,14 @@ def _blockers(survey: Survey, request: Request) -> list[Conflict]:
             "Resume it first, or name another with --session.",
             code="no_session",
         )
-    return [(p, held) for p in request.patterns for held in survey.blocking(survey.others(p, me))]
+    found = survey.exclusives(request.patterns, me)
+    return [(pattern, held) for pattern, claim in found for held in survey.blocking([claim])]
 
 
 def _write(survey: Survey, request: Request, terms: Terms) -> None:
     me, repo_key, now = Holder(survey.db, request.address), survey.repo.key, time.time()
+    survey.supersede((claim for _, claim in survey.exclusives(request.patterns, me)), me.name)
     for pattern in request.patterns:
-        survey.supersede(survey.others(pattern, me), me.name)
         claim = Claim(
             pattern, repo_key, me.address, me.path, terms.mode, terms.reason, False, now, terms.ttl
         )

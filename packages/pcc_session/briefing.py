@@ -4,11 +4,11 @@ import os
 import time
 from contextlib import suppress
 
-from pcc_common import events, git, log, repos, sessions, snapshots, workspaces
+from pcc_common import git, log, repos, sessions, snapshots, workspaces
 from pcc_common.sessions import Session
 from pcc_common.store import Store
 from pcc_common.workspaces import Workspace
-from pcc_session import ports
+from pcc_session import journal, ports
 
 PEERS_SHOWN = 6
 PATHS_SHOWN = 4
@@ -68,11 +68,8 @@ def _describe(db: Store, peers: list[Session]) -> list[str]:
     for peer in peers:
         paths = _changed(db, peer, deadline)
         doing = [f"has changed {log.listed(paths, PATHS_SHOWN)}"] if paths else []
-        claimed = "repo = ? AND kind = 'claimed' AND sender = ? AND at >= ?"
-        doing += [
-            event.text
-            for event in events.select(db, claimed, peer.repo, peer.name, peer.started_at)[-1:]
-        ]
+        if claimed := journal.latest(db, peer.repo, "claimed", peer.name, peer.started_at):
+            doing.append(claimed.text)
         line = f"- {peer.name} ({peer.activity})" + (f": {'; '.join(doing)}" if doing else "")
         lines.append(log.printable(line)[:300])
     return lines
