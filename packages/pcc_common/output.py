@@ -44,18 +44,32 @@ def as_field(value: object) -> str:
 
 def as_tables(records: Sequence[Record], columns: Columns) -> str:
     """One table for each type of record."""
-    from tabulate import tabulate
+    from pcc_common import tables
 
-    tables = []
+    drawn = []
     for kind in dict.fromkeys(record["type"] for record in records):
         rows = [record for record in records if record["type"] == kind]
         names = columns.get(kind) or [name for name in rows[0] if name not in ("type", "repo")]
         names = [name for name in names if any(row.get(name) is not None for row in rows)]
-        cells = [[cell(name, row.get(name)) for name in names] for row in rows]
-        heads = [name.removesuffix("_at").replace("_", " ").upper() for name in names]
-        head, _, body = tabulate(cells, heads, "plain", disable_numparse=True).partition("\n")
-        tables.append(f"{bold(head)}\n{body}")
-    return "\n\n".join(tables)
+        grid = [[tables.Cell(_head(name), bold) for name in names]]
+        for row in rows:
+            texts = {name: cell(name, row.get(name)) for name in names}
+            grid.append([tables.Cell(text, brief=_brief(n, text)) for n, text in texts.items()])
+        drawn.append("\n".join(tables.lines(grid, tables.room())))
+    return "\n\n".join(drawn)
+
+
+def _head(name: str) -> str:
+    """Less its unit, which each cell shows."""
+    name = name.replace("duration_seconds", "duration").replace("_seconds", "_time")
+    for suffix in ("_at", "_usd", "_bytes"):
+        name = name.removesuffix(suffix)
+    return "SINCE" if name.endswith("_since") else name.replace("_", " ").upper()
+
+
+def _brief(name: str, text: str) -> str | None:
+    is_folder = name in ("path", "repo") and text.startswith(("/", "~/"))
+    return brief_path(text) if is_folder else None
 
 
 def as_row(record: Record, columns: Columns) -> str:
@@ -67,7 +81,7 @@ def as_row(record: Record, columns: Columns) -> str:
 def as_sheet(record: Record) -> str:
     """Every field of one record, a line each."""
     width = max(map(len, record))
-    shown = {name: value for name, value in record.items() if name != "type" and value is not None}
+    shown = {n: value for n, value in record.items() if n != "type" and value not in (None, [], {})}
     return "\n".join(f"{bold(name.ljust(width))}  {cell(name, v)}" for name, v in shown.items())
 
 
@@ -78,7 +92,7 @@ def cell(name: str, value: object) -> str:
         return ", ".join(cell("", item) for item in value)
     if isinstance(value, int | float) and name.endswith("seconds"):
         return clock.span(value)
-    if isinstance(value, int | float) and name.endswith("_usd"):
+    if isinstance(value, int | float) and name.endswith(("_usd", "hourly_rate")):
         return f"${value:.4f}" if 0 < value < 0.01 else f"${value:,.2f}"
     if isinstance(value, int) and name.endswith("bytes"):
         power = min(max(value.bit_length() - 1, 0) // 10, 4)
@@ -96,9 +110,13 @@ def short_path(path: str) -> str:
     return "~" + path.removeprefix(home) if path.startswith(home + "/") else path
 
 
+def brief_path(path: str) -> str:
+    return min(path, f"…/{os.path.basename(path)}", key=len)
+
+
 def has_colour() -> bool:
     return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.getenv("TERM") != "dumb"
 
 
 def bold(text: str) -> str:
-    return f"\x1b[1m{text}\x1b[0m" if has_colour() else text
+    return f"\x1b[1m{text}\x1b[0m" if text and has_colour() else text
