@@ -17,6 +17,7 @@ _QUESTIONS = (
     _TASKS,
     ("merge", "radar", "--cached"),
     ("merge_watch", "pulls"),
+    ("review", "list", "--state=open"),
 )
 
 

@@ -1,11 +1,13 @@
-"""An overview for a person: one row for each piece of work, then what is in conflict."""
+"""An overview for a person: one row for each piece of work, then conflicts and open reviews."""
 
 import os
+import textwrap
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import partial
 
-from pcc_common import log, output
+from pcc_common import log, output, tables
 from pcc_common.output import Record
+from pcc_common.tables import Cell
 from pcc_front.overview import Overview
 from pcc_front.style import paint
 
@@ -23,9 +25,8 @@ _CHECKS = {"passing": "green", "failing": "red", "pending": "yellow"}
 _HEADS = ("NAME", "STATE", "FOR", "BRANCH", "WORK", "PULL REQUEST", "PORT", "WHERE")
 
 
-class Cell(NamedTuple):
-    text: str = ""
-    colour: str | None = None
+def _cell(text: str = "", colour: str | None = None, *, brief: str | None = None) -> Cell:
+    return Cell(log.printable(text), partial(paint, colour=colour), brief and log.printable(brief))
 
 
 def draw(overview: Overview) -> str:
@@ -33,6 +34,7 @@ def draw(overview: Overview) -> str:
         return [record for record in overview.records if record["type"] == kind]
 
     sessions, tasks, conflicts = of("session"), of("task"), of("merge_conflict")
+    reviews = of("review")
     workspaces = {workspace["path"]: workspace for workspace in of("workspace")}
     pulls = {pull["branch"]: pull for pull in of("pull_request")}
     live = {session["name"] for session in sessions}
@@ -45,7 +47,7 @@ def draw(overview: Overview) -> str:
         work = workspaces.get(record["path"], {})
         rows.append(_row(record, work, pulls.pop(record["branch"], None), overview.root))
     for pull in pulls.values():
-        rows.append([Cell(), Cell(), Cell(), Cell(pull["branch"]), Cell(), _pull(pull)])
+        rows.append([_cell(), _cell(), _cell(), _cell(pull["branch"]), _cell(), _pull(pull)])
 
     waiting = sum(_state(session) == "needs you" for session in sessions)
     counts = [
@@ -53,15 +55,19 @@ def draw(overview: Overview) -> str:
         _count(len(tasks), "task"),
         f"{len(parked)} parked" if parked else "",
         paint(f"{waiting} waiting for you" if waiting else "", "yellow"),
+        paint(_count(len(reviews), "open review"), "yellow"),
         paint(_count(len(conflicts), "conflict"), "red"),
     ]
     summary = ", ".join(filter(None, counts)) or "nothing is running or parked"
     lines = [f"{paint(output.cell('repo', overview.root), 'bold')}: {summary}"]
     if rows:
-        lines += ["", *_table([[Cell(head, "dim") for head in _HEADS], *rows])]
+        lines += ["", *_table([[_cell(head, "dim") for head in _HEADS], *rows])]
     if conflicts:
-        heads = [Cell(head, "dim") for head in ("CONFLICT", "BETWEEN", "IN", "")]
+        heads = [_cell(head, "dim") for head in ("CONFLICT", "BETWEEN", "IN", "")]
         lines += ["", *_table([heads, *map(_conflict, conflicts)])]
+    if reviews:
+        heads = [_cell(head, "dim") for head in ("REVIEW", "FROM", "WHAT")]
+        lines += ["", *_table([heads, *map(_review, reviews)])]
     return "\n".join(lines)
 
 
@@ -79,32 +85,36 @@ def _row(record: Record, work: Record, pull: Record | None, root: str) -> list[C
     state = _state(record)
     mark, colour = _LOOKS.get(state, ("✗", "red"))
     since = next(filter(None, map(record.get, ("activity_since", "ended_at", "started_at"))), None)
+    name, branch, where = record["name"], record["branch"] or "", _where(record, root)
+    # Where room is short, the branch and the folder need not repeat the name.
+    folder = "" if os.path.basename(where) == name else output.brief_path(where)
     return [
-        Cell(record["name"], "bold"),
-        Cell(f"{mark} {record.get('stage') or state}".replace("_", " "), colour),
-        Cell(output.cell("at", since).removesuffix(" ago") if since else ""),
-        Cell(record["branch"] or ""),
+        _cell(name, "bold"),
+        _cell(f"{mark} {record.get('stage') or state}".replace("_", " "), colour),
+        _cell(output.cell("at", since).removesuffix(" ago") if since else ""),
+        _cell(branch, brief="" if branch == name else None),
         _work(record, work),
-        _pull(pull) if pull else Cell(),
-        Cell(str(record.get("port") or "")),
-        Cell(_where(record, root), "dim"),
+        _pull(pull) if pull else _cell(),
+        _cell(str(record.get("port") or "")),
+        _cell(where, "dim", brief=folder),
     ]
 
 
 def _work(record: Record, work: Record) -> Cell:
     parts = [
+        f"mid-{work['operation']}" if work.get("operation") else "",
         f"{work['ahead']} ahead" if work.get("ahead") else "",
         f"{work['behind']} behind" if work.get("behind") else "",
         "dirty" if work.get("dirty") else "",
         "flagged" if record.get("flagged") else "",
     ]
-    return Cell(", ".join(filter(None, parts)), "yellow" if record.get("flagged") else None)
+    return _cell(", ".join(filter(None, parts)), "yellow" if record.get("flagged") else None)
 
 
 def _pull(pull: Record) -> Cell:
     checks = pull["checks"] if pull["state"] in ("open", "draft") else None
     text = f"#{pull['number']} {pull['state']}" + (f", {checks}" if checks else "")
-    return Cell(text, _CHECKS.get(checks or ""))
+    return _cell(text, _CHECKS.get(checks or ""))
 
 
 def _where(record: Record, root: str) -> str:
@@ -118,20 +128,22 @@ def _where(record: Record, root: str) -> str:
 def _conflict(conflict: Record) -> list[Cell]:
     easy = conflict["resolvable"]
     return [
-        Cell(conflict["path"], "yellow" if easy else "red"),
-        Cell(" and ".join(conflict["between"])),
-        Cell(", ".join(conflict["symbols"])),
-        Cell("the resolver can settle it" if easy else "needs a decision", "dim" if easy else None),
+        _cell(conflict["path"], "yellow" if easy else "red"),
+        _cell(" and ".join(conflict["between"])),
+        _cell(", ".join(conflict["symbols"])),
+        _cell("the resolver can settle it", "dim", brief="resolvable")
+        if easy
+        else _cell("needs a decision", brief="needs you"),
     ]
 
 
-def _table(rows: list[list[Cell]]) -> Iterator[str]:
-    """The first row is the head. A column with nothing under its head is left out."""
-    from tabulate import tabulate
+def _review(review: Record) -> list[Cell]:
+    asker = review["session"] or review["task"] or review["box"] or ""
+    what = textwrap.shorten(review["what"], 200, placeholder="…")
+    return [_cell(review["id"], "yellow"), _cell(asker), _cell(what)]
 
-    count = len(rows[0])
-    rows = [row + [Cell()] * (count - len(row)) for row in rows]
-    shown = [index for index in range(count) if any(row[index].text for row in rows[1:])]
-    cells = [[paint(log.printable(row[i].text), row[i].colour) for i in shown] for row in rows]
-    for line in tabulate(cells, tablefmt="plain", disable_numparse=True).splitlines():
-        yield "  " + line.rstrip()
+
+def _table(rows: list[list[Cell]]) -> Iterator[str]:
+    full = [row + [Cell()] * (len(rows[0]) - len(row)) for row in rows]
+    for line in tables.lines(tables.without_empty_columns(full), tables.room() - 2):
+        yield "  " + line

@@ -8,6 +8,7 @@ COLUMNS = {
         "name",
         "state",
         "reason",
+        "operation",
         "target",
         "ahead",
         "behind",

@@ -57,6 +57,7 @@ def workspace(db: Store, found: Workspace) -> Record:
         "reason": found.reason or remark,
         "kept": bool(found.kept),
         "hold": found.hold,
+        "operation": checkout.operation if checkout else None,
         "tip": found.tip,
         "created_at": clock.stamp(found.created_at),
         "ended_at": clock.stamp(found.ended_at),

@@ -20,12 +20,16 @@ def test_status_joins_what_the_tools_know_from_anywhere(repo, scratch, agents):
     world.run("parallel-cc", "stop", "search")
     agents.kill("desk")
     world.run("pcc-merge", "radar", status=1)
+    review = world.records("pcc-review", "request", "--session", "auth", "--what", "Try it")[0]
+    world.run("git", "rebase", "auth", cwd=scratch / "repo-worktrees/search", status=1)
 
     shown = rows(world.run("parallel-cc", "status", "--table", cwd=scratch).stdout)
-    assert shown[0] == [f"{repo}: 2 sessions, 1 parked, 1 conflict"]
+    assert shown[0] == [f"{repo}: 2 sessions, 1 parked, 1 open review, 1 conflict"]
     assert shown[3][:2] == ["desk", "✗ dead"]
-    assert shown[5] == ["search", "· parked", "search", "1 ahead", "../repo-worktrees/search"]
+    work = "mid-rebase, 1 ahead, dirty"
+    assert shown[5] == ["search", "· parked", "search", work, "../repo-worktrees/search"]
     assert shown[8] == ["README.md", "auth and search", "needs a decision"]
+    assert shown[11] == [review["id"], "auth", "Try it"]
     assert world.records("parallel-cc", "status", "--sandbox-only") == []
 
 
@@ -53,6 +57,21 @@ def test_tasks_and_pull_requests_share_a_row_with_their_workspace(monkeypatch):
         ],
         ["docs", "● working", "5m", "e2b box"],
         ["evil\\x1b[2J", "#8 open, failing"],
+    ]
+
+
+def test_on_a_narrow_terminal_branch_and_folder_do_not_repeat_the_name(monkeypatch):
+    monkeypatch.setattr("pcc_common.tables.room", lambda: 60)
+    name = "write-the-changelog"
+    work = {"type": "workspace", "reason": None, "name": name, "branch": name, "ahead": 1}
+    records = [
+        {**work, "path": f"/w/{name}"},
+        {**work, "name": "x", "branch": "x", "path": "/w/old"},
+    ]
+    assert rows(status_view.draw(Overview("/repo", records, [])))[2:] == [
+        ["NAME", "STATE", "WORK", "WHERE"],
+        [name, "· parked", "1 ahead"],
+        ["x", "· parked", "1 ahead", "…/old"],
     ]
 
 

@@ -23,8 +23,8 @@ _ENTER, _LEAVE = "\x1b[?1049h\x1b[?25l\x1b[?7l", "\x1b[?7h\x1b[?25h\x1b[?1049l"
 def status(caller: Caller, watch: bool, interval: float, sandbox_only: bool) -> Answer:
     """Show everything that is going on.
 
-    That is sessions, tasks, parked work, conflicts and pull requests: of this repository, or
-    outside one, of every repository where something is open.
+    That is sessions, tasks, parked work, conflicts, pull requests and open reviews: of this
+    repository, or outside one, of every repository where something is open.
 
     Example: parallel-cc status --watch
     """
