@@ -1,13 +1,15 @@
 """What several verbs take alike."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator
 
 import click
 
-from pcc_common import inputs
+from pcc_common import inputs, log
+from pcc_common.caller import Caller
 from pcc_common.errors import PccError, UsageError
 from pcc_common.output import Record
-from pcc_review import texts
+from pcc_review import reviews, texts
 
 ids = click.argument("ids", metavar="ID...", nargs=-1, required=True)
 box_filter = click.option("--box", metavar="BOX", help="Only reviews of this box.")
@@ -26,15 +28,28 @@ def labels(pairs: Iterable[str]) -> dict[str, str]:
     return found
 
 
-def review_ids(given: Iterable[str]) -> Iterator[str]:
-    """A review's link serves as its id."""
+def review_ids(caller: Caller, given: Iterable[str]) -> Iterator[str]:
+    """A review's link serves as its id, and so does the name of the session or task that asked."""
     for item in inputs.expand(given, "id", types=["review", "report"]):
-        yield item.value.strip().rpartition("/reviews/")[2]
+        word = item.value.strip().rpartition("/reviews/")[2]
+        yield (caller.in_repository and _asked_by(caller, word)) or word
 
 
-def each(given: Iterable[str], act: Callable[[str], Record]) -> Iterator[Record | PccError]:
+def _asked_by(caller: Caller, name: str) -> str | None:
+    """Its review that is open, else its latest."""
+    theirs = "repo = ?1 AND ?2 IN (session, task) AND expires_at > ?3"
+    found = reviews.select(reviews.open_store(caller), theirs, caller.repo.key, name, time.time())
+    waiting = [review.id for review in found if review.state == reviews.OPEN]
+    if len(waiting) > 1:
+        raise UsageError(f"{name} has several open reviews: {log.listed(waiting)}. Give one id.")
+    return waiting[0] if waiting else found[-1].id if found else None
+
+
+def each(
+    caller: Caller, given: Iterable[str], act: Callable[[str], Record]
+) -> Iterator[Record | PccError]:
     """One that fails does not hold up the rest."""
-    for review_id in review_ids(given):
+    for review_id in review_ids(caller, given):
         try:
             yield act(review_id)
         except PccError as error:

@@ -12,5 +12,5 @@ def cancel(caller: Caller, ids: tuple[str, ...]) -> Answer:
     """
     board = records.board(caller.config)
     return Answer(
-        arguments.each(ids, lambda one: records.review(asking.cancel(caller, one), board))
+        arguments.each(caller, ids, lambda one: records.review(asking.cancel(caller, one), board))
     )

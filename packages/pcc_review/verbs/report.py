@@ -21,7 +21,7 @@ def report(caller: Caller, ids: tuple[str, ...], peek: bool) -> Answer:
     db, board = reviews.open_store(caller), records.board(caller.config)
 
     def reports() -> Iterator[Record | PccError]:
-        for review_id in arguments.review_ids(ids):
+        for review_id in arguments.review_ids(caller, ids):
             try:
                 review = delivery.answered(db, review_id)
             except PccError as error:

@@ -11,5 +11,5 @@ def show(caller: Caller, ids: tuple[str, ...]) -> Answer:
     Example: pcc-review show r-3f9c2a7b01de
     """
     db, board = reviews.open_store(caller), records.board(caller.config)
-    shown = arguments.each(ids, lambda one: records.review(reviews.require(db, one), board))
+    shown = arguments.each(caller, ids, lambda one: records.review(reviews.require(db, one), board))
     return Answer(shown, view=display.page)

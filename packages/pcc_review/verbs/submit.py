@@ -31,13 +31,13 @@ def submit(
     attach: tuple[str, ...],
     frame: tuple[tuple[str, str, str], ...],
 ) -> Answer:
-    """Answer a review.
+    """Answer a review. ID may be the name of the session or task that asked.
 
     Example: pcc-review submit r-3f9c2a7b01de --verdict changes --text 'Too wide' --attach shot.png
     """
     if review_id == text == "-":
         raise UsageError("stdin can hold the id or the text, not both. Give one as an argument.")
-    if len(ids := list(arguments.review_ids([review_id]))) > 1:
+    if len(ids := list(arguments.review_ids(caller, [review_id]))) > 1:
         raise UsageError("stdin names several reviews. Answer one at a time.")
     uploads = [Upload(os.path.join(caller.directory, file)) for file in attach]
     for file, time, note in frame:

@@ -21,7 +21,7 @@ def wait(caller: Caller, ids: tuple[str, ...], timeout: float | None) -> Answer:
     db, began = reviews.open_store(caller), time.monotonic()
 
     def outcomes() -> Iterator[Record | int]:
-        for review_id in arguments.review_ids(ids):
+        for review_id in arguments.review_ids(caller, ids):
             review, board = reviews.require(db, review_id), records.board(caller.config)
             if review.state == reviews.OPEN and timeout != 0:
                 log.say(f"waiting for an answer at {records.review(review, board)['url']}")
