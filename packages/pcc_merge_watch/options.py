@@ -13,7 +13,11 @@ target = click.option(
     "--target", metavar="BRANCH", help="By default the workspace's, else the default branch."
 )
 everywhere = click.option(
-    "--all", "everywhere", is_flag=True, help="Every known repository; implied outside one."
+    "--all",
+    "--everywhere",
+    "everywhere",
+    is_flag=True,
+    help="Every known repository; implied outside one.",
 )
 offline = click.option("--offline", is_flag=True, help="Neither fetch nor ask gh.")
 

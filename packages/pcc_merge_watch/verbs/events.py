@@ -9,7 +9,7 @@ from pcc_merge_watch import merges, options, tables
 @click.option(
     "--since", type=click.IntRange(0, 2**63 - 1), default=0, metavar="ID", help="Only later merges."
 )
-@click.option("--limit", type=click.IntRange(0), metavar="N", help="Only the latest N.")
+@click.option("-n", "--limit", type=click.IntRange(0), metavar="N", help="Only the latest N.")
 @options.everywhere
 def events(caller: Caller, since: int, limit: int | None, everywhere: bool) -> Answer:
     """Replay the merges that polls have recorded, oldest first.

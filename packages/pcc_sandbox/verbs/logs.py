@@ -17,7 +17,15 @@ from pcc_sandbox import arguments, boxes, following, records, steps
 @click.option("--step", type=arguments.NUMBER, metavar="N", help="Only this step.")
 @click.option("--since", metavar="TIME", help="A duration back from now, or an RFC 3339 time.")
 @click.option("--grep", metavar="REGEX", help="Only lines that match.")
-@click.option("--limit", type=arguments.NUMBER, metavar="N", help="The last N; or the next N.")
+@click.option(
+    "-n",
+    "--limit",
+    "--lines",
+    "limit",
+    type=arguments.NUMBER,
+    metavar="N",
+    help="The last N; or the next N.",
+)
 @click.option("--cursor", type=arguments.NUMBER, metavar="C", help="Only lines after this one.")
 @arguments.one_box
 def logs(

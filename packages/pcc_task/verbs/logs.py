@@ -15,7 +15,15 @@ from pcc_task.watching import Runners
 @verb
 @click.argument("name", metavar="TASK")
 @click.option("-f", "--follow", is_flag=True, help="Go on until the task ends.")
-@click.option("-n", "--lines", type=click.IntRange(0), metavar="N", help="Only the last N so far.")
+@click.option(
+    "-n",
+    "--lines",
+    "--limit",
+    "lines",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Only the last N so far.",
+)
 def logs(caller: Caller, name: str, follow: bool, lines: int | None) -> Answer:
     """Print a task's progress and its agent's output.
 

@@ -12,7 +12,12 @@ from pcc_task import spending, tasks
 
 @verb
 @click.option("--month", metavar="YYYY-MM", help="By default this one.")
-@click.option("--by", type=click.Choice(["provider", "repo", "task"]), default="provider")
+@click.option(
+    "--by",
+    type=click.Choice(["provider", "repo", "task"]),
+    default="provider",
+    help="What to sum by; by default the provider.",
+)
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV for a spreadsheet.")
 def usage(caller: Caller, month: str | None, by: str, as_csv: bool) -> Answer:
     """Say what a month's tasks have cost, in all repositories.
