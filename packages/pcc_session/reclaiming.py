@@ -33,10 +33,7 @@ def after(caller: Caller, session: Session) -> None:
     if _has_been_taken(caller, workspace):
         return
     if judged.work or workspace.kept:
-        log.say(
-            f"parked {name} with {judged.work or 'no changes'}. Go on with "
-            f"`pcc-session resume {name}`, or land it with `pcc-merge land {name}`."
-        )
+        log.say(f"parked {name} with {judged.work or 'no changes'}. {_ways_on(workspace, judged)}")
         return
     try:
         _remove(caller, workspace, judged)
@@ -50,6 +47,16 @@ def after(caller: Caller, session: Session) -> None:
     if saved:
         what = " and its ".join(saved)
         log.say(f"removed {name}; `pcc-session restore {name}` brings back its {what}.")
+
+
+def _ways_on(workspace: Workspace, judged: standing.Standing) -> str:
+    """It offers no command that would be refused."""
+    name, checkout = workspace.name, workspace.checkout
+    resume = f"Go on with `pcc-session resume {name}`"
+    if not judged.work or not checkout or checkout.operation:
+        return f"{resume}."
+    flag = " --commit MESSAGE" if "uncommitted" in judged.work else ""
+    return f"{resume}, or land it with `pcc-merge land {name}{flag}`."
 
 
 def _has_been_taken(caller: Caller, workspace: Workspace) -> bool:

@@ -1,6 +1,8 @@
+import os
+
 import click
 
-from pcc_common import output, sessions, workspaces
+from pcc_common import files, output, repos, sessions, workspaces
 from pcc_common.caller import Caller
 from pcc_common.cli import verb
 from pcc_common.errors import UsageError
@@ -13,7 +15,21 @@ def where(caller: Caller, name: str | None) -> None:
 
     Example: parallel-cc where auth
     """
+    caller = _with_a_footing(caller)
     output.write(_folder(caller, name) if name else caller.repo.root)
+
+
+def _with_a_footing(caller: Caller) -> Caller:
+    """The shell may stand in a workspace that has since been landed or discarded."""
+    try:
+        _ = caller.directory
+    except UsageError:
+        lost = os.path.realpath(os.environ.get("PWD") or "/")
+        for workspace in reversed(workspaces.select(caller.db, "ended_at IS NOT NULL")):
+            if files.is_within(lost, workspace.path):
+                return Caller(repos.known_as(workspace.repo).root)
+        raise
+    return caller
 
 
 def _folder(caller: Caller, name: str) -> str:

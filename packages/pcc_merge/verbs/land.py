@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from pcc_common import errors, log
+from pcc_common import errors, log, sessions
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, for_person, session_option, verb, zero_option
 from pcc_common.errors import PccError, UsageError
@@ -117,3 +117,10 @@ def _results(
             yield errors.explain(error)
     if silent and for_person():
         log.line("No parked workspace has work to land.")
+    if not names and for_person() and (live := _occupied(caller)):
+        log.line(f"Passed over while an agent is there: {log.listed(live)}. Name one to land it.")
+
+
+def _occupied(caller: Caller) -> list[str]:
+    paths = {session.path for session in sessions.live(caller.db, caller.repo.key)}
+    return [workspace.name for workspace in subjects.with_work(caller) if workspace.path in paths]

@@ -78,6 +78,8 @@ def _suggestions(checkout: Checkout, path: str, apply: bool) -> list[Record]:
     if writes and (ref := applied.apply(checkout, path, entries, result.content)):
         then = "Review it and `git add` it" if result.resolved else "Settle the rest"
         log.say(f"wrote {path}. {then}, or go back with --undo. What it held is saved in {ref}.")
+    elif apply and not writes:
+        log.say(f"{path} is unchanged: it needs a decision. Edit it, then `git add` it.")
     ours, theirs = ([], []) if result.resolved else unmerged.subjects(checkout, path)
     return [
         records.suggestion(

@@ -1,8 +1,9 @@
 import click
 
-from pcc_common import log, output
+from pcc_common import log, output, workspaces
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
+from pcc_common.errors import UsageError
 from pcc_common.output import Record
 from pcc_session import differences, recovery
 
@@ -10,16 +11,23 @@ _COLOURS = {"+": "32", "-": "31", "@": "36", "d": "1"}
 
 
 @verb
-@click.argument("name")
+@click.argument("name", required=False)
 @click.option("--stat", is_flag=True, help="Only how much each file changed.")
-def diff(caller: Caller, name: str, stat: bool) -> Answer:
+def diff(caller: Caller, name: str | None, stat: bool) -> Answer:
     """Show all of NAME's work against its target: commits, and what is not committed yet.
+
+    With no NAME, that of this workspace or session.
 
     Examples:
       pcc-session diff auth
       pcc-session diff auth --field patch | git apply
     """
     recovery.recover(caller)
+    if name is None:
+        here = workspaces.at(caller.db, caller.repo.key, caller.checkout.path) or caller.session
+        if not here:
+            raise UsageError("this checkout is no workspace. Name one of `pcc-session workspaces`.")
+        name = here.name
     about = {"type": "file_diff", "repo": caller.repo.root, "name": name}
     found = [about | file._asdict() for file in differences.of(caller, name)]
     if stat:

@@ -1,3 +1,4 @@
+import sys
 from collections.abc import Iterator
 
 import click
@@ -15,9 +16,15 @@ from pcc_session import records
 def inbox(caller: Caller, peek: bool) -> Answer:
     """Print the caller's unread messages and notices, and acknowledge what was printed.
 
+    On your own terminal in an agent's checkout it only looks, unless --session is given.
+
     Example: pcc-session inbox --session auth
     """
-    address = caller.require_session().address
+    session = caller.require_session()
+    address = session.address
+    if not peek and sys.stdout.isatty() and not caller.speaks_for(session):
+        log.say(f"this is the inbox of {session.name}, and it stays unread.")
+        peek = True
 
     def read() -> Iterator[Record]:
         with locks.hold("inbox", caller.repo.key):

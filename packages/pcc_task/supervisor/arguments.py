@@ -9,6 +9,7 @@ from pcc_common import inputs
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer
 from pcc_common.errors import UsageError
+from pcc_task import tasks
 from pcc_task.supervisor import control, records, registry
 from pcc_task.supervisor.registry import Supervisor
 
@@ -33,7 +34,22 @@ def chosen(caller: Caller, given: tuple[str, ...], also: str | None = None) -> l
     if not given and not also:
         raise UsageError("name a supervisor. See `pcc-task status`.")
     items = inputs.expand((*given, *filter(None, [also])), "id", types=["supervisor"])
-    return [registry.named(caller, item.value) for item in items]
+    return [_named(caller, item.value) for item in items]
+
+
+def _named(caller: Caller, name: str) -> Supervisor:
+    try:
+        return registry.named(caller, name)
+    except UsageError as unknown:
+        try:
+            tasks.require(caller, name)
+        except UsageError:
+            raise unknown from None
+    raise UsageError(
+        f"{name} is a task, and this verb is for supervisors. "
+        f"See `pcc-task show {name}`, or stop it with `pcc-task kill {name}`.",
+        code="not_found",
+    )
 
 
 def answer(caller: Caller, found: list[Supervisor], *, wait: bool, judge: bool = False) -> Answer:
