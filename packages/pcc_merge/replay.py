@@ -22,6 +22,7 @@ class Stuck(Refused):
     def __init__(self, what: str, conflicts: list[Conflict]) -> None:
         super().__init__(f"{what} conflicts in {log.listed(conflicts)}.")
         self.conflicts = conflicts
+        self.paths = tuple(conflict.path for conflict in conflicts)
 
 
 class Replay:

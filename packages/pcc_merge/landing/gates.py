@@ -98,7 +98,7 @@ def commit(
         try:
             git.run(top, "commit", "-q", "-m", why)
         except git.GitError as error:
-            working_files.set_index(checkout, f"{saved}^2")
+            _unstage(caller, workspace, checkout, saved)
             raise Refused(f"its work could not be committed: {error}") from None
     return git.text(top, "rev-parse", "HEAD")
 
@@ -110,6 +110,14 @@ def pretend_commit(checkout: Checkout, work: list[snapshots.Change], tip: str, w
     templates = {path: before[path] for path in template_files.unchanged(checkout, before)}
     with workbench(checkout.repo, keep_objects=True) as bench:
         return snapshots.commit(checkout.path, bench.edited(tree, templates), [tip], why)
+
+
+def _unstage(caller: Caller, workspace: Workspace, checkout: Checkout, saved: str) -> None:
+    """While the hooks ran, a session may have started here and staged work of its own."""
+    with locks.hold("repo", caller.repo.key):
+        if not occupants.others(caller, checkout):
+            snapshots.save(checkout, workspace.name)
+            working_files.set_index(checkout, f"{saved}^2")
 
 
 def _is_at_a_commit(checkout: Checkout, change: snapshots.Change) -> bool:

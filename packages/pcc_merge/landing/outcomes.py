@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from pcc_common.output import Record
 from pcc_common.repos import Repo
+from pcc_merge import results
 
-LANDED, CONFLICT, TESTS_FAILED, BLOCKED = "landed", "conflict", "tests_failed", "blocked"
-UNDONE = "undone"
+LANDED, TESTS_FAILED, UNDONE = "landed", "tests_failed", "undone"
 
 
 class Options(NamedTuple):
@@ -34,8 +34,7 @@ class Outcome(NamedTuple):
     pushed: bool = False
 
     def record(self, repo: Repo, *, dry_run: bool) -> Record:
-        lists = {"resolved": list(self.resolved), "conflicts": list(self.conflicts)}
-        return {"type": "landing", "repo": repo.root, **self._asdict(), **lists, "dry_run": dry_run}
+        return results.record("landing", repo, self._asdict(), dry_run=dry_run)
 
 
 def for_person(record: Record) -> str:

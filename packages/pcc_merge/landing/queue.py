@@ -11,10 +11,11 @@ from pcc_common.settings.merge import TEST
 from pcc_common.workspaces import Workspace
 from pcc_merge import history, occupants, subjects, targets
 from pcc_merge.landing import aftermath, gates, ledger, scratch, testing, undo
-from pcc_merge.landing.outcomes import BLOCKED, CONFLICT, LANDED, TESTS_FAILED, Options, Outcome
+from pcc_merge.landing.outcomes import LANDED, TESTS_FAILED, Options, Outcome
 from pcc_merge.landing.target import Target
 from pcc_merge.rebasing import switch
 from pcc_merge.replay import Replay, Stuck
+from pcc_merge.results import BLOCKED, CONFLICT, blocked_by_removal
 from pcc_merge.workbench import workbench
 
 _ATTEMPTS = 5
@@ -79,11 +80,11 @@ class Queue:
             name = targets.of(caller, workspace)
             target = self._targets.setdefault(name, Target(caller, name))
             try:
-                outcome = self._land(workspace, target)
+                with blocked_by_removal(caller, workspace):
+                    outcome = self._land(workspace, target)
             except Stuck as stuck:
                 reason = f"{stuck} Run `git rebase {name}` in it, then land again."
-                paths = tuple(conflict.path for conflict in stuck.conflicts)
-                outcome = Outcome(workspace.name, name, CONFLICT, reason, conflicts=paths)
+                outcome = Outcome(workspace.name, name, CONFLICT, reason, conflicts=stuck.paths)
             except Refused as refusal:
                 if isinstance(refusal, Empty) and not named:
                     return

@@ -21,9 +21,11 @@ def prepare(caller: Caller, target: str, commit: str) -> Checkout:
     if occupants.of(caller, checkout) or checkout.operation:
         raise PccError(f"someone is at work in {checkout.path}, where tests run. End that first.")
     # Someone may have been looking into a failure here.
-    if snapshots.changes(checkout) or git.commit(checkout.path, "HEAD") != workspace.base:
+    is_touched = snapshots.changes(checkout) or git.commit(checkout.path, "HEAD") != workspace.base
+    if is_touched:
         log.say(f"what was left in {SCRATCH} is saved as {snapshots.save(checkout, SCRATCH)}.")
-    _let_the_second_pass(checkout)
+    if is_touched or commit != workspace.base:
+        _let_the_second_pass(checkout)
     workspaces.update(caller.db, workspace, base=commit, target=target)
     working_files.whole(checkout.path, "checkout", "-q", "-f", "-B", workspace.branch, commit)
     tidy(checkout)

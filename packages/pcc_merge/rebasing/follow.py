@@ -9,7 +9,8 @@ from pcc_common.errors import PccError, UsageError
 from pcc_common.output import Record
 from pcc_common.workspaces import Workspace
 from pcc_merge import occupants, subjects, targets
-from pcc_merge.rebasing.rebase import BLOCKED, CONFLICT, REBASED, TOLD, Job, Outcome, Rebaser
+from pcc_merge.rebasing.rebase import REBASED, TOLD, Job, Outcome, Rebaser
+from pcc_merge.results import BLOCKED, CONFLICT
 
 
 class Merged(NamedTuple):

@@ -8,20 +8,15 @@ from pcc_common.errors import Refused
 from pcc_common.output import Record
 from pcc_common.repos import Checkout
 from pcc_common.workspaces import Workspace
-from pcc_merge import history, occupants, subjects, targets, working_files
+from pcc_merge import history, occupants, results, subjects, targets, working_files
 from pcc_merge.radar import memory
 from pcc_merge.rebasing import switch
 from pcc_merge.rebasing.switch import State
 from pcc_merge.replay import Copies, Replay, Stuck
+from pcc_merge.results import BLOCKED, CONFLICT
 from pcc_merge.workbench import Workbench, workbench
 
-REBASED, UP_TO_DATE, CONFLICT, BLOCKED, TOLD = (
-    "rebased",
-    "up_to_date",
-    "conflict",
-    "blocked",
-    "told",
-)
+REBASED, UP_TO_DATE, TOLD = "rebased", "up_to_date", "told"
 
 
 class Job(NamedTuple):
@@ -48,9 +43,7 @@ class Outcome(NamedTuple):
     saved: str | None = None
 
     def record(self, caller: Caller, *, dry_run: bool) -> Record:
-        lists = {"resolved": list(self.resolved), "conflicts": list(self.conflicts)}
-        fields = self._asdict() | lists | {"dry_run": dry_run}
-        return {"type": "rebase", "repo": caller.repo.root, **fields}
+        return results.record("rebase", caller.repo, self._asdict(), dry_run=dry_run)
 
 
 class Rebaser:
@@ -85,16 +78,16 @@ class Rebaser:
             outcome = outcome._replace(branch=checkout.branch, previous=head)
             if head is None:
                 raise Refused("it has no commit yet. Make a first one.")
-            return self._run(job, checkout, head, outcome)
+            with results.blocked_by_removal(self.caller, job.workspace):
+                return self._run(job, checkout, head, outcome)
         except Stuck as stuck:
-            paths = tuple(conflict.path for conflict in stuck.conflicts)
             settles = all(conflict.resolvable for conflict in stuck.conflicts)
             way = (
                 "Pass --resolve to settle it."
                 if settles
                 else f"Run `git rebase {job.target}` in it."
             )
-            return outcome._replace(status=CONFLICT, reason=f"{stuck} {way}", conflicts=paths)
+            return outcome._replace(status=CONFLICT, reason=f"{stuck} {way}", conflicts=stuck.paths)
         except Refused as refusal:
             return outcome._replace(reason=str(refusal))
 

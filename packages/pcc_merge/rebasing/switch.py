@@ -79,7 +79,7 @@ def recover(caller: Caller, own: Checkout | None = None) -> None:
     # A switch holds this lock for as long as its intent stands, so what is left is a dead one's.
     with locks.hold("repo", caller.repo.key):
         for intent in map(Intent._make, caller.db.execute(query, [caller.repo.key]).fetchall()):
-            checkout = repos.at(intent.path)
+            checkout = _checkout_of(caller, intent)
             who = occupants.others if own and own.path == intent.path else occupants.of
             if checkout and (who(caller, checkout) or checkout.operation):
                 continue
@@ -108,8 +108,8 @@ def label(caller: Caller, checkout: Checkout) -> str:
 
 
 def _conclude(caller: Caller, intent: Intent) -> str:
-    checkout = repos.at(intent.path)
-    head = git.commit(intent.path, "HEAD") if checkout and checkout.git_dir == intent.id else None
+    checkout = _checkout_of(caller, intent)
+    head = git.commit(intent.path, "HEAD") if checkout else None
     outcome = "it has been changed since"
     if checkout and head == intent.old and checkout.branch == intent.branch:
         snapshots.save(checkout, label(caller, checkout))
@@ -122,6 +122,13 @@ def _conclude(caller: Caller, intent: Intent) -> str:
             caller.db.update("workspaces", intent.workspace, aim)
     caller.db.execute("DELETE FROM rebase_intents WHERE id = ?", [intent.id])
     return outcome
+
+
+def _checkout_of(caller: Caller, intent: Intent) -> Checkout | None:
+    """None if it is gone. A later workspace of the same name has the same paths."""
+    checkout, there = repos.at(intent.path), workspaces.at(caller.db, intent.repo, intent.path)
+    is_same = not intent.workspace or (there and there.id == intent.workspace)
+    return checkout if is_same and checkout and checkout.git_dir == intent.id else None
 
 
 def _roll_back(checkout: Checkout, intent: Intent) -> None:

@@ -9,7 +9,8 @@ from pcc_common.errors import PccError, UsageError
 from pcc_common.output import Record
 from pcc_merge import subjects
 from pcc_merge.rebasing import follow, switch
-from pcc_merge.rebasing.rebase import BLOCKED, CONFLICT, Outcome, Rebaser
+from pcc_merge.rebasing.rebase import Outcome, Rebaser
+from pcc_merge.results import BLOCKED, CONFLICT
 
 
 @verb

@@ -1,7 +1,5 @@
 """Landing while things go wrong around it."""
 
-import pytest
-
 from pcc_common import processes
 from support import killing, world
 from support.merging import (
@@ -16,13 +14,6 @@ from support.merging import (
     workspace,
 )
 from support.world import commit, git, write
-
-
-@pytest.fixture
-def repo(scratch):
-    repo = world.make_repo(scratch / "it's my repo")
-    commit(repo, {"app.py": APP, ".gitignore": "*.db\n__pycache__\n"})
-    return repo
 
 
 def test_a_target_that_moves_during_the_tests_is_tested_again(repo, scratch):

@@ -7,7 +7,6 @@ import pytest
 
 from support import world
 from support.merging import (
-    APP,
     greeting,
     land,
     notices,
@@ -22,13 +21,6 @@ from support.merging import (
     workspace,
 )
 from support.world import commit, git, write
-
-
-@pytest.fixture
-def repo(scratch):
-    repo = world.make_repo(scratch / "it's my repo")
-    commit(repo, {"app.py": APP, ".gitignore": "*.db\n__pycache__\n"})
-    return repo
 
 
 def test_eight_workspaces_that_add_to_one_file_all_land_with_tests(repo, scratch, monkeypatch):

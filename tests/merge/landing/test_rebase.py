@@ -1,11 +1,8 @@
 import json
 import os
 
-import pytest
-
 from support import killing, world
 from support.merging import (
-    APP,
     greeting,
     notices,
     parting,
@@ -17,13 +14,6 @@ from support.merging import (
     workspace,
 )
 from support.world import commit, git, write
-
-
-@pytest.fixture
-def repo(scratch):
-    repo = world.make_repo(scratch / "it's my repo")
-    commit(repo, {"app.py": APP, ".gitignore": "*.db\n", "old.txt": "old\n", "gone.txt": "x\n"})
-    return repo
 
 
 def with_work_in_every_state(repo):

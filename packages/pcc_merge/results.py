@@ -1,0 +1,35 @@
+"""What landing and rebasing share: two ways to fail, and the shape of their records."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from pcc_common import workspaces
+from pcc_common.caller import Caller
+from pcc_common.errors import PccError, Refused
+from pcc_common.output import Record
+from pcc_common.repos import Repo
+from pcc_common.workspaces import Workspace
+
+CONFLICT, BLOCKED = "conflict", "blocked"
+
+
+def record(kind: str, repo: Repo, fields: dict[str, Any], *, dry_run: bool) -> Record:
+    lists = {name: list(fields[name]) for name in ("resolved", "conflicts")}
+    return {"type": kind, "repo": repo.root, **fields, **lists, "dry_run": dry_run}
+
+
+@contextmanager
+def blocked_by_removal(caller: Caller, workspace: Workspace | None) -> Iterator[None]:
+    """A workspace can be removed while it is being read. git's complaint would not say so."""
+    try:
+        yield
+    except (PccError, OSError) as error:
+        if not workspace or isinstance(error, Refused):
+            raise
+        now = workspaces.by_id(caller.db, workspace.id)
+        if now and now.is_open and not now.step:
+            raise
+        raise Refused(
+            f"it was removed meanwhile. See `pcc-session restore {workspace.name}`."
+        ) from None
