@@ -33,12 +33,11 @@ def _assess(caller: Caller, workspace: Workspace) -> Standing:
     found = tips(workspace, checkout)
     targets = target_commits(caller, workspace)
     work = uncommitted(checkout) if checkout else []
-    merge = None
-    for tip in found:
-        if landed := merged.of_workspace(caller.repo, workspace, tip, targets):
-            merge = merge or landed
-        elif own := _count(workspace, tip, [workspace.base, *targets]):
-            work.insert(0, f"{plural(own, 'commit')} not in {workspace.target}")
+    merges = {tip: merged.of_workspace(caller.repo, workspace, tip, targets) for tip in found}
+    unmerged = {tip for tip, merge in merges.items() if not merge}
+    if own := _count(workspace, unmerged, [workspace.base, *targets]):
+        work.insert(0, f"{plural(own, 'commit')} not in {workspace.target}")
+    merge = next(filter(None, merges.values()), None)
     return Standing(" and ".join(work) or None, found, merge)
 
 
@@ -74,9 +73,8 @@ def plural(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
-def _count(workspace: Workspace, tip: str, others: list[str]) -> int:
-    if tip in others:
+def _count(workspace: Workspace, tips: set[str], others: list[str]) -> int:
+    if tips.issubset(others):
         return 0
-    return int(
-        git.text(workspace.repo, "rev-list", "--count", "--ignore-missing", tip, "--not", *others)
-    )
+    listing = ("rev-list", "--count", "--ignore-missing", *tips, "--not", *others)
+    return int(git.text(workspace.repo, *listing))
