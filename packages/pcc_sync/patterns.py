@@ -2,31 +2,17 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
-from pcc_common import files, repos
-from pcc_common.errors import UsageError
+from pcc_common import files, ignore_rules, repos
 from pcc_sync import names
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
-
 IGNORE_FILE = ".pccignore"
-
-
-def _compile(lines: Sequence[str], source: str) -> "GitIgnoreSpec":
-    from pathspec import GitIgnoreSpec
-
-    try:
-        return GitIgnoreSpec.from_lines(lines)
-    except ValueError as error:
-        raise UsageError(f"{source}: {error}. Write it as in .gitignore.") from None
 
 
 class Patterns:
     def __init__(self, lines: Sequence[str], flag: str) -> None:
         self.lines = lines
-        self._spec = _compile(lines, flag) if lines else None
+        self._spec = ignore_rules.parse(lines, flag) if lines else None
 
     def match(self, name: str) -> bool:
         return self._spec is not None and self._spec.match_file(name)
@@ -44,8 +30,7 @@ def ignored(root: str, folders: Iterable[str], candidates: Iterable[str]) -> set
     for folder in {"", *names.ancestors(lead), *(lead + folder for folder in folders)}:
         path = f"{top}/{names.join(folder, IGNORE_FILE)}"
         if os.path.isfile(path):
-            text = files.decode(files.read(path) or b"", path)
-            specs[folder and f"{folder}/"] = _compile(text.splitlines(), path)
+            specs[folder and f"{folder}/"] = ignore_rules.read(path)
 
     def is_ignored(path: str) -> bool:
         above = ["", *(f"{folder}/" for folder in names.ancestors(path))]

@@ -5,9 +5,7 @@ import posixpath
 import re
 from typing import NamedTuple
 
-from pathspec import GitIgnoreSpec
-
-from pcc_common import files, git
+from pcc_common import files, git, ignore_rules
 from pcc_common.errors import UsageError
 
 _LIMIT = 256 << 20
@@ -34,11 +32,8 @@ def read(checkout: str | None, patterns: list[str]) -> Project:
 
 
 def _contents(checkout: str, names: list[str], patterns: list[str]) -> dict[str, bytes]:
-    rules = files.decode(files.read(f"{checkout}/.pccignore") or b"", ".pccignore").splitlines()
-    try:
-        wanted, kept_out = GitIgnoreSpec.from_lines(patterns), GitIgnoreSpec.from_lines(rules)
-    except ValueError as error:
-        raise UsageError(f"{error}. Mend it in lockFiles or .pccignore.", code="config") from None
+    wanted = ignore_rules.parse(patterns, "lockFiles", code="config")
+    kept_out = ignore_rules.read(f"{checkout}/.pccignore", code="config")
     found, size = {}, 0
     for name in sorted(set(map(str, wanted.match_files(names)))):
         real = os.path.realpath(os.path.join(checkout, name))
