@@ -1,6 +1,5 @@
 """The worktree template: what makes a bare checkout ready to work in."""
 
-import glob
 import json
 import os
 import re
@@ -70,14 +69,20 @@ def _wanted(caller: Caller) -> Iterator[str]:
         if os.path.lexists(os.path.join(main, pattern)):
             yield pattern
         else:
-            yield from glob.glob(pattern, root_dir=main, recursive=True, include_hidden=True)
+            yield from _matches(main, pattern)
     if content := files.read(os.path.join(main, _INCLUDE_FILE)):
-        patterns = [
-            line for line in files.decode(content, _INCLUDE_FILE).splitlines() if line.strip()
-        ]
+        patterns = filter(str.strip, files.lines(files.decode(content, _INCLUDE_FILE)))
         options = [f"--exclude={line.rstrip()}" for line in patterns if not line.startswith("#")]
         if options:
             yield from git.fields(main, "ls-files", "-z", "--others", "--ignored", *options)
+
+
+def _matches(top: str, pattern: str) -> Iterator[str]:
+    """Not by `glob`, whose ** follows links: pnpm's lead in circles."""
+    from pathlib import Path
+
+    names = [name if name == "**" else re.sub(r"\*+", "*", name) for name in pattern.split("/")]
+    return (str(path.relative_to(top)) for path in Path(top).glob("/".join(names)))
 
 
 def _files_under(top: str, path: str) -> Iterator[str]:
