@@ -6,7 +6,7 @@ overlap when the product of their automata can reach its end.
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TypeVar
 
 from pcc_common.errors import UsageError
@@ -20,6 +20,8 @@ Name = tuple[tuple[Characters, bool], ...]
 Glob = tuple[tuple[Name, bool], ...]
 
 MOST_ALTERNATIVES = 64
+MOST_STEPS = 500_000
+"""For one pair of globs. Those that people write take a few hundred."""
 
 _DOT, _SLASH, _LAST = ord("."), ord("/"), 0x10FFFF
 _ANY_CHARACTER: Characters = ((1, _SLASH - 1), (_SLASH + 1, _LAST))
@@ -50,7 +52,10 @@ def parse(text: str) -> tuple[Glob, ...]:
 
 
 def overlap(ours: Iterable[Glob], theirs: Sequence[Glob]) -> bool:
-    return any(_can_both_end(a, b, _after_name) for a in ours for b in theirs)
+    """Two that are too intricate to tell apart in MOST_STEPS are taken to overlap."""
+    steps = iter(range(MOST_STEPS))
+    consume = partial(_after_name, steps)
+    return any(_can_both_end(a, b, consume, steps) for a in ours for b in theirs)
 
 
 def _split_braces(text: str) -> list[str]:
@@ -116,8 +121,8 @@ def _after_character(ours: Characters, theirs: Characters, dots: int) -> Iterato
         yield min(dots + 1, _ENOUGH) if low == high == _DOT else _ENOUGH
 
 
-def _after_name(ours: Name, theirs: Name, _consumed: int) -> Iterator[int]:
-    if _can_both_end(ours, theirs, _after_character):
+def _after_name(steps: Iterator[int], ours: Name, theirs: Name, _consumed: int) -> Iterator[int]:
+    if _can_both_end(ours, theirs, _after_character, steps):
         yield _ENOUGH
 
 
@@ -125,12 +130,13 @@ def _can_both_end(
     ours: Sequence[tuple[T, bool]],
     theirs: Sequence[tuple[T, bool]],
     consume: Callable[[T, T, int], Iterator[int]],
+    steps: Iterator[int],
 ) -> bool:
     pending = [(0, 0, _NOTHING)]
     seen = set()
     while pending:
         state = i, j, consumed = pending.pop()
-        if state == (len(ours), len(theirs), _ENOUGH):
+        if state == (len(ours), len(theirs), _ENOUGH) or next(steps, None) is None:
             return True
         if state in seen:
             continue
