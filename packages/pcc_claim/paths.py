@@ -1,7 +1,7 @@
 """From a path as someone spelled it to the one key by which claims know it."""
 
 import os
-from functools import cached_property
+from functools import cache, cached_property
 
 from pcc_claim.patterns import FILE, FOLDER, GLOB, Pattern
 from pcc_common import files, repos
@@ -14,6 +14,7 @@ LONGEST = 4096
 class Paths:
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
+        self._checkout_at = cache(self._read_checkout_at)
 
     def file(self, relative: str) -> Pattern:
         """A file named from the top of a checkout, as git names it: never a glob."""
@@ -60,13 +61,17 @@ class Paths:
     def _locate_real(self, path: str) -> tuple[Checkout, str] | None:
         top = path
         # Past a submodule or any other nested repository, up to one of our own checkouts.
-        while os.path.islink(top) or not (found := repos.at(top)) or not self._is_ours(found):
+        while not (found := self._checkout_at(top)):
             if top == "/":
                 return None
             top = os.path.dirname(top)
         relative = path[len(top) :].lstrip("/")
         is_gits_own = ".git" in relative.split("/") or top == self.repo.key != self.repo.root
         return None if is_gits_own else (found, relative)
+
+    def _read_checkout_at(self, top: str) -> Checkout | None:
+        found = repos.at(top) if os.path.isdir(top) and not os.path.islink(top) else None
+        return found if found and self._is_ours(found) else None
 
     def _is_ours(self, checkout: Checkout) -> bool:
         if checkout.repo.key == self.repo.key:

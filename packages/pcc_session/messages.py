@@ -58,7 +58,8 @@ def deliver(db: Store, session: Session, room: int = SIZE_LIMIT + 1000) -> str:
     """Take as many unread events as fit in ROOM characters. The rest wait for the next call."""
     taken: list[Event] = []
     with db.transaction():
-        unread = events.unread(db, session.address)
+        # Each takes over eight characters, so this many cannot all fit.
+        unread = events.unread(db, session.address, limit=room // 8 + 2)
         for event in unread:
             room -= len(_for_agent(event)) + 2
             if room < 0 and taken:
