@@ -8,7 +8,7 @@ from pcc_merge.resolver import rivals
 from pcc_merge.resolver.align import common
 from pcc_merge.resolver.items import WORD, Item, Slot
 from pcc_merge.resolver.language import Order
-from pcc_merge.resolver.strategies import Strategy, UnsettledError
+from pcc_merge.resolver.strategies import BothChangedError, Strategy, UnsettledError
 
 
 def combine(first: list[Slot], second: list[Slot], order: Order) -> tuple[list[Slot], Strategy]:
@@ -53,7 +53,7 @@ def _justify(one: list[Item], other: list[Item], order: Order) -> Strategy:
     one, other = ([item for item in run if not item.core.is_comment] for run in (one, other))
     items = one + other
     if not all(item.listed for item in items):
-        raise UnsettledError("Both sides changed the same code in different ways.")
+        raise BothChangedError
     if not items:
         raise UnsettledError("Both sides wrote a comment at the same place.")
     rows = order is Order.ROWS and not any(item.core.margin.strip() for item in items)
@@ -75,8 +75,7 @@ def _justify(one: list[Item], other: list[Item], order: Order) -> Strategy:
 
 
 def _require_independent(one: list[Item], other: list[Item]) -> None:
-    steps = [item for item in one if not item.is_import and not _is_definition(item)]
-    other_steps = [item for item in other if not item.is_import and not _is_definition(item)]
+    steps, other_steps = ([*filter(_is_step, run)] for run in (one, other))
     if other and any(item.core.type in item.core.language.jumps or _ends(item) for item in steps):
         raise UnsettledError("Both sides added statements, and one would cut the other off.")
     used = {word for item in other_steps for word in item.words}
@@ -86,8 +85,8 @@ def _require_independent(one: list[Item], other: list[Item]) -> None:
             raise UnsettledError(f"Both sides added statements whose order matters to {name}.")
 
 
-def _is_definition(item: Item) -> bool:
-    return bool(item.names) and b"\n" in item.core.text
+def _is_step(item: Item) -> bool:
+    return not item.is_import and not item.is_definition
 
 
 def _ends(item: Item) -> bool:

@@ -7,7 +7,7 @@ from pcc_merge.resolver import additions
 from pcc_merge.resolver.align import Alignment, identity
 from pcc_merge.resolver.items import Item, Slot
 from pcc_merge.resolver.language import Order
-from pcc_merge.resolver.strategies import RemovedError, Strategy, UnsettledError
+from pcc_merge.resolver.strategies import BothChangedError, RemovedError, Strategy, UnsettledError
 
 
 class Edit(NamedTuple):
@@ -103,7 +103,7 @@ class Arrangement:
         if ours.is_empty or theirs.is_empty or ours.new == theirs.new:
             return ours.new or theirs.new
         if self.order is None:
-            raise UnsettledError("Both sides changed the same code in different ways.")
+            raise BothChangedError
         self._refuse_rivals(ours, theirs)
         self._refuse_rivals(theirs, ours)
         if not ours.new or not theirs.new:
@@ -129,6 +129,6 @@ class Arrangement:
         for item, place in own:
             replaces = both_removed.intersection(takewhile(edit.removed.__contains__, count(place)))
             if replaces and (rivalled or not (item.names or other.new)):
-                raise UnsettledError("Both sides replaced the same code in different ways.")
+                raise BothChangedError("replaced")
             if {place - 1, place} <= other.removed and not item.names:
                 raise UnsettledError("One side added to code that the other removed or replaced.")

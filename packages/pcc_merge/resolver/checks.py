@@ -11,6 +11,7 @@ from pcc_merge.resolver.syntax import Node, Source
 
 # How far from its own place a node's text is looked for in another version.
 NEARBY = 16_384
+UNPARSABLE = "Put together, the two changes would not parse."
 ONE_WORD = re.compile(rb"""(- )?(["'].*["']|(?!true|false|null|None)[A-Za-z_][\w./-]*)""")
 
 
@@ -40,7 +41,7 @@ def require_sound(result: Source, base: Source, ours: Source, theirs: Source) ->
     if not result.parses or (
         accepts and not accepts(result.text) and (accepts(ours.text) or accepts(theirs.text))
     ):
-        raise UnsettledError("Put together, the two changes would not parse.")
+        raise UnsettledError(UNPARSABLE)
     if repeated := _repeated(result, [ours, theirs]):
         excess = repeated - (_repeated(ours, [result]) | _repeated(theirs, [result]))
         for *_, name in excess:

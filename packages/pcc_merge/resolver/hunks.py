@@ -83,7 +83,10 @@ def line_merge(versions: Versions) -> LineMerge:
 
 def _as_at_end(part: bytes, whole: bytes) -> bytes:
     """Take back the line end that git adds to a last line which has none."""
-    return part if whole.endswith(b"\n") else part.removesuffix(b"\n").removesuffix(b"\r")
+    if whole.endswith(b"\n"):
+        return part
+    part = part.removesuffix(b"\n")
+    return part if whole.endswith(part) else part.removesuffix(b"\r")
 
 
 def marked(hunk: Versions, labels: Labels, size: int, newline: bytes, *, with_base: bool) -> bytes:

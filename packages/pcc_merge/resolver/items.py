@@ -63,6 +63,10 @@ class Item:
             node = node.parent
         return self.listed and node is not None
 
+    @property
+    def is_definition(self) -> bool:
+        return bool(self.names) and b"\n" in self.core.text
+
     def is_like(self, other: Item) -> bool:
         mine, theirs = self.nodes, other.nodes
         return len(mine) == len(theirs) and all(map(alike, mine, theirs))

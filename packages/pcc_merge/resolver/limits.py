@@ -11,16 +11,22 @@ from pcc_merge.resolver.strategies import UnsettledError
 
 MAX_BYTES = 512 << 10
 MAX_BRACKETS = 200
+# From 384 levels of indent on, the scanner for Python overruns a buffer and the process dies.
+MAX_INDENTS = 350
 # A node this deep in its tree is treated as one token.
 MAX_DEPTH = 120
 # In syntax nodes read, which is a few seconds.
 MAX_WORK = 200_000
+# In bytes that one parse reads. A scanner looks ahead over all of a long comment, from each line.
+MAX_SCANNED = 128 << 20
 
 NOT_BRACKETS = bytes(set(range(256)) - set(b"()[]{}"))
+TOO_DEEP = "The file is nested too deeply to merge by its syntax."
 
 
 class TooLargeError(UnsettledError):
-    pass
+    def __init__(self) -> None:
+        super().__init__("There is too much to compare here; it is merged by lines only.")
 
 
 class Budget:
@@ -30,7 +36,7 @@ class Budget:
     def spend(self, work: int) -> None:
         self.left -= work
         if self.left < 0:
-            raise TooLargeError("There is too much to compare here; it is merged by lines only.")
+            raise TooLargeError
 
 
 def excess(text: bytes, language: Language) -> str | None:
@@ -38,6 +44,7 @@ def excess(text: bytes, language: Language) -> str | None:
     if len(text) > MAX_BYTES:
         return f"Files over {MAX_BYTES >> 10} KiB are merged by lines only."
     steps = (1 if bracket in b"([{" else -1 for bracket in text.translate(None, NOT_BRACKETS))
-    if max(accumulate(steps), default=0) > MAX_BRACKETS:
-        return "The file is nested too deeply to merge by its syntax."
+    indents = set(re.findall(rb"[\r\n\f]([ \t]+)", text))
+    if max(accumulate(steps), default=0) > MAX_BRACKETS or len(indents) > MAX_INDENTS:
+        return TOO_DEEP
     return next((why for hazard, why in language.hazards.items() if re.search(hazard, text)), None)

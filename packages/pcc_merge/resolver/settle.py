@@ -8,7 +8,7 @@ from pcc_merge.resolver import checks
 from pcc_merge.resolver.hunks import LineMerge, Versions
 from pcc_merge.resolver.items import WORD
 from pcc_merge.resolver.language import Language
-from pcc_merge.resolver.limits import TooLargeError
+from pcc_merge.resolver.limits import TOO_DEEP, TooLargeError
 from pcc_merge.resolver.strategies import EXPLANATIONS, RemovedError, Strategy, UnsettledError
 from pcc_merge.resolver.syntax import Node, Source, shared_ends
 from pcc_merge.resolver.weave import weave
@@ -44,9 +44,7 @@ def settle(merge: LineMerge, versions: Versions, language: Language) -> list[Out
     except UnsettledError as error:
         return [unsettled(error)] * len(merge.hunks)
     except RecursionError:
-        return [unsettled("The file is nested too deeply to merge by its syntax.")] * len(
-            merge.hunks
-        )
+        return [unsettled(TOO_DEEP)] * len(merge.hunks)
 
 
 def _parsed(name: str, source: Source) -> Source:
@@ -117,7 +115,7 @@ def _weave(base: Source, ours: Source, theirs: Source) -> Woven:
             text += piece
     result = Source(bytes(text), ours.language)
     if not result.parses:
-        raise UnsettledError("Put together, the two changes would not parse.")
+        raise UnsettledError(checks.UNPARSABLE)
     head, tail = shared_ends(result.text, ours.text)
     low, high = head - 200, len(text) - tail + 200
     near = [(at, node) for at, node in placed if low <= at + len(node.text) and at <= high]

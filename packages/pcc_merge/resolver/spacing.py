@@ -163,7 +163,7 @@ def _new_gap(left: Slot, right: Slot) -> bytes:
 
 
 def _is_block(item: Item) -> bool:
-    return bool(item.names) and b"\n" in item.core.text and not item.core.language.is_data
+    return item.is_definition and not item.core.language.is_data
 
 
 def _role(item: Item) -> object:

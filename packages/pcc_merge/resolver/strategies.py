@@ -22,6 +22,11 @@ class UnsettledError(Exception):
     """A conflict needs a person or an agent. The message says why."""
 
 
+class BothChangedError(UnsettledError):
+    def __init__(self, how: str = "changed") -> None:
+        super().__init__(f"Both sides {how} the same code in different ways.")
+
+
 class RemovedError(UnsettledError):
     """One side removed a definition that the other changed."""
 

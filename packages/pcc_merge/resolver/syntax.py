@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from pcc_merge.resolver.language import Language, Names
-from pcc_merge.resolver.limits import MAX_DEPTH, Budget
+from pcc_merge.resolver.limits import MAX_DEPTH, MAX_SCANNED, Budget, TooLargeError
 
 if TYPE_CHECKING:
     import tree_sitter
 
 BOM = b"\xef\xbb\xbf"
+_PIECE = 4096
 
 
 class Source:
@@ -27,10 +28,7 @@ class Source:
         self.budget.spend(len(text) // 200)
         # The versions of a file share most of their items, and naming one is slow.
         self.known_names: dict[tuple[str, int, bytes], Names] = like.known_names if like else {}
-        parser = _parser(language.grammar)
-        self.tree: tree_sitter.Tree = (
-            parser.parse(text, like._edited_to(text)) if like else parser.parse(text)
-        )
+        self.tree: tree_sitter.Tree = _parse(text, language, like and like._edited_to(text))
 
     @property
     def parses(self) -> bool:
@@ -188,8 +186,20 @@ def _point(text: bytes, offset: int) -> tuple[int, int]:
     return text.count(b"\n", 0, offset), offset - text.rfind(b"\n", 0, offset) - 1
 
 
-def _parser(grammar: Callable[[], object]) -> tree_sitter.Parser:
+def _parse(text: bytes, language: Language, old: tree_sitter.Tree | None) -> tree_sitter.Tree:
     import tree_sitter
 
+    scanned = 0
+
+    def read(offset: int, _point: object) -> bytes:
+        nonlocal scanned
+        piece = text[offset : offset + _PIECE] if scanned <= MAX_SCANNED else b""
+        scanned += len(piece)
+        return piece
+
     # A parser serves one thread, so each text gets its own.
-    return tree_sitter.Parser(tree_sitter.Language(grammar()))
+    parser = tree_sitter.Parser(tree_sitter.Language(language.grammar()))
+    tree = parser.parse(read, old) if old else parser.parse(read)
+    if scanned > MAX_SCANNED:
+        raise TooLargeError
+    return tree

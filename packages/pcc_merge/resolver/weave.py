@@ -7,7 +7,7 @@ from pcc_merge.resolver.arrange import Arrangement
 from pcc_merge.resolver.items import Item, Slot
 from pcc_merge.resolver.language import Listing, Order
 from pcc_merge.resolver.spacing import changed, space
-from pcc_merge.resolver.strategies import Strategy, UnsettledError
+from pcc_merge.resolver.strategies import BothChangedError, Strategy, UnsettledError
 from pcc_merge.resolver.syntax import Node, Source, alike
 
 # A strategy has no text: it marks the place where it was used.
@@ -54,10 +54,10 @@ def _merge_inside(base: Node | None, ours: Node, theirs: Node) -> list[Piece]:
     if base and (wrapped := wraps.merge(base, ours, theirs)):
         return [*wrapped]
     if ours.type != theirs.type or not ours.children or not theirs.children:
-        raise UnsettledError("Both sides changed the same code in different ways.")
+        raise BothChangedError
     listing = language.lists.get(ours.type)
     if base and base.type != ours.type:
-        raise UnsettledError("Both sides replaced the same code in different ways.")
+        raise BothChangedError("replaced")
     versions = [base.children if base else [], ours.children, theirs.children]
     if not listing and not base:
         return _join(ours, theirs)

@@ -5,6 +5,9 @@ import tree_sitter_yaml
 from pcc_merge.resolver.language import ENTRIES, MEMBERS, Language, Names
 from pcc_merge.resolver.syntax import Node
 
+# At about 250 levels, two to a column, the scanner overruns a buffer and the process dies.
+_DEEP_INDENT = rb"(?:^|[\r\n])(?:\xef\xbb\xbf)?(?:[ \t]|[-?:][ \t]){100}"
+
 
 def names(node: Node) -> Names:
     return tuple(key.strip(b"'\"") for key in node.texts("key"))
@@ -19,8 +22,7 @@ LANGUAGE = Language(
     names=names,
     is_data=True,
     hazards={
-        # At about 250 levels, two to a column, the scanner overruns a buffer and the process dies.
-        rb"(?:^|[\r\n])(?:[ \t]|[-?:][ \t]){100}": "The file is indented too deeply to parse.",
+        _DEEP_INDENT: "The file is indented too deeply to parse.",
         rb"\s[|>]\d?\+": "Blank lines after a `|+` block are part of its value, and could move.",
     },
     atoms={"plain_scalar", "single_quote_scalar", "double_quote_scalar", "block_scalar"},
