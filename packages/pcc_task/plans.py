@@ -1,13 +1,11 @@
 """From the flags and files that a person gives to the prompts that agents get."""
 
-import json
 import os
 import re
-import sys
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pcc_common import files, log
+from pcc_common import config, files, inputs, log
 from pcc_common.errors import UsageError
 from pcc_common.settings.sandbox import PROVIDERS
 
@@ -15,10 +13,13 @@ DEFAULT_PLANS = ("PLAN.md", ".apm/Implementation_Plan.md")
 APM = ".apm"
 _SIZE_LIMIT = 8 << 20
 _PHASE = re.compile(
-    r" {0,3}(?:#+|[-*+] |\d+[.)] )?[\W_]*(?:\d+[.)]\W*)?(?:\[.\]\W*)?phase\W{0,3}(\d+(?:\.\d+)*)",
+    r"(?: {0,3}\d+[.)] )?[\W_]*(?:\d+[.)]\W*)?(?:\[.\]\W*)?(phase)\W{0,3}(\d+(?:\.\d+)*)",
     re.IGNORECASE,
 )
-_BULLET = re.compile(r"(?:[-*+]|\d+[.)])\s+(?:\[(.)\]\s+)?")
+_HEADING_START = 200
+"""How far into a line a phase is looked for. On a long rule the search is quadratic."""
+_BULLET = re.compile(r"(?:[-*+•]|\d+[.)])(?:\s+|$)(?:\[(.)\](?:\s+|$))?")
+_RULE = re.compile(r"[-=*_~\s\x1a]*")
 _MEMORY = (
     "The Markdown files under .apm/ hold the memory of earlier work. Read them first, and "
     "log what you do there in the same form."
@@ -78,15 +79,10 @@ def _numbers(phases: str) -> list[str]:
 
 
 def read(path: str) -> str:
-    source = "stdin" if path == "-" else path
-    try:
-        with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
-            data = file.read(_SIZE_LIMIT + 1)
-    except OSError as error:
-        raise UsageError(f"cannot read {source}: {error.strerror}. Name a text file.") from None
-    if len(data) > _SIZE_LIMIT:
+    if (text := inputs.text(path, _SIZE_LIMIT)) is None:
+        source = "stdin" if path == "-" else path
         raise UsageError(f"{source} is over 8 MiB. Shorten it, and let the agent read the rest.")
-    return files.decode(data, source)
+    return text
 
 
 def title_of(text: str) -> str:
@@ -102,48 +98,45 @@ def listed(path: str) -> list[Prompt]:
     A line that is taken for a task costs money, so a mixture is refused.
     """
     source = "stdin" if path == "-" else path
-    lines = re.split(r"\r\n|\r|\n", read(path).rstrip())
+    lines = files.lines(read(path).rstrip())
     if len(lines) > 1 and lines[0].startswith("```") and lines[-1] == "```":
         lines = ["", *lines[1:-1]]
     text = "\n".join(lines)
     if re.search(r'(\A\s*|^)\[\s*(["{]|\]$)', text, re.MULTILINE):
-        entries = _parsed(text, source, 1)
+        entries = config.parse_json(text, source)
         entries = entries if isinstance(entries, list) else [entries]
         return [_from_json(entry, f"{source}, entry {n}") for n, entry in enumerate(entries, 1)]
     if re.search(r'(\A\s*|^)\{\s*"', text, re.MULTILINE):
         numbered = ((n, line) for n, line in enumerate(lines, 1) if line.strip())
-        return [_from_json(_parsed(line, source, n), f"{source}, line {n}") for n, line in numbered]
+        return [
+            _from_json(config.parse_json(line, source, first_line=n), f"{source}, line {n}")
+            for n, line in numbered
+        ]
     return [Prompt(item, title_of(item)) for item in _items(lines, source)]
 
 
 def _items(lines: list[str], source: str) -> Iterator[str]:
-    """An indented line belongs to the list item above it, and a ticked item is done."""
+    """An indented line belongs to the item above it. A tick, a heading or a rule is no task."""
     items: list[tuple[list[str], bool]] = []
-    is_list = any(_BULLET.match(line.strip()) for line in lines)
+    is_list = any(_BULLET.match(line.strip()) and not _RULE.fullmatch(line) for line in lines)
     item_indent = None
-    for number, line in enumerate(lines, 1):
+    for number, (line, below) in enumerate(zip(lines, [*lines[1:], ""], strict=True), 1):
         text, indent = line.strip(), len(line) - len(line.lstrip())
         if text and item_indent is not None and indent > item_indent:
             items[-1][0].append(text)
+        elif _RULE.fullmatch(text):
+            continue
         elif bullet := _BULLET.match(text):
             item_indent = indent
-            items.append(([text[bullet.end() :]], bullet[1] in ("x", "X")))
-        elif text and not re.match(r"#(?!\d)", text):
+            items.append(([text[bullet.end() :]], bullet[1] in tuple("xX✓✔")))
+        elif not re.match(r"#(?!\d)", text) and not re.fullmatch(r"===+\s*", below):
             if is_list:
                 raise UsageError(
                     f"{source}, line {number}: this is outside the list. "
                     "Start it with - to make it a task, or with # to skip it."
                 )
             items.append(([text], False))
-    return ("\n".join(parts) for parts, done in items if not done)
-
-
-def _parsed(text: str, source: str, first_line: int) -> object:
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        line = first_line + error.lineno - 1
-        raise UsageError(f"{source}, line {line}: not valid JSON. Fix it.") from None
+    return filter(None, ("\n".join(parts).strip() for parts, done in items if not done))
 
 
 def _from_json(entry: object, where: str) -> Prompt:
@@ -176,11 +169,11 @@ def _phase_heading(plan: str, wanted: str) -> str:
     headings: dict[str, str] = {}
     # A real heading beats a mention in a table of contents.
     for line in sorted(prose.splitlines(), key=lambda line: not line.startswith("#")):
-        if found := _PHASE.match(line):
-            start = line.lower().index("phase")
-            headings.setdefault(number(found[1]), title_of(line[start:].replace("**", "")))
-    if heading := headings.get(number(wanted)):
-        return heading
+        if found := _PHASE.match(line, 0, _HEADING_START):
+            heading = line[found.start(1) :].replace("**", "")
+            headings.setdefault(number(found[2]), title_of(heading))
+    if number(wanted) in headings:
+        return headings[number(wanted)]
     known = f"It has {', '.join(headings)}." if headings else "Head each one `## Phase N`."
     raise UsageError(f"the plan has no phase {wanted}. {known}")
 
