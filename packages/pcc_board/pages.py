@@ -73,7 +73,7 @@ async def review(request: Request) -> Response:
     feed: Feed = request.state.feed
 
     def version() -> str:
-        return str(feed.signs.table("reviews", everywhere=True))
+        return str(sources.SOURCES["reviews"].sign(feed.signs, []))
 
     is_update = "x-board-version" in request.headers
     if is_update and not await _has_news(request, version):

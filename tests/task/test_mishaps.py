@@ -1,9 +1,14 @@
 """What a task keeps on record, and faults that come from outside it."""
 
 import os
+from contextlib import closing
 
 import pytest
 
+from pcc_common import store
+from pcc_task import stages, tasks
+from pcc_task.job import Job
+from pcc_task.spec import SPEC, Access, Spec
 from support import world
 from task import driving
 from task.driving import GATE
@@ -24,3 +29,18 @@ def test_a_task_records_its_identity_credentials_and_estimate_and_its_box_is_kil
     (second,) = world.records("pcc-task", "wait", "x", status=3)
     assert (second["status"], second["granted"], second["estimate_usd"]) == ("failed", [], 0.25)
     assert "its box was killed" in second["reason"]
+
+
+def test_a_box_that_will_not_end_is_logged_and_hides_no_earlier_fault(repo):
+    with closing(store.connect()) as db:
+        spec = Spec("x", "none", 60, str(repo), Access("a", "a@example.com"))
+        task = tasks.Task("t", f"{repo}/.git", "x", "b", "x", "none", tasks.RUNNING, 0)
+        task = task._replace(box="box-unknown", stage=tasks.CLOSING, fault="the first fault")
+        db.require(tasks.SCHEMA).insert("tasks", task._asdict())
+        world.write(task.file(""), {SPEC: spec.dump()})
+        stages.run(Job(db, task), resumed=False)
+
+    assert (driving.row("x").status, driving.row("x").fault) == ("failed", "the first fault")
+    tidying, verdict, _ = driving.said("x")
+    assert tidying.startswith("Could not tidy up: ")
+    assert verdict.startswith("Failed: the first fault")
