@@ -33,9 +33,7 @@ def install(piece: Piece) -> bool:
         before = piece.state()
         if before != INSTALLED:
             piece.install()
-        if not isinstance(piece, Gitignore) and not (
-            shipped_copy.exists() and shipped_copy.is_intact()
-        ):
+        if not isinstance(piece, Gitignore) and not shipped_copy.is_intact():
             shipped_copy.refresh()
         return piece.state() != before
 

@@ -19,11 +19,9 @@ _SHIPPED = ("hooks", "shell")
 _STAMP = "stamp"
 
 
-def exists() -> bool:
-    return os.path.exists(places.user_data(_STAMP))
-
-
 def is_intact() -> bool:
+    if not os.path.exists(places.user_data(_STAMP)):
+        return False
     return os.path.realpath(places.user_data("bin")) == os.path.realpath(places.commands()) and all(
         files.read(places.user_data(name)) == files.read(places.shipped(name))
         and (_is_script(name) <= os.access(places.user_data(name), os.X_OK))

@@ -7,11 +7,9 @@ from pcc_common import errors, output, places
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError
 from pcc_front import installation, shipped_copy
-from pcc_front.checks import BROKEN, OFF, OK, WARNING, Check
+from pcc_front.checks import BROKEN, FIX, OFF, OK, WARNING, Check
 from pcc_front.json_file import JsonFile
 from pcc_front.pieces import ABSENT, INSTALLED, OUTDATED, Piece
-
-_FIX = "Run `parallel-cc doctor --fix`."
 
 
 def pieces(caller: Caller) -> Iterator[Check]:
@@ -23,9 +21,9 @@ def pieces(caller: Caller) -> Iterator[Check]:
         if of_name and not found:
             yield Check(name, OFF, "not installed", f"Run `parallel-cc install --{name}`.")
         yield from found
-    if needs_copy and not (shipped_copy.exists() and shipped_copy.is_intact()):
+    if needs_copy and not shipped_copy.is_intact():
         detail = f"the scripts in {output.short_path(places.user_data())} are missing or changed"
-        yield Check("scripts", BROKEN, detail, _FIX, _copy_again)
+        yield Check("scripts", BROKEN, detail, FIX, _copy_again)
 
 
 def _check(piece: Piece) -> Check | None:
@@ -35,7 +33,7 @@ def _check(piece: Piece) -> Check | None:
     except (PccError, OSError) as error:
         return Check(piece.name, BROKEN, str(errors.explain(error)), f"Mend {shown}.")
     if state == OUTDATED:
-        return Check(piece.name, BROKEN, f"{shown} is out of date", _FIX, partial(_update, piece))
+        return Check(piece.name, BROKEN, f"{shown} is out of date", FIX, partial(_update, piece))
     is_hooks = state == INSTALLED and piece.name == "hooks"
     if is_hooks and JsonFile(piece.path).get(["disableAllHooks"]):
         return Check(piece.name, WARNING, f"{shown} sets disableAllHooks", "Remove that key.")
