@@ -43,9 +43,19 @@ class Checkout(NamedTuple):
     @property
     def operation(self) -> str | None:
         """What git is in the middle of here, if anything."""
-        return next(
-            (what for file, what in _OPERATIONS if os.path.exists(f"{self.git_dir}/{file}")), None
-        )
+        present = os.path.exists
+        found = next((w for name, w in _OPERATIONS if present(f"{self.git_dir}/{name}")), None)
+        # The reftable format keeps two of them as refs. Each comes with a message.
+        if not found and present(f"{self.git_dir}/MERGE_MSG") and self.has_reftable:
+            from pcc_common import git
+
+            refs = ((name, what) for name, what in _OPERATIONS if name.endswith("_HEAD"))
+            return next((w for name, w in refs if git.commit(self.path, name)), None)
+        return found
+
+    @property
+    def has_reftable(self) -> bool:
+        return os.path.isdir(f"{self.repo.key}/reftable")
 
 
 _OPERATIONS = (

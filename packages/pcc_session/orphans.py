@@ -6,8 +6,8 @@ from typing import NamedTuple
 from pcc_common import files, git
 from pcc_common.repos import Checkout
 
-_BEING_APPLIED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD", "REVERT_HEAD")
-_AUTOSTASHES = ("MERGE_AUTOSTASH", "rebase-merge/autostash", "rebase-apply/autostash")
+_BEING_APPLIED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD", "REVERT_HEAD", "MERGE_AUTOSTASH")
+_AUTOSTASHES = ("rebase-merge/autostash", "rebase-apply/autostash")
 
 
 class Orphans(NamedTuple):
