@@ -3,15 +3,23 @@
 import os
 from functools import cache
 
+from pcc_sandbox.provider import Unavailable
+
 WORKDIR, HOME, CONTROL = "/work", "/home/box", "/workspace/.pcc"
-NEEDS = "It needs sh, setpriv, setsid and the usual tools."
+
+
+def unfit(said: str) -> Unavailable:
+    """SAID is what `set_up` printed as it failed."""
+    needs = "It needs sh, setpriv, setsid and the usual tools."
+    return Unavailable(f"the image cannot be set up ({said[-200:]}). {needs}")
 
 
 def argv(call: str, *arguments: str) -> list[str]:
-    return ["/bin/sh", "-c", f"{_functions()}\n{call}", "pcc-sandbox", *arguments]
+    return ["/bin/sh", "-c", f"{functions('guest.sh')}\n{call}", "pcc-sandbox", *arguments]
 
 
 @cache
-def _functions() -> str:
-    with open(os.path.join(os.path.dirname(__file__), "guest.sh")) as file:
+def functions(name: str) -> str:
+    """A file of sh, less its comments and indentation: it is sent with every call."""
+    with open(os.path.join(os.path.dirname(__file__), name)) as file:
         return "\n".join(line for line in map(str.strip, file) if line and line[0] != "#")

@@ -1,20 +1,16 @@
-"""Sending a box files and archives of our own, where `calls` sends it our stdin."""
+"""Sending a box files and archives of our own."""
 
 import io
-import os
-import shlex
 import tarfile
-import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import closing, suppress
 
 from pcc_common.errors import PccError
+from pcc_sandbox import calls, scripts
 from pcc_sandbox.boxes import Box
-from pcc_sandbox.provider import STDOUT, Channel
+from pcc_sandbox.provider import STDOUT
 
 _TAIL = 8192
-_BATCH = 1 << 20
 
 
 class Failed(PccError):
@@ -40,25 +36,13 @@ def exchange(
     box: Box, script: str, parcel: Iterable[bytes] = (), sink: Callable[[bytes], object] = len
 ) -> None:
     """Run SCRIPT, which must succeed, with PARCEL as its input. Its stdout goes to SINK."""
-    line = "eval " + shlex.quote(box.environment + script).replace("\n", "'\"$nl\"'")
-    said = b""
-    with closing(box.driver.shell(box.place)) as channel:
-        threading.Thread(target=_feed, args=[channel, line, parcel], daemon=True).start()
-        for stream, data in channel.read():
-            if stream == STDOUT:
-                sink(data)
-            else:
-                said = (said + data)[-_TAIL:]
-        if (status := channel.status()) != 0:
-            raise Failed(status, said)
+    said = bytearray()
 
+    def take(stream: int, data: bytes) -> None:
+        if stream == STDOUT:
+            sink(data)
+        else:
+            said[:] = (said + data)[-_TAIL:]
 
-def _feed(channel: Channel, line: str, parcel: Iterable[bytes]) -> None:
-    # The parcel may be a file that the caller closes when the script fails.
-    with suppress(OSError, ValueError):
-        channel.write(os.fsencode(line) + b"\n")
-        for data in parcel:
-            for start in range(0, len(data), _BATCH):
-                channel.write(data[start : start + _BATCH])
-    with suppress(OSError):
-        channel.end_input()
+    if (status := calls.stream(box, scripts.one_line(box.environment + script), take, parcel)) != 0:
+        raise Failed(status, bytes(said))

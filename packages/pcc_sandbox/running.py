@@ -64,20 +64,20 @@ def in_front(db: Store, box: Box, command: Command, step: Step | None) -> int:
     """Run COMMAND on our own streams, and return its status. With no STEP, it leaves no trace."""
     name = step.id if step else f"unlogged-{os.urandom(6).hex()}"
     recorder = _Recorder(step, command.secrets) if step else None
-    outcome, status, began = "lost", None, time.time()
+    outcome, status, began = "lost", None, time.monotonic()
     try:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) != signal.SIG_IGN:
                 signal.signal(number, _raise_signalled)
         script = scripts.in_front(box, name, command)
-        status = calls.stream(box, script, recorder or calls.relay, with_stdin=True)
+        status = calls.stream(box, script, recorder or calls.relay, calls.stdin())
         # When a box ends, its shells may just have time to report that they were killed.
         if status is None or status == 128 + signal.SIGKILL:
             lifetime.require_running(db, box)
         if status is None:
             raise PccError(f"lost touch with box {box.name}. See `pcc-sandbox show {box.name}`.")
         outcome = "exited"
-        if status == TIMED_OUT and command.timeout and time.time() - began >= command.timeout:
+        if status == TIMED_OUT and command.timeout and time.monotonic() - began >= command.timeout:
             outcome = "timeout"
             log.say("the command ran out of time, and was stopped. Give a longer --timeout.")
     except (_Signalled, BrokenPipeError) as cause:
@@ -98,7 +98,7 @@ def _raise_signalled(number: int, _frame: object) -> None:
 
 def detach(db: Store, box: Box, command: Command, step: Step, *, with_stdin: bool) -> None:
     try:
-        calls.ask(box, scripts.detach(box, step.id, command), with_stdin=with_stdin)
+        calls.ask(box, scripts.detach(box, step.id, command), calls.stdin() if with_stdin else ())
     except PccError:
         steps.finish(db, step, "lost", None, time.time())
         raise

@@ -2,9 +2,9 @@
 
 import os
 import shlex
-from functools import cache
 from typing import NamedTuple
 
+from pcc_sandbox import guest
 from pcc_sandbox.boxes import Box
 from pcc_sandbox.provider import BOOT
 
@@ -55,11 +55,9 @@ def _line(box: Box, step: object, call: str, **values: str) -> str:
         "mark": f"{box.id}.{step}",
     }
     settings = "".join(f"{name}={shlex.quote(value)}\n" for name, value in values.items())
-    script = f"{_functions()}\n{settings}{call}"
+    return one_line(f"{guest.functions('step.sh')}\n{settings}{call}")
+
+
+def one_line(script: str) -> str:
+    """As `BOOT` reads it."""
     return "eval " + shlex.quote(script).replace("\n", "'\"$nl\"'")
-
-
-@cache
-def _functions() -> str:
-    with open(os.path.join(os.path.dirname(__file__), "step.sh")) as file:
-        return "\n".join(line for line in map(str.strip, file) if line and line[0] != "#")

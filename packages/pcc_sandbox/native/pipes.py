@@ -1,17 +1,14 @@
 """Reaching a native box. Only named pipes cross its wall: never our terminal, and no socket."""
 
 import errno
-import io
 import os
 import select
-from collections.abc import Iterator
 
 from pcc_common.errors import PccError
-from pcc_sandbox.provider import STDERR, STDOUT
+from pcc_sandbox.pipes import Pipes
 
 _ENDED = "the box has just ended. See `pcc-sandbox list --all`."
 _NAMES = ("in", "out", "err", "status")
-_MORE_THAN_A_PIPE_HOLDS = 1 << 20
 
 
 def ring(folder: str, message: bytes = b"") -> bool:
@@ -35,7 +32,7 @@ def _open(path: str, flags: int) -> int:
     return os.open(path, flags | os.O_NOFOLLOW)
 
 
-class PipeChannel:
+class PipeChannel(Pipes):
     def __init__(self, folder: str) -> None:
         try:
             self._connect(folder)
@@ -55,8 +52,9 @@ class PipeChannel:
                 os.mkfifo(path)
                 held.append(_open(path, os.O_RDWR))
                 os.fchmod(held[-1], 0o666)
-            self._input = io.FileIO(_open(paths[0], os.O_WRONLY), "w")
-            self._out, self._err, self._status = (_open(path, os.O_RDONLY) for path in paths[1:])
+            stdin = _open(paths[0], os.O_WRONLY)
+            out, err, self._status = (_open(path, os.O_RDONLY) for path in paths[1:])
+            super().__init__(stdin, out, err, self._status)
             answers = ring(folder, f"{name}\n".encode())
             while answers and not select.select([self._status], [], [], 0.05)[0]:
                 answers = ring(folder)
@@ -70,36 +68,9 @@ class PipeChannel:
                 os.unlink(path)
             os.rmdir(call)
 
-    def write(self, data: bytes) -> None:
-        rest = memoryview(data)
-        while rest:
-            try:
-                rest = rest[self._input.write(rest) :]
-            except ValueError:
-                raise BrokenPipeError from None
-
-    def end_input(self) -> None:
-        self._input.close()
-
-    def read(self) -> Iterator[tuple[int, bytes]]:
-        streams = {self._out: STDOUT, self._err: STDERR}
-        exited = False
-        while not exited:
-            ready = select.select([self._status, *streams], [], [])[0]
-            if exited := self._status in ready:
-                # One more read gets all that it wrote. What it left running may never stop.
-                ready = select.select([*streams], [], [], 0)[0]
-            for pipe in ready:
-                if data := os.read(pipe, _MORE_THAN_A_PIPE_HOLDS):
-                    yield streams[pipe], data
-                else:
-                    del streams[pipe]
+    def has_exited(self) -> bool:
+        return bool(select.select([self._status], [], [], 0)[0])
 
     def status(self) -> int | None:
         said = os.read(self._status, 8).strip()
         return int(said) if said.isdigit() else None
-
-    def close(self) -> None:
-        self._input.close()
-        for descriptor in (self._out, self._err, self._status):
-            os.close(descriptor)
