@@ -3,11 +3,12 @@
 import re
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from pcc_common import log, processes, store
 from pcc_common.config import Config
-from pcc_common.errors import UsageError
+from pcc_common.errors import PccError, UsageError
 from pcc_common.settings import sandbox as settings
 from pcc_common.store import Store
 from pcc_sandbox import boxes, choice, hosts, lifetime, providers
@@ -80,9 +81,12 @@ def _create_with(db: Store, config: Config, order: Order, provider: str, offer: 
         wish = Wish(box.id, order.lifetime, order.network, box.allowed_hosts, order.needs.gpu)
         place = driver.create(config, wish)
     except BaseException:
+        if box.place.handle:
+            with suppress(PccError):
+                driver.remove(box.place)
         boxes.forget(db, box)
         raise
-    expires_at = time.time() + order.lifetime
+    expires_at = lifetime.granted(box._replace(place=place), time.time() + order.lifetime)
     box = outfit.apply(db, config, boxes.change(db, box, place=place, expires_at=expires_at))
     return boxes.change(db, box, state="running")
 

@@ -10,8 +10,10 @@ from pcc_common.errors import PccError, Refused, UsageError
 from pcc_common.store import Store
 from pcc_sandbox import boxes, collector, journal, steps
 from pcc_sandbox.boxes import Box
+from pcc_sandbox.provider import Capping
 
 _PATIENCE = 30
+_CLOCKS_DIFFER = 30
 
 
 @contextmanager
@@ -118,14 +120,27 @@ def extend(db: Store, box: Box, seconds: float) -> Box:
         if box.state not in ("running", "paused"):
             raise not_running(box)
         wanted = box.expires_at + seconds
-        granted = box.driver.extend(box.place, wanted) if box.state == "running" else wanted
-        box = boxes.change(db, box, expires_at=granted)
-        if granted < wanted:
-            raise Refused(
-                f"{box.provider} lets {box.name} live until {clock.stamp(granted)} and no longer. "
-                "Fetch your work before then."
-            )
+        end = box.driver.extend(box.place, wanted) if box.state == "running" else wanted
+        box = boxes.change(db, box, expires_at=end)
+        if end < wanted:
+            raise Refused(_cut_short(box, end))
         return box
+
+
+def granted(box: Box, wanted: float) -> float:
+    """When a box that was just created or resumed will end."""
+    driver = box.driver
+    if isinstance(driver, Capping) and (end := driver.ends_at(box.place)) < wanted - _CLOCKS_DIFFER:
+        log.say(_cut_short(box, end))
+        return end
+    return wanted
+
+
+def _cut_short(box: Box, end: float) -> str:
+    return (
+        f"{box.provider} lets {box.name} live until {clock.stamp(end)} and no longer. "
+        "Fetch your work before then."
+    )
 
 
 def pause(db: Store, box: Box) -> Box:
@@ -154,6 +169,7 @@ def resume(db: Store, box: Box, seconds: float | None, default: float) -> Box:
             raise not_running(box)
         until = time.time() + (seconds or default)
         box.driver.resume(box.place, until)
+        until = granted(box, until)
         return boxes.change(
             db, box, state="running", expires_at=until, paused_at=None, ended_at=None
         )
@@ -180,6 +196,8 @@ def forget_if_old(db: Store, box: Box, retention: float, *, dry_run: bool) -> Bo
     with _held(db, box) as latest:
         box = _refreshed(db, latest)
         if box.ended_at is None or box.ended_at > time.time() - retention:
+            return None
+        if box.kept_in and "task" in box.labels:  # It has the only copy of that task's work.
             return None
         if not dry_run:
             if box.kept_in:

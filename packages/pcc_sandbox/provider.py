@@ -104,7 +104,15 @@ class Provider(Protocol):
 
 @runtime_checkable
 class Foreseeing(Protocol):
-    """A provider whose boxes leave files here, which a `create` that is killed must not strand."""
+    """A provider that can find a box by its id, so that a `create` that is cut off strands none."""
 
     def foresee(self, config: Config, box_id: str) -> Place:
         """Enough for `remove`, before anything is made."""
+
+
+@runtime_checkable
+class Capping(Protocol):
+    """A provider that may grant a shorter lifetime than it is asked for, without refusing."""
+
+    def ends_at(self, place: Place) -> float:
+        """Of a box that this process has just created or resumed."""

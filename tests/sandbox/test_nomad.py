@@ -94,3 +94,14 @@ def test_the_local_cluster_makes_boxes_and_stops_with_them():
         assert list(folder.glob("data/alloc/*/box/local/*/work/kept"))
         assert not list(folder.glob("data/alloc/*/box/local/*/home"))
         shutil.rmtree(folder)
+
+
+def test_a_create_that_is_killed_in_the_queue_leaves_no_job_after_the_next_list(cluster, tool):
+    before = cluster.ask("GET", "jobs")
+    too_large = os.environ | {"PCC_NOMAD_MEMORY": "9000"}
+    with subprocess.Popen(["pcc-sandbox", "create"], env=too_large) as create:
+        world.eventually(lambda: len(cluster.ask("GET", "jobs")) > len(before))
+        create.kill()
+
+    assert tool.ask("list") == []
+    assert len(cluster.ask("GET", "jobs")) == len(before)

@@ -21,6 +21,7 @@ from support.standins import MACHINES
 
 KEY = "dtn_" + "0" * 40
 DEFAULT_POLICY = {"timeout_seconds": 300, "on_timeout": "pause", "wake_on_request": False}
+PAGE = 200
 IMAGES = (None, "custom")
 
 
@@ -29,6 +30,8 @@ class Service(standins.Service):
         super().__init__(folder, _Handler)
         self.cut_streams = 0
         """So many streams of output are still to be cut after their first event."""
+        self.longest = 2**31 - 1
+        """The organization's cap on a timeout."""
 
     def environment(self):
         return {"DAYTONA_API_KEY": KEY, "DAYTONA_V2_API_URL": self.url}
@@ -61,6 +64,16 @@ class Service(standins.Service):
             )
         return 201, self.described(sandbox) | {"wait_cap_seconds": 3}
 
+    def page(self, query):
+        wanted = json.loads(query.get("labels", "{}")).items()
+        everything = map(self.described, self.sandboxes.values())
+        found = [one for one in everything if wanted <= (one["labels"] or {}).items()]
+        listed = [one | {"cursor": str(number)} for number, one in enumerate(found, 1)]
+        start = int(query.get("cursor", 0))
+        end = start + min(int(query.get("limit", PAGE)), PAGE)
+        more = {"next_cursor": str(end) if found[end:] else None}
+        return {"sandboxes": listed[start:end], "total": len(found), "total_relation": "eq"} | more
+
     def described(self, sandbox):
         return {
             "id": sandbox.name,
@@ -70,6 +83,7 @@ class Service(standins.Service):
             "persistent": bool(sandbox.asked.get("persistent")),
             "lifecycle_policy": sandbox.policy,
             "toolbox_proxy_url": f"{self.url}/toolbox",
+            "labels": sandbox.asked.get("labels"),
             "region_id": "earth",
             "port_map": [],
             "cpu": 1,
@@ -90,6 +104,9 @@ class Service(standins.Service):
                 return 200, token | {"expires_at": _stamp(time.time() + 3600), "operations": []}
             case "PATCH", "lifecycle-policy", _:
                 sandbox.policy |= {k: None if v == -1 else v for k, v in body.items()}
+                sandbox.policy["timeout_seconds"] = min(
+                    sandbox.policy["timeout_seconds"], self.longest
+                )
                 sandbox.since = time.time() if "timeout_seconds" in body else sandbox.since
                 return 200, {"id": sandbox.name, "lifecycle_policy": sandbox.policy}
             case "POST", "pause", "running" if sandbox.asked.get("persistent"):
@@ -172,6 +189,8 @@ class _Handler(standins.Handler):
         with service.lock:
             if self.command == "POST" and name in (None, "gpu"):
                 answer = service.create(body, self.headers["Idempotency-Key"], name == "gpu")
+            elif name == "search":
+                answer = 200, service.page(self.query)
             elif name == "batch-wait":
                 wanted = self.query["ids"].split(",")
                 found = [

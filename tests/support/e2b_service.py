@@ -16,6 +16,7 @@ import time
 from datetime import UTC, datetime
 from itertools import count
 from types import SimpleNamespace
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from pcc_common.errors import PccError
 from pcc_sandbox.provider import STDOUT, Wish
@@ -24,6 +25,7 @@ from support import standins
 
 KEY = "e2b_" + "0" * 40
 DEFAULT_LIFETIME, LONGEST_LIFETIME = 300, 3600
+PAGE = 100
 TEMPLATES = ("base", "custom")
 
 
@@ -62,7 +64,16 @@ class Service(standins.Service):
             end=now + seconds / self.speed,
         )
         sandbox.variables, sandbox.processes = body["envVars"], {}
+        sandbox.metadata, sandbox.hung = body["metadata"], False
         return 201, _described(sandbox)
+
+    def page(self, query):
+        """The sandboxes with that metadata, and the token of the next page."""
+        wanted = {unquote(k): unquote(v) for k, v in parse_qsl(query.get("metadata", ""))}
+        found = [s for s in self.sandboxes.values() if wanted.items() <= s.metadata.items()]
+        start = int(query.get("nextToken", 0))
+        end = start + min(int(query.get("limit", PAGE)), PAGE)
+        return [*map(_described, found[start:end])], str(end) if found[end:] else ""
 
     def act(self, method, name, action, body):
         if not (sandbox := self.sandboxes.get(name)):
@@ -80,6 +91,11 @@ class Service(standins.Service):
             case "POST", "pause", "running":
                 MACHINES.pause(sandbox.place)
                 sandbox.state = "paused"
+            case "POST", "connect", _ if body.get("timeout", 0) > LONGEST_LIFETIME:
+                return _error(400, "Timeout cannot be greater than 1 hours")
+            case "POST", "connect", "paused" if sandbox.hung and body.get("memory", True):
+                code = "sandbox_snapshot_guest_agent_unresponsive"
+                return 409, {"code": 409, "message": "no answer at pause", "error_code": code}
             case "POST", "connect", "running":
                 sandbox.end = max(sandbox.end, asked)
                 return 200, _described(sandbox)
@@ -105,6 +121,7 @@ def _described(sandbox):
         "templateID": "base",
         "sandboxID": sandbox.name,
         "clientID": "c",
+        "metadata": sandbox.metadata,
         "cpuCount": 2,
         "envdVersion": "0.6.0",
         "memoryMB": 512,
@@ -146,6 +163,10 @@ class _Handler(standins.Handler):
         elif route[1]:
             with service.lock:
                 self.reply(*service.act(self.command, *route.groups(), json.loads(body or "{}")))
+        elif self.command == "GET":
+            with service.lock:
+                found, token = service.page(dict(parse_qsl(urlsplit(self.path).query)))
+            self.reply(200, found, ("X-Next-Token", token))
         else:
             self.reply(*service.create(json.loads(body), self.headers["Idempotency-Key"]))
 

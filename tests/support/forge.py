@@ -14,6 +14,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from support import world
 
 HOST = "github.localhost"
+PAGE = 100
+LONGEST = {"title": 256, "body": 65536}
 
 
 def real_gh():
@@ -124,8 +126,12 @@ class Forge:
             states = variables.get("state") or variables.get("states") or ["OPEN"]
             found = [p for p in self.pulls[::-1] if head in (None, p["headRefName"])]
             found = [p for p in found if p["state"] in states]
-            nodes = [self._node(pull, query) for pull in found[: variables.get("limit", 30)]]
-            page = {"nodes": nodes, "totalCount": len(found), "pageInfo": {"hasNextPage": False}}
+            start, size = int(variables.get("endCursor") or 0), variables.get("limit", 30)
+            if size > PAGE:
+                raise LookupError(f"Requesting {size} records exceeds the `first` limit of {PAGE}")
+            nodes = [self._node(pull, query) for pull in found[start : start + size]]
+            more = {"hasNextPage": start + size < len(found), "endCursor": str(start + size)}
+            page = {"nodes": nodes, "totalCount": len(found), "pageInfo": more}
             return {"repository": {"pullRequests": page}}
         if operation == "RepositoryInfo":
             about = {"id": "R_1", "name": "project", "owner": {"login": "owner"}}
@@ -139,6 +145,9 @@ class Forge:
         owner, _, branch = asked["headRefName"].rpartition(":")
         if not self._tip(asked["baseRefName"]) or not (owner or self._tip(branch)):
             raise LookupError("Head sha can't be blank, Base sha can't be blank")
+        for field, longest in LONGEST.items():
+            if len(asked[field]) > longest:
+                raise LookupError(f"{field.title()} is too long (maximum is {longest} characters)")
         pull = self.open(
             branch,
             asked["baseRefName"],
@@ -163,6 +172,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_PATCH(self):
         if request := self._request(r"repos/owner/project/pulls/\d+"):
             pull = self.server.forge.pulls[int(self.path.rpartition("/")[2]) - 1]
+            if len(request["body"]) > LONGEST["body"]:
+                self.send_error(422)
+                return
             pull["body"] = request["body"]
             self._reply({"number": pull["number"], "body": pull["body"]})
 

@@ -122,9 +122,9 @@ class Handler(BaseHTTPRequestHandler):
         self.rfile.readline()
         return body
 
-    def reply(self, status, value):
+    def reply(self, status, value, *headers):
         body = b"" if value is None else json.dumps(value).encode()
-        self.begin(status, "application/json", ("Content-Length", str(len(body))))
+        self.begin(status, "application/json", ("Content-Length", str(len(body))), *headers)
         self.wfile.write(body)
 
     def begin(self, status, kind, *headers):

@@ -55,11 +55,8 @@ class Cluster:
 
     def connect(self) -> http.client.HTTPConnection:
         url = urlsplit(self.address)
-        connection: http.client.HTTPConnection
-        if url.scheme == "https":
-            connection = http.client.HTTPSConnection(url.netloc, timeout=30, context=_tls())
-        else:
-            connection = http.client.HTTPConnection(url.netloc or "localhost", timeout=30)
+        kind = _Secure if url.scheme == "https" else http.client.HTTPConnection
+        connection = kind(url.netloc or "localhost", timeout=30)
         if url.scheme == "unix":
             connection.sock = socket.socket(socket.AF_UNIX)
             connection.sock.settimeout(30)
@@ -93,14 +90,21 @@ def refusal(status: int, body: bytes, after: object = None) -> Unavailable:
     return Passing(message, after) if status in retries.STATUSES else Unavailable(message)
 
 
-def _tls() -> ssl.SSLContext:
-    variable = os.environ.get
-    context = ssl.create_default_context(
-        cafile=variable("NOMAD_CACERT") or None, capath=variable("NOMAD_CAPATH") or None
-    )
-    if certificate := variable("NOMAD_CLIENT_CERT"):
-        context.load_cert_chain(certificate, variable("NOMAD_CLIENT_KEY") or None)
-    return context
+class _Secure(http.client.HTTPConnection):
+    """Nomad's certificates name a role, such as server.global.nomad, and often no host."""
+
+    default_port = http.client.HTTPS_PORT
+
+    def connect(self) -> None:
+        variable = os.environ.get
+        context = ssl.create_default_context(
+            cafile=variable("NOMAD_CACERT") or None, capath=variable("NOMAD_CAPATH") or None
+        )
+        if certificate := variable("NOMAD_CLIENT_CERT"):
+            context.load_cert_chain(certificate, variable("NOMAD_CLIENT_KEY") or None)
+        super().connect()
+        name = variable("NOMAD_TLS_SERVER_NAME") or self.host
+        self.sock = context.wrap_socket(self.sock, server_hostname=name)
 
 
 class Exec:
@@ -118,7 +122,7 @@ class Exec:
             connection.sock.settimeout(None)
             # Nomad answers no ping while a command leaves its input unread.
             self._socket = connect(
-                f"ws://{connection.host}:{connection.port}{path}",
+                f"ws://{urlsplit(cluster.address).netloc or 'localhost'}{path}",
                 sock=connection.sock,
                 additional_headers=credentials(),
                 compression=None,

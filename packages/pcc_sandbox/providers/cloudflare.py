@@ -44,23 +44,15 @@ class Cloudflare:
             raise Unavailable("the bridge cannot close a box's network. Use another provider.")
         return Offer("container", "open", config.get(settings.CLOUDFLARE_RATE))
 
+    def foresee(self, config: Config, box_id: str) -> Place:
+        url = _address(str(config.get(settings.CLOUDFLARE_URL)), box_id)
+        return Place({"url": url}, guest.WORKDIR, guest.HOME)
+
     def create(self, config: Config, wish: Wish) -> Place:
-        url = f"{str(config.get(settings.CLOUDFLARE_URL)).rstrip('/')}/v1/sandbox"
-        # This only draws an id. The first command starts the one container that the id can have.
-        try:
-            name = _request("POST", url).json()["id"]
-        except (ValueError, KeyError, TypeError):
-            raise Unavailable(f"{url} is no sandbox bridge. Check its address.") from None
-        place = Place({"url": f"{url}/{name}"}, guest.WORKDIR, guest.HOME)
-        try:
-            seconds = str(math.ceil(wish.lifetime))
-            status, said = _run(place, _START, seconds, *guest.argv("keep_time"))
-            if status:
-                raise Unavailable(f"the image cannot be set up ({said[-200:]}). {guest.NEEDS}")
-        except BaseException:
-            with suppress(PccError):
-                self.remove(place)
-            raise
+        place, seconds = self.foresee(config, wish.id), str(math.ceil(wish.lifetime))
+        status, said = _run(place, _START, seconds, *guest.argv("keep_time"))
+        if status:
+            raise guest.unfit(said)
         return place
 
     def state(self, place: Place) -> State:
@@ -95,6 +87,16 @@ class Cloudflare:
 
     def remove(self, place: Place) -> None:
         _request("DELETE", place.handle["url"])
+
+
+@cache
+def _address(bridge: str, _box_id: str) -> str:
+    """This only draws an id, once for a box. The first command starts the id's one container."""
+    url = f"{bridge.rstrip('/')}/v1/sandbox"
+    try:
+        return f"{url}/{_request('POST', url).json()['id']}"
+    except (ValueError, KeyError, TypeError):
+        raise Unavailable(f"{url} is no sandbox bridge. Check its address.") from None
 
 
 class _Command:

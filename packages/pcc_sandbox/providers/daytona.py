@@ -26,6 +26,7 @@ _NO_KEY = "DAYTONA_API_KEY is not set. Export a key from daytona.io."
 _NO_SDK = "Daytona's SDK is not installed. Install pcc with its extra, as parallel-cc[daytona]."
 _TIME_TO_SET_UP = 300
 """Also how long a sandbox lasts whose creation we never heard the end of."""
+_LABEL = "pcc.box"
 _PIECE = 512 << 10
 _STREAMS = {"stdout": provider.STDOUT, "stderr": provider.STDERR}
 _STATES: dict[str, State] = {
@@ -35,22 +36,31 @@ _STATES: dict[str, State] = {
 
 
 class Daytona:
+    def __init__(self) -> None:
+        self._ends: dict[str, float] = {}
+
     def offer(self, config: Config, network: bool) -> Offer:
         if lack := _lack():
             raise Unavailable(lack)
         return Offer("vm", "open" if network else "none", config.get(settings.DAYTONA_RATE))
+
+    def foresee(self, config: Config, box_id: str) -> Place:
+        return Place({"box": box_id}, "", "")
 
     def create(self, config: Config, wish: Wish) -> Place:
         sandbox = _create(config.get(settings.DAYTONA_IMAGE), wish)
         place = Place({"sandbox": sandbox.id}, guest.WORKDIR, guest.HOME)
         try:
             _set_up(sandbox)
-            _end_at(sandbox, time.time() + wish.lifetime)
+            self._ends[sandbox.id] = _end_at(sandbox, time.time() + wish.lifetime)
         except BaseException:
             with suppress(PccError):
                 self.remove(place)
             raise
         return place
+
+    def ends_at(self, place: Place) -> float:
+        return self._ends[place.handle["sandbox"]]
 
     @retried
     def state(self, place: Place) -> State:
@@ -78,8 +88,7 @@ class Daytona:
         return Metrics(cpu, now.memory_usage_bytes, now.disk_usage_bytes)
 
     def extend(self, place: Place, expires_at: float) -> float:
-        _end_at(_sandbox(place.handle["sandbox"]), expires_at)
-        return expires_at
+        return _end_at(_sandbox(place.handle["sandbox"]), expires_at)
 
     @retried
     def pause(self, place: Place) -> None:
@@ -94,7 +103,7 @@ class Daytona:
         with _sdk("resume the box"):
             sandbox = done(_client().get(place.handle["sandbox"]))
             done(sandbox.start() if sandbox.state == "stopped" else sandbox.resume())
-        _end_at(sandbox, expires_at)
+        self._ends[sandbox.id] = _end_at(sandbox, expires_at)
 
     def stop(self, place: Place) -> None:
         self.pause(place)
@@ -104,15 +113,27 @@ class Daytona:
         with _sdk("delete the box") as client:
             from daytona import DaytonaNotFoundError
 
+            name = place.handle.get("sandbox") or _labelled(client, place.handle["box"])
             with suppress(DaytonaNotFoundError):
-                done(client.delete(place.handle["sandbox"]))
+                if name:
+                    done(client.delete(name))
+
+
+def _labelled(client: "AsyncDaytonaV2Client", box_id: str) -> str | None:
+    """The search lags, and may be switched off. What it misses ends after `_TIME_TO_SET_UP`."""
+    from daytona.v2 import SearchNotConfiguredError
+
+    with suppress(SearchNotConfiguredError):
+        found = done(client.search(labels={_LABEL: box_id})).items
+        return next((one.id for one in found if (one.labels or {}).get(_LABEL) == box_id), None)
+    return None
 
 
 @retried
 def _create(image: str | None, wish: Wish) -> "AsyncSandbox":
     options: dict[str, Any] = {
         "idempotency_key": wish.id,
-        "labels": {"pcc.box": wish.id},
+        "labels": {_LABEL: wish.id},
         # Left alone, Daytona pauses a sandbox after five minutes, however busy it is.
         "lifecycle_policy": {"timeout_seconds": _TIME_TO_SET_UP, "on_timeout": "delete"},
         **({} if wish.network else {"network_policy": {"block_all": True}}),
@@ -134,15 +155,17 @@ def _set_up(sandbox: "AsyncSandbox") -> None:
         events = list(each(process.stream_logs()))
     if not any(event.type == "state" and event.result.exit_code == 0 for event in events):
         said = "".join(event.frame.data for event in events if event.type == "log").strip()
-        raise Unavailable(f"the image cannot be set up ({said[-200:]}). {guest.NEEDS}")
+        raise guest.unfit(said)
 
 
 @retried
-def _end_at(sandbox: "AsyncSandbox", moment: float) -> None:
+def _end_at(sandbox: "AsyncSandbox", moment: float) -> float:
+    """Returns when it will end: a plan or an organization may cap the time."""
     seconds = max(math.ceil(moment - time.time()), 1)
     with _sdk("set the box's lifetime"):
         update = sandbox.update_lifecycle_policy
-        done(update(timeout_seconds=seconds, on_timeout="delete", idle_expiry_seconds=-1))
+        policy = done(update(timeout_seconds=seconds, on_timeout="delete", idle_expiry_seconds=-1))
+    return moment - max(seconds - (policy.timeout_seconds or seconds), 0)
 
 
 class _Command:

@@ -5,6 +5,7 @@ import math
 import os
 import re
 import socket
+import struct
 import tarfile
 import time
 import zlib
@@ -31,6 +32,8 @@ _KEEPER = """
       sleep $((left < 5 ? left : 5))
     done
 """
+_FRAME = struct.Struct("!BxxxI")
+"""The stream and the length."""
 _SET_UP = f"""
     mkdir -p {WORKDIR} {HOME} && chmod 700 {HOME} 2>/dev/null
     grep -qs '^[^:]*:[^:]*:1000:' /etc/passwd || echo box:x:{USER}::{HOME}:/bin/sh >>/etc/passwd
@@ -73,11 +76,8 @@ class Docker:
                 self.resume(place, time.time() + max(wish.lifetime, 60))
                 place = place._replace(handle=handle | {"user": _set_up(api, place)})
                 self.extend(place, time.time() + wish.lifetime)
-            except BaseException as error:
-                self.remove(place)
-                if isinstance(error, PccError):
-                    raise Unavailable(str(error)) from error
-                raise
+            except PccError as error:
+                raise Unavailable(str(error)) from error
         return place
 
     def state(self, place: Place) -> State:
@@ -96,7 +96,8 @@ class Docker:
     def metrics(self, place: Place) -> Metrics:
         # A rootless engine without cgroups has no figures to give.
         with suppress(PccError, KeyError), _container(place, "measure the box") as (api, name):
-            disk = api.containers(size=True, filters={"name": name})[0].get("SizeRw")
+            listed = api.containers(size=True, filters={"name": name})
+            disk = listed[0].get("SizeRw") if listed else None
             with suppress(PccError, KeyError, ZeroDivisionError), _failures("measure the box"):
                 stats = api.stats(name, stream=False)
                 now, before = stats["cpu_stats"], stats["precpu_stats"]
@@ -158,13 +159,15 @@ class _Exec:
         self._socket.sendall(data)
 
     def end_input(self) -> None:
-        self._socket.shutdown(socket.SHUT_WR)
+        # Past TLS, whose own `shutdown` would stop decrypting what is still to come.
+        socket.socket.shutdown(self._socket, socket.SHUT_WR)
 
     def read(self) -> Iterator[tuple[int, bytes]]:
-        from docker.utils.socket import frames_iter
-
-        with suppress(ConnectionResetError):
-            yield from frames_iter(self._socket, tty=False)
+        # The SDK's reader polls the socket, and so waits for bytes that TLS has already taken in.
+        with suppress(ConnectionResetError), self._socket.makefile("rb") as stream:
+            while len(header := stream.read(_FRAME.size)) == _FRAME.size:
+                number, size = _FRAME.unpack(header)
+                yield number, stream.read(size)
 
     def status(self) -> int | None:
         # The engine closes the stream first, and notes the status a moment later.
@@ -224,16 +227,33 @@ def _image(api: Any, name: str | None) -> str:
 
 
 def _host() -> str:
+    if host := os.environ.get("DOCKER_HOST"):
+        return host
+    if not (context := _context()):
+        raise Unavailable("Docker's current context does not exist. See `docker context ls`.")
+    return str(context.Host)
+
+
+def _context() -> Any:
     from docker.context import ContextAPI
 
-    return os.environ.get("DOCKER_HOST") or str(ContextAPI.get_current_context().Host)
+    return ContextAPI.get_context(os.environ.get("DOCKER_CONTEXT"))
 
 
 @cache
 def _api(host: str) -> Any:
     import docker
 
-    return docker.from_env(environment={**os.environ, "DOCKER_HOST": host}).api
+    context = None if os.environ.get("DOCKER_HOST") else _context()
+    if context and context.Host == host and context.TLSConfig:
+        return docker.APIClient(host, version="auto", tls=context.TLSConfig)
+    environment, version = {**os.environ, "DOCKER_HOST": host}, "auto"
+    if host.startswith("unix:"):
+        # `auto` asks /version, for which podman runs the package manager: half a second a call.
+        with docker.APIClient(host, version=docker.constants.DEFAULT_DOCKER_API_VERSION) as asker:
+            answer = asker.get(f"{asker.base_url}/_ping", timeout=asker.timeout)
+            version = answer.headers.get("API-Version", version)
+    return docker.from_env(environment=environment, version=version).api
 
 
 @contextmanager

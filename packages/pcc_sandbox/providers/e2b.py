@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
+from pcc_common import log
 from pcc_common.config import Config
 from pcc_common.errors import PccError
 from pcc_common.settings import sandbox as settings
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 WORKDIR, USER = "/work", "user"
 _SH = ["/bin/sh", "-c"]
+_LABEL = "pcc.box"
 _TIME_TO_SET_UP = 60
 _NO_KEY = "E2B_API_KEY is not set. Export a key from e2b.dev."
 
@@ -35,19 +37,18 @@ class E2B:
             raise Unavailable(_NO_KEY)
         return Offer("vm", "open" if network else "none", config.get(settings.E2B_RATE))
 
+    def foresee(self, config: Config, box_id: str) -> Place:
+        return Place({"box": box_id}, "", "")
+
     def create(self, config: Config, wish: Wish) -> Place:
         sandbox = _create(config.get(settings.E2B_TEMPLATE), wish)
         with _sdk("set the sandbox up", Unavailable):
-            try:
-                said = sandbox.commands.run('id -u; echo "$HOME"', user=USER, shell=_SH).stdout
-                uid, home = said.splitlines()
-                set_up = f"mkdir -p {WORKDIR} && chown {int(uid)} {WORKDIR}"
-                sandbox.commands.run(set_up, user="root", shell=_SH)
-                if wish.lifetime < _TIME_TO_SET_UP:
-                    sandbox.set_timeout(math.ceil(wish.lifetime))
-            except BaseException:
-                sandbox.kill()
-                raise
+            said = sandbox.commands.run('id -u; echo "$HOME"', user=USER, shell=_SH).stdout
+            uid, home = said.splitlines()
+            set_up = f"mkdir -p {WORKDIR} && chown {int(uid)} {WORKDIR}"
+            sandbox.commands.run(set_up, user="root", shell=_SH)
+            if wish.lifetime < _TIME_TO_SET_UP:
+                sandbox.set_timeout(math.ceil(wish.lifetime))
         return Place({"sandbox": sandbox.sandbox_id}, WORKDIR, home)
 
     @retried
@@ -66,7 +67,7 @@ class E2B:
         name = place.handle["sandbox"]
         with _sdk("run a command in the box") as sdk:
             if name not in self._connected:
-                # Connecting sets the lifetime anew, to five minutes at least unless told.
+                # Connecting lengthens the lifetime to five minutes, unless told otherwise.
                 left = sdk.get_info(name).end_at.timestamp() - time.time()
                 self._connected[name] = sdk.connect(name, timeout=max(int(left), 1))
             return _Command(self._connected[name])
@@ -92,8 +93,15 @@ class E2B:
 
     @retried
     def resume(self, place: Place, expires_at: float) -> None:
+        from e2b.exceptions import GuestUnresponsiveException
+
+        name, seconds = place.handle["sandbox"], _seconds_until(expires_at)
         with _sdk("resume the box") as sdk:
-            sdk.connect(place.handle["sandbox"], timeout=_seconds_until(expires_at))
+            try:
+                sdk.connect(name, timeout=seconds)
+            except GuestUnresponsiveException:
+                log.say("the box hung as it was paused, so it starts again with only its files.")
+                sdk.connect(name, timeout=seconds, on_resume="reboot")
 
     def stop(self, place: Place) -> None:
         self.pause(place)
@@ -101,7 +109,19 @@ class E2B:
     @retried
     def remove(self, place: Place) -> None:
         with _sdk("kill the box") as sdk:
-            sdk.kill(place.handle["sandbox"])
+            if name := place.handle.get("sandbox") or _labelled(sdk, place.handle["box"]):
+                sdk.kill(name)
+
+
+def _labelled(sdk: type["Sandbox"], box_id: str) -> str | None:
+    from e2b import SandboxQuery
+
+    pages = sdk.list(SandboxQuery(metadata={_LABEL: box_id}))
+    while pages.has_next:
+        for found in pages.next_items():
+            if found.metadata.get(_LABEL) == box_id:
+                return found.sandbox_id
+    return None
 
 
 @retried
@@ -110,7 +130,7 @@ def _create(template: str, wish: Wish) -> "Sandbox":
         return sdk.create(
             template,
             timeout=max(math.ceil(wish.lifetime), _TIME_TO_SET_UP),
-            metadata={"pcc.box": wish.id},
+            metadata={_LABEL: wish.id},
             envs={"PCC_BOX": wish.id},
             allow_internet_access=wish.network,
             idempotency_key=wish.id,

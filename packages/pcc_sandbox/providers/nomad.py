@@ -30,25 +30,23 @@ class Nomad:
             return Offer(isolation, "allow_list")
         return Offer(isolation, "open" if network else "none")
 
+    def foresee(self, config: Config, box_id: str) -> Place:
+        return Place(_where(config) | {"job": jobs.name(box_id)}, "", "")
+
     def create(self, config: Config, wish: Wish) -> Place:
-        handle = _where(config) | {"job": jobs.name(wish.id)}
+        handle = self.foresee(config, wish.id).handle
         try:
-            try:
-                handle["allocation"] = jobs.submit(Cluster(handle), config, wish)
-            except jobs.Displaced:
-                _purge(handle)
-                handle["allocation"] = jobs.submit(Cluster(handle), config, wish)
-            if config.get(settings.NOMAD_IMAGE):
-                if (said := _report(handle, "said")) != "ready":
-                    raise Unavailable(f"the image cannot be set up ({said[-200:]}). {guest.NEEDS}")
-                return Place(handle, guest.WORKDIR, guest.HOME)
-            made = value_of(json.loads(_report(handle, "box.json")))
-            handle |= made["handle"] | {"command": config.get(settings.NOMAD_COMMAND)}
-            return Place(handle, made["workdir"], made["home"])
-        except BaseException:
-            with suppress(PccError):
-                _purge(handle)
-            raise
+            handle["allocation"] = jobs.submit(Cluster(handle), config, wish)
+        except jobs.Displaced:
+            _purge(handle)
+            handle["allocation"] = jobs.submit(Cluster(handle), config, wish)
+        if config.get(settings.NOMAD_IMAGE):
+            if (said := _report(handle, "said")) != "ready":
+                raise guest.unfit(said)
+            return Place(handle, guest.WORKDIR, guest.HOME)
+        made = value_of(json.loads(_report(handle, "box.json")))
+        handle |= made["handle"] | {"command": config.get(settings.NOMAD_COMMAND)}
+        return Place(handle, made["workdir"], made["home"])
 
     def state(self, place: Place) -> State:
         try:

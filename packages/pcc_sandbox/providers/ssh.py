@@ -1,33 +1,20 @@
 """Native boxes on another machine, reached with the user's own ssh."""
 
-import io
 import json
 import os
 import re
-import select
 import subprocess
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 from pcc_common import log, places
 from pcc_common.config import Config
-from pcc_common.errors import PccError
 from pcc_common.settings import sandbox as settings
-from pcc_sandbox.provider import (
-    STDERR,
-    STDOUT,
-    Channel,
-    Metrics,
-    Offer,
-    Place,
-    Provider,
-    State,
-    Unavailable,
-    Wish,
-)
+from pcc_sandbox.pipes import Pipes
+from pcc_sandbox.provider import Channel, Metrics, Offer, Place, Provider, State, Unavailable, Wish
 from pcc_sandbox.remote.client import Call, Silence
 from pcc_sandbox.retries import Passing, retried
 
@@ -44,14 +31,12 @@ class Ssh:
         said = _ask(_route(config), "offer", network=network)
         return Offer(said["isolation"], said["network"])
 
+    def foresee(self, config: Config, box_id: str) -> Place:
+        return Place(_route(config) | {"box": box_id}, "", "")
+
     def create(self, config: Config, wish: Wish) -> Place:
         route = _route(config)
-        try:
-            said = _ask(route, "create", wish=wish._asdict())
-        except BaseException:
-            with suppress(PccError):
-                Call(_Process(route), "discard", id=wish.id).result()
-            raise
+        said = _ask(route, "create", wish=wish._asdict())
         kept_in = f"{route['host']}:{said['kept_in']}"
         return Place(route | said["handle"], said["workdir"], said["home"], kept_in)
 
@@ -81,7 +66,11 @@ class Ssh:
         _about(place, "stop")
 
     def remove(self, place: Place) -> None:
-        _about(place, "remove")
+        if "folder" in place.handle:
+            _about(place, "remove")
+        else:
+            with _failures(place.handle["host"]):
+                Call(_Process(place.handle), "discard", id=place.handle["box"]).result()
 
 
 def _route(config: Config) -> dict[str, str]:
@@ -113,7 +102,7 @@ def _failures(host: str) -> Iterator[None]:
         ) from None
 
 
-class _Process:
+class _Process(Pipes):
     def __init__(self, route: dict[str, str]) -> None:
         argv = [
             *("ssh", "-T", *(f"-o{option}" for option in _FIRM), *json.loads(route["options"])),
@@ -129,32 +118,13 @@ class _Process:
             )
         except FileNotFoundError:
             raise Unavailable("ssh is not installed. Install OpenSSH's client.") from None
-        assert isinstance(self._ssh.stdin, io.FileIO) and self._ssh.stdout and self._ssh.stderr
-        self._input, self._out, self._err = self._ssh.stdin, self._ssh.stdout, self._ssh.stderr
+        assert self._ssh.stdin and self._ssh.stdout and self._ssh.stderr
+        with self._ssh.stdin as stdin, self._ssh.stdout as out, self._ssh.stderr as err:
+            super().__init__(*(os.dup(stream.fileno()) for stream in (stdin, out, err)))
 
-    def write(self, data: bytes) -> None:
-        rest = memoryview(data)
-        while rest:
-            try:
-                rest = rest[self._input.write(rest) :]
-            except ValueError:
-                raise BrokenPipeError from None
-
-    def end_input(self) -> None:
-        self._input.close()
-
-    def read(self) -> Iterator[tuple[int, bytes]]:
-        streams = {self._out: STDOUT, self._err: STDERR}
-        while streams:
-            # The shared connection, once started, may keep stderr open for as long as it lasts.
-            is_over = self._ssh.poll() is not None
-            if not (ready := select.select([*streams], [], [], 0.25)[0]) and is_over:
-                return
-            for pipe in ready:
-                if data := pipe.read(1 << 20):
-                    yield streams[pipe], data
-                else:
-                    del streams[pipe]
+    def has_exited(self) -> bool:
+        """The shared connection, once started, may keep stderr open for as long as it lasts."""
+        return self._ssh.poll() is not None
 
     def status(self) -> int | None:
         return self._ssh.wait()
@@ -162,8 +132,7 @@ class _Process:
     def close(self) -> None:
         self._ssh.terminate()
         self._ssh.wait()
-        for pipe in (self._input, self._out, self._err):
-            pipe.close()
+        super().close()
 
 
 def _sharing(route: dict[str, str]) -> tuple[str, ...]:
