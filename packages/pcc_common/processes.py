@@ -65,7 +65,10 @@ def _started_by_psutil(pid: int) -> str | None:
 
     try:
         process = psutil.Process(pid)
-        return None if process.status() == psutil.STATUS_ZOMBIE else str(process.create_time())
+        if process.status() == psutil.STATUS_ZOMBIE:
+            return None
+        # On macOS `create_time` moves once the clock has been set. What psutil compares does not.
+        return str(getattr(process, "_ident", (pid, None))[1] or process.create_time())
     except psutil.NoSuchProcess:
         return None
     except psutil.AccessDenied as error:

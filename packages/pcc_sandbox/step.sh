@@ -9,6 +9,10 @@ apart() {
 }
 setsid=$(command -v setsid)
 
+# Where a detached step's secrets are kept, for masking its output. macOS has no folder in memory.
+vault=/dev/shm
+[ -w "$vault" ] || vault=${TMPDIR:-/tmp}
+
 # run COMMAND...: with $cwd, $timeout and the function `variables`.
 run() {
   [ -d "${step%/*}" ] || mkdir -p "${step%/*}"
@@ -51,7 +55,7 @@ detach() {
 }
 
 behind() {
-  [ -z "$secrets" ] || (umask 77 && printf '%s' "$secrets" >"/dev/shm/$mark")
+  [ -z "$secrets" ] || (umask 77 && printf '%s' "$secrets" >"$vault/$mark")
   true >"$step.out" 2>"$step.err" && echo $$ >"$step.runner" && echo begun || exit
   exec <"$step.in" >>"$step.out" 2>>"$step.err"
   rm -f "$step.in"
@@ -109,7 +113,7 @@ report() {
   fi
   read -r ended <"$step.status" && outcome=$ended
   echo "$outcome"
-  [ ! -f "/dev/shm/$mark" ] || head -c "$3" "/dev/shm/$mark"
+  [ ! -f "$vault/$mark" ] || head -c "$3" "$vault/$mark"
   echo
   [ ! -f "$step.out" ] || tail -c "+$(($1 + 1))" "$step.out" | head -c "$3"
   [ ! -f "$step.err" ] || tail -c "+$(($2 + 1))" "$step.err" | head -c "$3" >&3

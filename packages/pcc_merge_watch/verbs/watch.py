@@ -1,12 +1,8 @@
-import os
-import select
-import stat
-import sys
 from collections.abc import Iterator
 
 import click
 
-from pcc_common import clock, log
+from pcc_common import clock, log, output
 from pcc_common.caller import Caller
 from pcc_common.cli import DURATION, Answer, for_person, verb
 from pcc_common.errors import PccError, UsageError
@@ -33,15 +29,8 @@ def watch(caller: Caller, interval: float | None, everywhere: bool, offline: boo
     def found() -> Iterator[Record | PccError]:
         while True:
             yield from polling.poll_all(caller, everywhere=everywhere, offline=offline)
-            if _reader_leaves_within(pause):
+            # Else `watch | head -1` would not end until a second merge came.
+            if output.reader_has_gone(within=pause):
                 return
 
     return Answer(found(), view="stream")
-
-
-def _reader_leaves_within(seconds: float) -> bool:
-    """Else `watch | head -1` would not end until a second merge came."""
-    stdout = select.poll()
-    if stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode):
-        stdout.register(sys.stdout, 0)
-    return bool(stdout.poll(seconds * 1000))

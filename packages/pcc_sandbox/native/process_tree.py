@@ -62,7 +62,8 @@ def end(folder: str) -> None:
     if sys.platform != "linux":
         send(folder, signal.SIGKILL)
     if leader := keeper(folder):
-        with suppress(ProcessLookupError):
+        # macOS refuses to signal a group that has only zombies left.
+        with suppress(ProcessLookupError, PermissionError):
             os.killpg(leader, signal.SIGKILL)
     deadline = time.monotonic() + 30
     while pipes.ring(folder):
