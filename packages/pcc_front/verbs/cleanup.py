@@ -1,5 +1,3 @@
-import importlib.util
-import os
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -14,7 +12,7 @@ from pcc_common.errors import PccError
 from pcc_common.output import Record
 from pcc_front.routes import sibling
 
-_OTHERS = ("claim", "merge_watch", "merge", "task", "sandbox", "sync", "review")
+_OTHERS = ("claim", "task", "sandbox", "review")
 _SAID_ALREADY = ("no_repository", "store")
 
 
@@ -42,7 +40,7 @@ def cleanup(
 
 
 def _of_the_others(directory: str, flags: list[str], purge: bool) -> Iterator[Record | PccError]:
-    for tool in filter(_has_cleanup, _OTHERS):
+    for tool in _OTHERS:
         own = ["--purge"] if purge and tool == "task" else []
         reply = sibling(tool).ask("cleanup", *flags, *own, directory=directory)
         for note in reply.notes:
@@ -50,9 +48,3 @@ def _of_the_others(directory: str, flags: list[str], purge: bool) -> Iterator[Re
         yield from reply.records
         if reply.error and reply.error.code not in _SAID_ALREADY:
             yield reply.error
-
-
-def _has_cleanup(tool: str) -> bool:
-    spec = importlib.util.find_spec(f"pcc_{tool}")
-    folders = (spec and spec.submodule_search_locations) or []
-    return any(os.path.exists(os.path.join(folder, "verbs", "cleanup.py")) for folder in folders)
