@@ -15,6 +15,7 @@ from pcc_common.errors import UsageError
 LONGEST_LINE = 64 << 20
 """Far beyond any record. It stops a file that has no lines from filling the memory."""
 _JSON_LIST = r'\[\s*(\]?\Z|\{\s*"|"[^"]*"\s*[,\]])'
+_COLOUR = r"\x1b\[[0-9;]*[mK]"
 _C_QUOTED = r'"(?:[^"\\]|\\[abtnvfr"\\]|\\(?!000)[0-3][0-7]{2})*+"'
 
 
@@ -123,7 +124,7 @@ def _lines() -> Iterator[str]:
                 )
             if len(line := line.removesuffix("\n")) > LONGEST_LINE:
                 raise _too_long()
-            yield line.lstrip("\ufeff")
+            yield re.sub(_COLOUR, "", line) if "\x1b" in line else line.lstrip("\ufeff")
     except UnicodeDecodeError:
         raise UsageError(f"stdin is not whole {encoding.upper()} text. Save it as UTF-8.") from None
     finally:

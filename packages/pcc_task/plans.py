@@ -88,7 +88,8 @@ def read(path: str) -> str:
 def title_of(text: str) -> str:
     body = re.sub(r"\A---\r?\n.*?\n---\r?\n", "", text, count=1, flags=re.DOTALL)
     lines = (line.strip().lstrip("#").strip() for line in (body.strip() or text).splitlines())
-    title = log.printable(next(filter(None, lines), "Task"))
+    # A no-break space would be spelled out in a commit's subject.
+    title = log.printable(re.sub(r"[^\S ]", " ", next(filter(None, lines), "Task")))
     return title if len(title) <= 72 else title[:71].rstrip() + "…"
 
 
