@@ -48,10 +48,12 @@ class Quarantine:
     def receive(self, stream: IO[bytes]) -> dict[str, str]:
         """Take in what collect.sh printed, unbuffered. Returns the commit of each name."""
         tips: dict[str, str] = {}
-        while (line := stream.readline(1024)) != b"\n":
+        for count, line in enumerate(iter(lambda: stream.readline(1024), b"\n")):
             found = re.fullmatch(rb"([0-9a-f]{40}|[0-9a-f]{64}) (.+)\n", line)
-            if not found or len(tips) > _TIPS_LIMIT:
+            if not found:
                 raise PccError("what the box sent is not a result.")
+            if count > _TIPS_LIMIT:
+                raise PccError(f"the box has work in more than {_TIPS_LIMIT:,} places.")
             tips.setdefault(found[2].decode(errors="replace"), found[1].decode())
         # --strict would also want the files that did not change, and those stayed in the box.
         checks = ("--fsck-objects", f"--max-input-size={_PACK_LIMIT}")
