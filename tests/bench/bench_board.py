@@ -11,8 +11,9 @@ from support import merging, world
 
 COUNT = 50
 LIVE = 10
-ROUNDS = 5
-IDLE_SECONDS = 60
+ROUNDS = 3
+IDLE_SECONDS = 40
+"""Two turns of the page's long poll."""
 WAIT_FOR = """(selector) => new Promise((found) => {
   const look = () => document.querySelector(selector) && found();
   new MutationObserver(look).observe(document, { subtree: true, childList: true });
@@ -25,9 +26,9 @@ def cpu_seconds(process):
     return sum(process.cpu_times()[:4])
 
 
-def until_quiet(process):
+def until_quiet(process, seconds=1.5):
     quiet_since = time.monotonic()
-    while time.monotonic() - quiet_since < 3:
+    while time.monotonic() - quiet_since < seconds:
         if process.children():
             quiet_since = time.monotonic()
         time.sleep(0.05)
@@ -117,8 +118,8 @@ def in_browser(page, repo, paths):
         yield median("board: a commit shows", commit, 2)
         yield median(f"board: the target moves under all {COUNT}", landing, 2)
 
-        time.sleep(30)  # For the radar's last turn.
-        until_quiet(server)
+        # The radar's last turn comes after a pause of ten times the one before.
+        until_quiet(server, 12)
         tabs = [p for p in psutil.Process().children(recursive=True) if "chrom" in p.name()]
 
         def spent():

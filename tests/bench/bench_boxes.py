@@ -9,7 +9,7 @@ SIZE = 200 << 20
 def measure(scratch):
     for kind, target in (("bubblewrap", 5), ("srt", 15)):
         with boxes.provider(kind, scratch):
-            yield pairs.ratio(f"create and kill, {kind}", _whole_life, target=target, rounds=9)
+            yield pairs.ratio(f"create and kill, {kind}", _whole_life, target=target, rounds=5)
     with boxes.provider("bubblewrap", scratch):
         run = ["pcc-sandbox", "exec", "--no-log", boxes.create()["id"], "--"]
         yield pairs.ratio("exec true", lambda: pairs.timed([*run, "true"]), target=2)
@@ -19,7 +19,7 @@ def measure(scratch):
             lambda: _through(["cat"]),
             "x a bare pipe",
             target=5,
-            rounds=5,
+            rounds=3,
         )
 
 

@@ -12,7 +12,7 @@ COUNT, SLOTS = 50, 4
 
 def measure(scratch):
     repo = world.make_repo(scratch / "repo", pairs.source_tree(100))
-    with nomad.cluster(clients=2, slots=SLOTS, heartbeat=20) as cluster:
+    with nomad.cluster(clients=2, slots=SLOTS, heartbeat=10) as cluster:
         os.environ.update(cluster.environment(), SANDBOX_PROVIDER="nomad")
         began, held = time.perf_counter(), range(COUNT // 2 - SLOTS, COUNT // 2 + SLOTS)
         outcome = fleet.run(cluster, repo, count=COUNT, at_once=len(held), held=held)

@@ -2,7 +2,7 @@
 
 import time
 
-from bench.pairs import Figure, ratio, source_tree, timed
+from bench.pairs import Figure, ratio, scratch_folder, source_tree, timed
 from support import merging, world
 
 FILES = source_tree(5000)
@@ -33,8 +33,12 @@ def pairs_merged(repo):
     return done.stderr.count(" merge-tree ")
 
 
-def measure(scratch):
-    repo = world.make_repo(scratch / "repo", FILES)
+def measure(_scratch):
+    with scratch_folder(in_memory=True) as folder:
+        yield from figures(world.make_repo(folder / "repo", FILES))
+
+
+def figures(repo):
     paths = []
 
     def radar():
@@ -46,6 +50,6 @@ def measure(scratch):
     for count in (10, 50):
         paths += add_dirty_workspaces(repo, range(len(paths), count))
         what = f"radar, {count} dirty worktrees"
-        yield ratio(what, radar, statuses, f"x {count} git status", target=5, rounds=7)
+        yield ratio(what, radar, statuses, f"x {count} git status", target=5, rounds=5)
         possible = f"of {count * (count - 1) // 2} pairs"
         yield Figure(what, pairs_merged(repo), "trial merges", CONFLICTS, possible)

@@ -5,6 +5,7 @@
 
 A mirror is a git directory at MIRRORS/OWNER+NAME/repo. A manifest has a JSON line for each
 conflicted file: repo, path, and the blob ids base, ours, theirs and resolved.
+`just bench` scores one if BENCH_MIRRORS and BENCH_CONFLICTS name the two, by absolute paths.
 """
 
 import json
@@ -40,7 +41,32 @@ def measure(scratch):
                 (scratch / side).write_text(head + "".join(map(function.format, names)))
             return pairs.timed(["pcc-merge", "file", *SIDES, "--path", f"app.{suffix}"])
 
-        yield pairs.ratio(f"file, two conflicts in 6 KB of .{suffix}", run, target=2.5)
+        yield pairs.ratio(f"file, two conflicts in 6 KB of .{suffix}", run, target=2.5, rounds=11)
+    yield from on_real_conflicts(scratch, os.getenv("BENCH_MIRRORS"), os.getenv("BENCH_CONFLICTS"))
+
+
+def on_real_conflicts(scratch, mirrors, manifest):
+    from bench import pairs
+
+    shares = {"cases": ("% of all", 25), "resolved": ("% of those resolved", 62)}
+    total = tally(mirrors, manifest, defaultdict(Counter)) if mirrors and manifest else None
+    for among, (unit, target) in shares.items():
+        value = 100 * total["matched"] / total[among] if total else None
+        detail = f"of {total[among]}" if total else "set BENCH_MIRRORS and BENCH_CONFLICTS"
+        what = "real conflicts merged as people did"
+        yield pairs.Figure(what, value, unit, target, detail, is_least=True)
+    if not total:
+        return
+    cases = cases_of(manifest)
+    sample = iter(cases[:: max(len(cases) // 42, 1)])
+
+    def run():
+        case = next(sample)
+        for side, text in zip(SIDES, texts_of(mirrors, case), strict=False):
+            (scratch / side).write_bytes(text)
+        return pairs.timed(["pcc-merge", "file", *SIDES, "--path", case["path"]], status=(0, 1))
+
+    yield pairs.ratio("file, real conflicts", run, target=2.5, rounds=min(len(cases), 42) - 1)
 
 
 def git(mirrors, repo, *args, env=None):
@@ -89,23 +115,33 @@ def lines(text):
     return sorted(line.rstrip() for line in text.splitlines() if line.strip())
 
 
+def cases_of(manifest):
+    return [json.loads(line) for line in Path(manifest).read_text().splitlines()]
+
+
+def texts_of(mirrors, case):
+    blobs = (case[side] for side in (*SIDES, "resolved"))
+    return [git(mirrors, case["repo"], "cat-file", "blob", blob) for blob in blobs]
+
+
+def tally(mirrors, manifest, by_strategy):
+    total = Counter()
+    for case in cases_of(manifest):
+        *texts, committed = texts_of(mirrors, case)
+        result = merge(*texts, case["path"])
+        total["cases"] += bool(result.conflicts)
+        if result.conflicts and result.resolved:
+            outcome = Counter(resolved=1, matched=lines(result.content) == lines(committed))
+            total += outcome
+            for strategy in {conflict.strategy for conflict in result.conflicts}:
+                by_strategy[strategy] += outcome
+    return total
+
+
 def score(mirrors, *manifests):
     by_strategy = defaultdict(Counter)
     for manifest in manifests:
-        total = Counter()
-        for case in map(json.loads, Path(manifest).read_text().splitlines()):
-            *texts, committed = (
-                git(mirrors, case["repo"], "cat-file", "blob", case[side])
-                for side in (*SIDES, "resolved")
-            )
-            result = merge(*texts, case["path"])
-            total["cases"] += bool(result.conflicts)
-            if result.conflicts and result.resolved:
-                outcome = Counter(resolved=1, matched=lines(result.content) == lines(committed))
-                total += outcome
-                for strategy in {conflict.strategy for conflict in result.conflicts}:
-                    by_strategy[strategy] += outcome
-        print(manifest, dict(total))
+        print(manifest, dict(tally(mirrors, manifest, by_strategy)))
     for strategy in EXPLANATIONS:
         counts = by_strategy[strategy]
         print(f"Strategy.{strategy.name}: ({counts['matched']}, {counts['resolved']}),")

@@ -56,9 +56,9 @@ def measure(scratch):
         floor_and_worktree_add,
         unit,
         target=1.3,
-        rounds=11,
+        rounds=7,
     )
-    yield ratio("the same with a spare", with_a_spare, target=2.5, rounds=11)
+    yield ratio("the same with a spare", with_a_spare, target=2.5, rounds=7)
     waiting, _ = launched()
     resident = psutil.Process(waiting.pid).memory_info().rss / 1e6
     yield Figure("the wrapper while it waits", resident, "MB", 40)

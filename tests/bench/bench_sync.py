@@ -5,11 +5,9 @@ import json
 import os
 import random
 import shlex
-import subprocess
-import sys
 import time
 
-from bench.pairs import Figure, ratio, timed
+from bench.pairs import Figure, cost, ratio, timed
 from support import sshd, world
 
 # Like ssh it drops a host name and gives the rest to a shell. It costs next to nothing, so it
@@ -18,10 +16,6 @@ TRANSPORT = """#!/bin/sh
 echo >>"$HOME/calls"
 shift
 exec sh -c "$*"
-"""
-PEAK = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
@@ -101,6 +95,4 @@ def memory(scratch, via):
             file.writelines(block(10**6) for _ in range(250))
     for verb, source, dest in (("push", "big", "big-far"), ("pull", "big-far", "big-back")):
         command = ["pcc-sync", verb, scratch / source, scratch / dest, *via]
-        peak = int(subprocess.check_output([sys.executable, "-c", PEAK, *command]))
-        megabytes = peak * (1 if sys.platform == "darwin" else 1024) / 10**6
-        yield Figure(f"memory to {verb} 500 MB", megabytes, "MB", 150)
+        yield Figure(f"memory to {verb} 500 MB", cost(command).megabytes, "MB", 150)

@@ -23,7 +23,7 @@ def measure(scratch):
         return seconds
 
     what = "a task that does nothing, on 5,000 files"
-    yield pairs.ratio(what, nothing, worktree, "x (floor + worktree add)", target=12, rounds=7)
+    yield pairs.ratio(what, nothing, worktree, "x (floor + worktree add)", target=12, rounds=5)
 
     small = world.make_repo(scratch / "small", pairs.source_tree(100))
 

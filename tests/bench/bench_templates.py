@@ -38,14 +38,8 @@ def _figure(provider, template, *flags):
         world.run("pcc-sandbox", "kill", "b")
         return float(re.search(f"was {expected} in ([0-9.]+)s", done.stderr)[1])
 
-    def first():
-        world.run("pcc-sandbox", "templates", "clear", template)
-        return start("set up")
-
-    rounds = sorted(
-        ((first(), start("restored from the cache")) for _ in range(3)), key=lambda p: p[1] / p[0]
-    )
-    cold, warm = rounds[1]
+    world.run("pcc-sandbox", "templates", "clear", template)
+    cold, warm = start("set up"), start("restored from the cache")
     what, detail = f"second set-up, {template}, {provider}", f"{warm:.1f} s / {cold:.1f} s"
     return pairs.Figure(what, warm / cold, "x the first", 0.5, detail)
 
