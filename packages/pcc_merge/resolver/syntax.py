@@ -28,7 +28,8 @@ class Source:
         self.budget.spend(len(text) // 200)
         # The versions of a file share most of their items, and naming one is slow.
         self.known_names: dict[tuple[str, int, bytes], Names] = like.known_names if like else {}
-        self.tree: tree_sitter.Tree = _parse(text, language, like and like._edited_to(text))
+        old = like._edited_to(text) if like else None
+        self.tree: tree_sitter.Tree = _parse(text, language, old)
 
     @property
     def parses(self) -> bool:
