@@ -26,6 +26,11 @@ def test_prose_in_the_last_column_is_folded_in_place():
     ]
 
 
+def test_one_long_word_sends_only_its_own_cell_below():
+    rows = ["KEY", "VALUE"], ["a", "1h"], ["b", "x" * 28]
+    assert drawn(32, *rows) == ["KEY  VALUE", "a    1h", "b", "    value:", "    " + "x" * 28]
+
+
 def test_columns_that_do_not_fit_go_below_with_their_names_and_a_link_stays_whole():
     link = "http://127.0.0.1:4747/reviews/r-3f9c"
     assert drawn(44, ["ID", "WHAT", "URL"], ["r-3f9c", "Try the login page", link]) == [
