@@ -1,6 +1,8 @@
 """An MCP server of some groups of tools, on any transport."""
 
+import logging
 from collections.abc import Callable, Iterable
+from types import ModuleType
 from typing import Any
 
 import anyio
@@ -20,7 +22,7 @@ PROGRESS_SECONDS = 20.0
 
 
 def build(
-    groups: Iterable[object], call_of: Callable[[Context], Call], instructions: str
+    groups: Iterable[ModuleType], call_of: Callable[[Context], Call], instructions: str
 ) -> Server[Any]:
     found = (value for group in groups for value in vars(group).values())
     tools = {entry.listing.name: entry for entry in found if isinstance(entry, Entry)}
@@ -54,12 +56,22 @@ async def answer(
             await tasks.start(report_progress, context, call)
             result = for_client(context, await entry.answer(call, arguments))
         except Exception as error:
-            known = errors.explain(error)
-            if known.code == "internal":
-                log.fault(f"MCP tool {entry.listing.name}", error)
-            result = types.CallToolResult(content=[entries.text(str(known))], is_error=True)
+            result = failure(entry.listing.name, error)
         tasks.cancel_scope.cancel()
     return result
+
+
+def failure(tool: str, error: Exception) -> types.CallToolResult:
+    known = errors.explain(error)
+    if known.code == "internal":
+        log.fault(f"MCP tool {tool}", error)
+    return types.CallToolResult(content=[entries.text(str(known))], is_error=True)
+
+
+def silence_libraries() -> None:
+    """The SDK and uvicorn log each bad request and broken connection, some with a traceback."""
+    if not log.debugging():
+        logging.disable(logging.CRITICAL)
 
 
 async def report_progress(context: Context, call: Call, task_status: TaskStatus[None]) -> None:

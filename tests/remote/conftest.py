@@ -1,4 +1,4 @@
-"""One server for a whole file of tests, since each takes a second to start."""
+"""One server for a whole file of tests, each of which has accounts of its own."""
 
 import itertools
 import os
@@ -9,11 +9,20 @@ import pytest
 
 from pcc_common import store
 from pcc_mcp.remote import keys
-from support import boxes, remote, world
+from support import boxes, remote, warm, world
 from support.proxy import Proxy
 
-LIMITS = {"PCC_REMOTE_MAX_BOXES": "2", "PCC_REMOTE_MAX_TRANSFER_MIB": "1"}
+LIMITS = {
+    "PCC_REMOTE_MAX_SESSIONS": "10",
+    "PCC_REMOTE_MAX_BOXES": "2",
+    "PCC_REMOTE_MAX_TRANSFER_MIB": "1",
+}
 _numbers = itertools.count()
+
+
+@pytest.fixture(autouse=True)
+def _warm(scratch):
+    os.environ.update(warm.variables())
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +34,7 @@ def front():
 @pytest.fixture(scope="module")
 def _host(tmp_path_factory, front):
     folder = tmp_path_factory.mktemp("host")
-    variables = world.environment(folder) | boxes.native("bubblewrap", folder)
+    variables = world.environment(folder) | boxes.native("bubblewrap", folder) | warm.variables()
     with mock.patch.dict(os.environ, variables, clear=True):
         # Started in a repository, which its callers must not reach.
         options = {"env": LIMITS, "cwd": world.make_repo(folder / "repo"), "port": front.behind}

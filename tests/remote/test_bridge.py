@@ -5,19 +5,25 @@ import os
 import re
 import signal
 import sys
+import tarfile
 from collections import Counter
 from pathlib import Path
 
 import psutil
 import pytest
 
+from pcc_common import presence
 from pcc_common.config import Config
 from pcc_common.errors import UsageError
+from pcc_mcp.bridge import heartbeat
 from pcc_mcp.bridge.endpoint import HOSTED_API, HOSTED_MCP, Endpoint
-from support import boxes, world
+from support import boxes, warm, world
+from support.proxy import Proxy
 
 
-def test_only_what_differs_goes_up_and_only_by_the_adapters_routes(bridge, account, front, repo):
+def test_only_what_differs_goes_up_and_only_by_the_adapters_routes(
+    bridge, account, front, server, repo
+):
     client = bridge(PCC_BRIDGE_KEY=account()[1])
     assert {"sandbox_exec", "sandbox_sync", "sandbox_review", "logs_tail"} <= client.tools()
     box = client.call("sandbox_start")["id"]
@@ -37,17 +43,35 @@ def test_only_what_differs_goes_up_and_only_by_the_adapters_routes(bridge, accou
     assert b".pcc-bridge" not in boxes.sh(box, "ls -A").stdout
 
     known = {"sandbox_exec": {"id", "cmd", "note", "timeoutSec"}, "sandbox_get": {"id", "path"}}
-    for path, headers, body in front.seen:
+    for _, path, headers, body in front.seen:
         assert re.match(r"/mcp$|/v1/boxes/[\w-]+/sync\?dest=|/v1/(downloads|agents)/", path)
         assert ("authorization" in headers) != path.startswith("/v1/downloads/")
         if b'"tools/call"' in body:
             params = json.loads(body)["params"]
             assert params["arguments"].keys() <= known[params["name"]]
-    assert len({it.headers["x-psbx-agent"] for it in front.seen}) == 1
+    [agent] = {it.headers["x-psbx-agent"] for it in front.seen}
+    assert agent != Endpoint.read(server.url, Config(None)).agent
 
     world.write(repo, {"larger": os.urandom(1_500_000)})
     assert "limit of 1 MiB" in client.failure("sandbox_sync", id=box, localPath=".")
     assert "there is no box" in client.failure("sandbox_pull", id="x", path=".", localPath=".")
+
+
+def test_a_sync_restores_and_never_deletes_and_a_pull_has_two_forms(bridge, account, scratch):
+    client, local = bridge(PCC_BRIDGE_KEY=account()[1]), scratch / "plain"
+    world.write(local, {"a": "mine", "site/index.html": "page", "node_modules/x": "", "dist/y": ""})
+    box = {"id": client.call("sandbox_start")["id"]}
+    assert client.call("sandbox_sync", **box, localPath=str(local), dest="app")["files"] == 2
+    boxes.sh(box["id"], "echo theirs > app/a")
+    (local / "site/index.html").unlink()
+    assert client.call("sandbox_sync", **box, localPath=str(local), dest="app")["files"] == 1
+    assert boxes.sh(box["id"], "ls app; cat app/a app/site/*").stdout == b"a\nsite\nminepage"
+
+    client.call("sandbox_pull", **box, path="app/site", localPath="out")
+    assert os.listdir("out") == ["index.html"]
+    client.call("sandbox_pull", **box, path="app/site", localPath="out.tgz", extract=False)
+    with tarfile.open("out.tgz") as archive:
+        assert archive.getnames() == ["site", "site/index.html"]
 
 
 def test_a_call_that_is_cut_off_never_runs_twice(bridge, account, front, server):
@@ -71,11 +95,18 @@ def test_a_call_that_is_cut_off_never_runs_twice(bridge, account, front, server)
     assert client.call("sandbox_exec", id=box, cmd="echo >> ran; wc -l < ran")["stdout"] == "4\n"
 
 
-def test_silence_is_an_error(bridge, account, front):
-    client = bridge(PCC_BRIDGE_KEY=account()[1], PSBX_ADAPTER_SILENCE_MS="2000")
+@pytest.mark.parametrize(
+    ("variable", "value", "said"),
+    [
+        ("PSBX_ADAPTER_SILENCE_MS", "1000", "fell silent"),
+        ("PCC_BRIDGE_TIMEOUT", "0.2", "result in"),
+    ],
+)
+def test_silence_and_the_end_of_the_wait_are_errors(bridge, account, front, variable, value, said):
+    client = bridge(PCC_BRIDGE_KEY=account()[1], **{variable: value})
     world.eventually(lambda: "sandbox_stop" in client.tools())
     front.faults = [(b"sandbox_stop", "mute")]
-    assert "fell silent" in client.failure("sandbox_stop", id="any")
+    assert re.search(f"{said}.*may have run", client.failure("sandbox_stop", id="any"))
 
 
 def test_progress_and_cancellation_pass_through_and_nothing_else_does(bridge, account, front):
@@ -90,6 +121,17 @@ def test_progress_and_cancellation_pass_through_and_nothing_else_does(bridge, ac
     answer = client.wait("id", waiting)["result"]["structuredContent"]
     assert (answer["report"]["text"], answer["callerWaitMaxSec"]) == ("Good", 1800)
 
+    review["arguments"] = {"what": "Try this too"}
+    waiting = client.begin("tools/call", **review)
+    again = re.search(
+        r"r-\w+", client.wait("method", "notifications/progress")["params"]["message"]
+    )
+    client.send(method="notifications/cancelled", params={"requestId": waiting})
+    world.eventually(lambda: front.count(b"notifications/cancelled"))
+    world.eventually(lambda: not any(b"Try this too" in it.body for it in list(front.under_way)))
+    assert client.call("sandbox_review", reviewId=again[0], waitSec=0)["state"] == "open"
+    assert client.heard == [], "progress that nobody asked for, or a reply to a cancelled call"
+
     def states():
         return [step["state"] for step in client.call("sandbox_status", id=box)["steps"]]
 
@@ -101,32 +143,46 @@ def test_progress_and_cancellation_pass_through_and_nothing_else_does(bridge, ac
     world.eventually(lambda: states() == ["stopped"])
 
 
-def test_it_beats_as_the_supervisors_agent_and_leaves_however_it_ends(
-    bridge, account, front, server
-):
+def test_it_beats_from_its_first_call_on_and_leaves_however_it_ends(bridge, account, front, server):
+    key, endings = account()[1], (None, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
     hurried = (
-        "from pcc_mcp.bridge import heartbeat; heartbeat.BEAT_SECONDS = 1;"
+        "from pcc_mcp.bridge import heartbeat; heartbeat.BEAT_SECONDS = 0.3;"
         "from pcc_mcp.__main__ import main; main()"
     )
-    argv, key = (sys.executable, "-c", hurried, "bridge", server.origin), account()[1]
-    endings = (None, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
-    clients = {n: bridge(*argv, PCC_BRIDGE_KEY=key, PCC_AGENT_ID=f"agent{n}") for n in endings}
-    box = clients[None].call("sandbox_start")["id"]
-    world.eventually(lambda: front.count(b"/v1/agents/agentNone/heartbeat") >= 2)
-    for number, client in clients.items():
+    for ends, number in enumerate(endings, 1):
+        program = ("pcc-mcp",) if number else (sys.executable, "-c", hurried)
+        own = {"PCC_BRIDGE_KEY": key, "PCC_AGENT_ID": f"agent{number}"}
+        client = bridge(*program, "bridge", server.origin, **own)
         world.eventually(lambda client=client: "sandbox_exec" in client.tools())
         if number:
             client.process.send_signal(number)
             assert client.process.wait(timeout=60) == 128 + number
         else:
+            assert not front.count(b"/heartbeat")
+            box = client.call("sandbox_start")["id"]
+            world.eventually(lambda: front.count(b"/v1/agents/agentNone/heartbeat") >= 2)
             assert client.close() == 0
         assert front.count(f"/v1/agents/agent{number}/leave".encode()) == 1
+        assert sum(it.method == "DELETE" for it in front.seen) == ends, "its session was left open"
     assert boxes.ask("show", box)[0]["presence"] == "left"
+    assert (heartbeat.BEAT_SECONDS, presence.SILENT_AFTER) == (60, 180)
+
+
+def test_a_proxy_gets_no_key_that_travels_in_the_clear(bridge, account, server):
+    with Proxy() as elsewhere:
+        proxies = {"HTTP_PROXY": elsewhere.origin, "ALL_PROXY": elsewhere.origin}
+        assert bridge(PCC_BRIDGE_KEY=account()[1], **proxies).call("sandbox_list") == {"boxes": []}
+        assert "/authorize?" in bridge(**proxies).call("parallelsandbox_connect")["url"]
+        assert elsewhere.seen == []
+    refused = world.run(
+        "pcc-mcp", "bridge", server.url, env={"ALL_PROXY": "ftp://127.0.0.1:1"}, status=2
+    )
+    assert "cannot use the proxy" in refused.stderr
 
 
 def test_calls_share_a_connection(bridge, account, server):
     past_the_proxy = ("pcc-mcp", "bridge", f"http://127.0.0.1:{server.port}")
-    client = bridge(*past_the_proxy, PCC_BRIDGE_KEY=account()[1])
+    client = bridge(*past_the_proxy, PCC_BRIDGE_KEY=account()[1], **warm.COLD)
     ports = []
     for _ in range(20):
         client.failure("sandbox_exec")

@@ -4,9 +4,8 @@ import os
 import re
 
 from pcc_mcp.remote.address import Address
+from review.samples import PICTURE
 from support import remote, world
-
-PICTURE = b"\x89PNG\r\n\x1a\n" + bytes(32)
 
 
 def test_a_pull_knows_a_box_by_either_name_and_from_its_namesake(bridge, account, repo):

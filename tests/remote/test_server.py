@@ -4,9 +4,11 @@ import http.client
 import io
 import json
 import os
+import socket
 import ssl
 import tarfile
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import anyio
@@ -15,7 +17,8 @@ import pytest
 from pcc_common.errors import Refused
 from pcc_mcp import calls
 from pcc_mcp.remote import accounts, downloads, keys, limits
-from support import boxes, remote, world
+from review.samples import PICTURE
+from support import boxes, remote, warm, world
 from support.remote import Direct, fetch
 
 
@@ -112,7 +115,10 @@ def test_every_tool_and_route_refuses_a_missing_revoked_or_other_accounts_key(se
     assert ada.call("sandbox_status", id=box)["state"] == "running"
 
     keys.revoke(db, name)
-    signs = [f"{server.origin}/v1/agents/a/{word}" for word in ("heartbeat", "leave")]
+    signs = [
+        f"{server.origin}/v1/agents/a/{word}"
+        for word in ("heartbeat", "leave", "reviews", f"reviews/{review}/delivered")
+    ]
     for url in (server.url, upload, link, *signs, f"{server.origin}/added-later"):
         for method in ("GET", "POST", "DELETE"):
             for credential in (None, key, "wrong"):
@@ -174,6 +180,49 @@ def test_limits_are_refused_quickly_and_clearly(server, account):
     assert [fetch(link).status for link in links] == [401, 200, 200, 200, 200]
     assert fetch(server.url, "POST", {}, key, Origin="https://elsewhere.example").status == 403
     assert fetch(server.url, "POST", {}, key, Host="elsewhere.example").status == 421
+
+
+def test_an_account_that_has_used_up_its_sessions_holds_up_no_other(server, account):
+    _, key = account()
+    first, *_ = (Direct(server.url, key) for _ in range(10))
+    hello = {"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": remote.HELLO}
+    refused = fetch(server.url, "POST", hello, key)
+    assert refused.status == 429
+    assert "remote.maxSessions" in json.loads(refused.body)["error"]["message"]
+    assert first.tools() == Direct(server.url, account()[1]).tools()
+    assert fetch(server.url, "DELETE", key=key, **first.headers).status == 200
+    assert fetch(server.url, "POST", hello, key).status == 200
+
+
+def test_a_report_is_read_again_without_taking_the_box_or_another_report(server, account):
+    _, key = account()
+    asker, reader = (Direct(server.url, key, X_Psbx_Agent=name) for name in ("asker", "reader"))
+    box = asker.call("sandbox_start")["id"]
+    old, new = (asker.call("sandbox_review", id=box, what=n, waitSec=0)["reviewId"] for n in "12")
+    talk = "WEBVTT\n\n00:01.000 --> 00:02.000\nHere\n"
+    world.write(".", {"talk": talk, "film": b"\x1a\x45\xdf\xa3\0", "frame": PICTURE})
+    media = ("--attach=talk", "--attach=film", "--frame", "frame", "1.5", "It flickers")
+    world.run("pcc-review", "submit", old, *media)
+    assert [it["id"] for it in asker.call("sandbox_status", id=box)["reports"]] == [old]
+    world.run("pcc-review", "submit", new, "--verdict=approve")
+    fetch(f"{server.origin}/v1/agents/asker/leave", "POST", key=key)
+
+    talk, film, frame = reader.call("sandbox_report", id=box, reportId=old)["attachments"]
+    assert talk["segments"] == [{"startSeconds": 1, "endSeconds": 2, "text": "Here"}]
+    assert (film["kind"], fetch(film["url"]).body) == ("recording", Path("film").read_bytes())
+    assert (frame["timeSeconds"], frame["note"], frame["shown"]) == (1.5, "It flickers", True)
+    status = asker.call("sandbox_status", id=box)
+    assert (status["presence"], [it["id"] for it in status["reports"]]) == ("left", [new])
+
+
+def test_the_server_is_not_held_to_a_logins_few_open_files():
+    limited = f'#!/bin/sh\nulimit -Sn 100\nexec "{world.COMMANDS}/pcc-mcp" "$@"\n'
+    world.write(".", {"bin/pcc-mcp": limited})
+    os.chmod("bin/pcc-mcp", 0o755)
+    with remote.Server(env=warm.COLD) as server, ExitStack() as idle:
+        for _ in range(120):
+            idle.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+        assert Direct(server.url, remote.add_key("ada")).call("sandbox_list") == {"boxes": []}
 
 
 def test_a_box_shows_whether_its_agent_is_there(server, account):

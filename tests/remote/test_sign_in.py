@@ -10,6 +10,8 @@ import anyio
 import pytest
 from mcp.client.oauth import OAuthError
 
+from pcc_common.errors import PccError
+from pcc_mcp.bridge import sign_in
 from pcc_mcp.bridge.tokens import TokenFile
 from pcc_mcp.remote import keys
 from support import world
@@ -69,6 +71,17 @@ def test_eight_bridges_open_one_tab_and_make_one_refresh(bridge, account, front,
             assert client.wait("id", call)["result"]["structuredContent"] == {"boxes": []}
         assert front.count(b"grant_type=refresh_token") == refreshes
     assert Path("opened").read_text().split() == [link]
+
+
+def test_a_sign_in_gives_up_after_five_minutes_and_is_for_one_endpoint(server, monkeypatch):
+    assert sign_in.WAIT_SECONDS == 300
+    monkeypatch.setattr(sign_in, "WAIT_SECONDS", 0.01)
+    monkeypatch.setenv("BROWSER", "true")
+    saved, links = TokenFile(server.url), []
+    with pytest.raises(PccError, match="nobody signed in"):
+        anyio.run(sign_in.sign_in, saved, None, links.append)
+    assert "code_challenge=" in links[0] and not saved.read()
+    assert saved.path != TokenFile(f"{server.origin}/dev/mcp").path
 
 
 def test_a_lost_refresh_reply_leads_to_a_new_sign_in(bridge, account, front, db):

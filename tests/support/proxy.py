@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 
 class Seen(NamedTuple):
+    method: str
     path: str
     headers: dict
     body: bytes
@@ -24,6 +25,7 @@ class Proxy:
         self.origin = f"http://127.0.0.1:{self.server.server_port}"
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.behind = free.getsockname()[1]
+        self.under_way = []
         self.reset()
 
     def reset(self):
@@ -31,6 +33,7 @@ class Proxy:
         self.faults = []
         """(bytes, fault), each used once on such a request: `drop`, `cut`, `502` or `mute`."""
         self.added_headers = {}
+        self.is_down = False
 
     def count(self, text):
         return sum(text in it.path.encode() + it.body for it in self.seen)
@@ -49,7 +52,15 @@ class _Handler(BaseHTTPRequestHandler):
         proxy, body = self.server.proxy, self._body()
         headers = {k.lower(): v for k, v in self.headers.items()} | proxy.added_headers
         headers.pop("transfer-encoding", None)
-        proxy.seen.append(Seen(self.path, headers, body))
+        proxy.seen.append(seen := Seen(self.command, self.path, headers, body))
+        if not proxy.is_down:
+            proxy.under_way.append(seen)
+            self._forward(proxy, headers, body)
+            proxy.under_way.remove(seen)
+
+    do_GET = do_POST = do_DELETE = pass_on
+
+    def _forward(self, proxy, headers, body):
         fault = next((it for it in proxy.faults if it[0] in body), None)
         if fault:
             proxy.faults.remove(fault)
@@ -68,8 +79,6 @@ class _Handler(BaseHTTPRequestHandler):
             self.end_headers()
             while chunk := reply.read1():
                 self.wfile.write(chunk)
-
-    do_GET = do_POST = do_DELETE = pass_on
 
     def _body(self):
         if self.headers.get("Transfer-Encoding") != "chunked":

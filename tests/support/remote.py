@@ -67,12 +67,18 @@ class Server:
 
 
 class Results:
-    """For a client that has `result(tool, **arguments)`."""
+    """For a client that has `ask(method, **params)`."""
+
+    def result(self, tool, /, **arguments):
+        return self.ask("tools/call", name=tool, arguments=arguments)
 
     def call(self, tool, /, **arguments):
         result = self.result(tool, **arguments)
         assert not result.get("isError"), result["content"]
         return json.loads(result["content"][0]["text"])
+
+    def tools(self):
+        return {tool["name"] for tool in self.ask("tools/list")["tools"]}
 
     def failure(self, tool, /, **arguments):
         result = self.result(tool, **arguments)
@@ -97,9 +103,6 @@ class Direct(Results):
         reply = self.post(id=next(self.ids), method=method, params=params)
         assert reply.status == 200, reply.body
         return json.loads(reply.body.rpartition(b"\ndata: ")[2])["result"]
-
-    def result(self, tool, /, **arguments):
-        return self.ask("tools/call", name=tool, arguments=arguments)
 
 
 class Stdio(Results):
@@ -140,12 +143,6 @@ class Stdio(Results):
         reply = self.wait("id", self.begin(method, **params))
         assert "result" in reply, reply
         return reply["result"]
-
-    def tools(self):
-        return {tool["name"] for tool in self.ask("tools/list")["tools"]}
-
-    def result(self, tool, /, **arguments):
-        return self.ask("tools/call", name=tool, arguments=arguments)
 
     def close(self):
         self.process.stdin.close()

@@ -24,6 +24,13 @@ RATE = Setting(
     "How many requests an account may make in a minute.",
     needs_trust=True,
 )
+MAX_SESSIONS = Setting(
+    "remote.maxSessions",
+    whole(1, 10**6),
+    1000,
+    "How many MCP sessions an account may have open.",
+    needs_trust=True,
+)
 PROVIDERS = Setting[list[str]](
     "remote.providers",
     texts,
@@ -34,6 +41,9 @@ PROVIDERS = Setting[list[str]](
 TIMEOUT = Setting("bridge.timeout", duration, 65 * 60.0, "How long the bridge waits for a call.")
 REVIEW_TIMEOUT = Setting(
     "bridge.reviewTimeout", duration, 31 * 60.0, "The same, for a review or a takeover."
+)
+POLL = Setting(
+    "bridge.poll", duration, 10.0, "How often a supervisor asks a remote server for a report."
 )
 SILENCE = Setting(
     "bridge.silence", duration, 90.0, "How long a call's connection may carry nothing."

@@ -14,7 +14,7 @@ from mcp.shared.exceptions import ConnectionClosedError
 
 from pcc_common import __version__, errors, log
 from pcc_common.errors import PccError
-from pcc_mcp.bridge import reuse, sign_in
+from pcc_mcp.bridge import clients, reuse, sign_in
 from pcc_mcp.bridge.endpoint import Endpoint
 from pcc_mcp.bridge.tokens import Bearer, TokenFile
 
@@ -23,16 +23,17 @@ CONNECT_SECONDS = 15
 
 _LARGEST_MESSAGE = 64 << 20
 _MOST_PAGES = 100
-_LOOK_SECONDS = 60
+_CLOSE_SECONDS = 2
 
 
 class Connection:
-    def __init__(
-        self, endpoint: Endpoint, tasks: TaskGroup, announce: Callable[[], Awaitable[None]]
-    ) -> None:
+    tasks: TaskGroup
+    """In which its sessions and sign-ins run. It must be set before the first use."""
+
+    def __init__(self, endpoint: Endpoint, announce: Callable[[], Awaitable[None]]) -> None:
         self.endpoint = endpoint
         self.saved = TokenFile(endpoint.url)
-        self.http = httpx2.AsyncClient(
+        self.http = clients.make(
             auth=Bearer(endpoint, self.saved),
             headers=endpoint.headers,
             timeout=httpx2.Timeout(endpoint.silence, connect=CONNECT_SECONDS, pool=None),
@@ -44,9 +45,11 @@ class Connection:
         self.link: str | None = None
         """While a sign-in is waiting."""
         self.needs_sign_in = False
-        self._tasks = tasks
         self._announce = announce
         self._connecting = anyio.Lock()
+        self._closing = anyio.Event()
+        self._held: set[anyio.Event] = set()
+        """For each session, its end."""
 
     async def require(self, *, may_sign_in: bool = False) -> ClientSession:
         """The session. A failed sign-in is begun again only with MAY_SIGN_IN."""
@@ -59,7 +62,7 @@ class Connection:
                 except AuthorizationRequiredError as required:
                     if may_sign_in or not self.needs_sign_in:
                         self.needs_sign_in = True
-                        await self._tasks.start(self._sign_in, required.challenge)
+                        await self.tasks.start(self._sign_in, required.challenge)
         if self.session:
             return self.session
         if self.link:
@@ -70,6 +73,13 @@ class Connection:
         """The next call makes a new session. Those under way in this one are left to end."""
         if self.session is session:
             self.session = None
+
+    async def close(self) -> None:
+        """End the sessions, so that the server stops their calls and keeps no room for them."""
+        self._closing.set()
+        with anyio.move_on_after(_CLOSE_SECONDS):
+            for ended in list(self._held):
+                await ended.wait()
 
     async def keep_trying(self) -> None:
         """Connect at the start, and go on trying while the server is out of reach."""
@@ -86,7 +96,7 @@ class Connection:
                 return
 
     async def _connect(self) -> None:
-        outcome = await self._tasks.start(self._hold)
+        outcome = await self.tasks.start(self._hold)
         if isinstance(outcome, AuthorizationRequiredError):
             raise outcome
         if outcome:
@@ -101,24 +111,34 @@ class Connection:
             keep_open_on_network_error=True,
         )
         me, session = types.Implementation(name="pcc-mcp", version=__version__), None
-        has_begun = False
+        has_begun, ended = False, anyio.Event()
         try:
             async with transport as streams, ClientSession(*streams, client_info=me) as session:
                 with anyio.fail_after(2 * CONNECT_SECONDS):
                     await session.initialize()
                     tools = await _all_tools(session)
                 self.session, self.needs_sign_in, has_begun = session, False, True
+                self._held.add(ended)
                 is_news, self.tools = tools != self.tools, tools
                 task_status.started(None)
                 if is_news:
                     await self._announce()
-                while self.session is session:
-                    await anyio.sleep(_LOOK_SECONDS)
-                await anyio.sleep(max(self.endpoint.timeout, self.endpoint.review_timeout))
+                await self._outlast(session)
         except Exception as error:
             self.drop(session)
             if not has_begun:
                 task_status.started(_innermost(error))
+        finally:
+            self._held.discard(ended)
+            ended.set()
+
+    async def _outlast(self, session: ClientSession) -> None:
+        """Wait until we close, or it has been dropped for as long as a call in it may take."""
+        longest, is_current = max(self.endpoint.timeout, self.endpoint.review_timeout), True
+        while is_current and not self._closing.is_set():
+            is_current = self.session is session
+            with anyio.move_on_after(longest):
+                await self._closing.wait()
 
     async def _sign_in(self, challenge: Challenge | None, task_status: TaskStatus[None]) -> None:
         def show(link: str) -> None:

@@ -4,14 +4,14 @@ import os
 import re
 import secrets
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from pcc_common import sessions
 from pcc_common.config import Config
 from pcc_common.errors import UsageError
 from pcc_common.settings import remote as settings
+from pcc_common.urls import checked_url
 from pcc_mcp.remote import wire
-from pcc_mcp.remote.address import checked_url
 
 KEY_VARIABLE = "PCC_BRIDGE_KEY"
 HOSTED_MCP, HOSTED_API = "https://mcp.parallelsandbox.com/mcp", "https://api.parallelsandbox.com"
@@ -50,6 +50,11 @@ class Endpoint(NamedTuple):
     def headers(self) -> dict[str, str]:
         declared = {wire.TOOL_TIMEOUT_HEADER: str(self.tool_timeout)} if self.tool_timeout else {}
         return {wire.AGENT_HEADER: self.agent, **declared}
+
+    def about_agent(self, *words: str) -> str:
+        """The URL of a route for this conversation."""
+        path = "/".join(quote(word, safe="") for word in (self.agent, *words))
+        return f"{self.api}/v1/agents/{path}"
 
     def wait_for(self, tool: str) -> float:
         return self.review_timeout if tool in _WAIT_FOR_A_PERSON else self.timeout

@@ -14,6 +14,7 @@ from mcp.client.oauth import Challenge, OAuthError
 
 from pcc_common import log
 from pcc_common.errors import PccError
+from pcc_mcp.bridge import clients
 from pcc_mcp.bridge.tokens import TokenFile
 
 CLIENT_NAME = "pcc-mcp bridge"
@@ -62,6 +63,7 @@ async def sign_in(
             server_url=saved.url,
             client_name=CLIENT_NAME,
             challenge=challenge,
+            http_client_factory=clients.make,
             settings=oauth.ServerSettings(redirect_uri=origin + "/{issuer_hash}/callback"),
         )
         found = await steps.discover(context)

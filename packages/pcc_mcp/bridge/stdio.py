@@ -1,14 +1,10 @@
 """The server that the agent sees."""
 
 import json
-import logging
-import os
-import signal
 from contextlib import suppress
 from typing import Any
 
 import anyio
-from anyio.abc import TaskGroup
 from mcp import MCPError, types
 from mcp.server.lowlevel import NotificationOptions, Server
 from mcp.server.session import ServerSession
@@ -16,14 +12,15 @@ from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from pcc_common import __version__, errors, log
+from pcc_common import __version__
 from pcc_common.errors import PccError
-from pcc_mcp import children, entries, server
+from pcc_mcp import ending, entries, server
 from pcc_mcp.bridge import syncing
 from pcc_mcp.bridge.connection import CONNECT_TOOL, Connection
 from pcc_mcp.bridge.endpoint import Endpoint
 from pcc_mcp.bridge.forwarding import forward
 from pcc_mcp.bridge.heartbeat import Heartbeat
+from pcc_mcp.bridge.supervision import Supervision
 from pcc_mcp.server import Context
 
 INSTRUCTIONS = (
@@ -45,10 +42,11 @@ _FIRST_LIST_SECONDS = 5
 
 
 class Bridge:
-    def __init__(self, endpoint: Endpoint, directory: str, tasks: TaskGroup) -> None:
+    def __init__(self, endpoint: Endpoint, directory: str) -> None:
         self.directory = directory
-        self.connection = Connection(endpoint, tasks, self._announce)
-        self.heartbeat = Heartbeat(self.connection)
+        self.connection = Connection(endpoint, self._announce)
+        self.heartbeat = Heartbeat(endpoint, self.connection.http)
+        self.supervision = Supervision(self.connection)
         self.client: ServerSession | None = None
         """Once it has been given a list of tools."""
         self.changes = InMemorySubscriptionBus()
@@ -60,6 +58,30 @@ class Bridge:
             on_call_tool=self._call_tool,
             on_subscriptions_listen=ListenHandler(self.changes),
         )
+
+    async def run(self) -> None:
+        async with stdio_server() as (reader, writer), anyio.create_task_group() as tasks:
+            self.connection.tasks = tasks
+            tasks.start_soon(self.connection.keep_trying)
+            tasks.start_soon(ending.on_signal, self._leave)
+            options = NotificationOptions(tools_changed=True)
+            await self.server.run(
+                reader, writer, self.server.create_initialization_options(options)
+            )
+            await self._leave()
+            tasks.cancel_scope.cancel()
+
+    async def _arrive(self) -> None:
+        await self.supervision.attach()
+        await self.connection.require()
+        self.heartbeat.begin(self.connection.tasks)
+
+    async def _leave(self) -> None:
+        # A supervised conversation goes on, and its lookout will say when it ends.
+        is_signed_in = self.connection.tools and not self.connection.needs_sign_in
+        if is_signed_in and not self.supervision.is_attached:
+            await self.heartbeat.leave()
+        await self.connection.close()
 
     async def _list_tools(self, context: Context, params: object) -> types.ListToolsResult:
         if not self.connection.needs_sign_in:
@@ -85,7 +107,7 @@ class Bridge:
         try:
             if name == CONNECT_TOOL:
                 return await self._connect()
-            self.heartbeat.first_call.set()
+            await self._arrive()
             if entry := syncing.TOOLS.get(name):
                 call = syncing.SyncCall(self.connection, self.directory, str(arguments.get("id")))
                 return await server.answer(context, entry, lambda _: call, arguments)
@@ -95,8 +117,7 @@ class Bridge:
         except MCPError:
             raise
         except Exception as error:
-            said = entries.text(str(errors.explain(error)))
-            return types.CallToolResult(content=[said], is_error=True)
+            return server.failure(name, error)
 
     async def _connect(self) -> types.CallToolResult:
         try:
@@ -111,30 +132,5 @@ class Bridge:
 
 
 def serve(endpoint: Endpoint, directory: str) -> None:
-    if not log.debugging():  # The SDK logs a traceback for each connection that breaks.
-        logging.disable(logging.CRITICAL)
-    anyio.run(_serve, endpoint, directory)
-
-
-async def _serve(endpoint: Endpoint, directory: str) -> None:
-    async with stdio_server() as (reader, writer), anyio.create_task_group() as tasks:
-        bridge = Bridge(endpoint, directory, tasks)
-        tasks.start_soon(bridge.connection.keep_trying)
-        tasks.start_soon(bridge.heartbeat.beat)
-        tasks.start_soon(_leave_on_signal, bridge)
-        options = NotificationOptions(tools_changed=True)
-        await bridge.server.run(
-            reader, writer, bridge.server.create_initialization_options(options)
-        )
-        await bridge.heartbeat.leave()
-        tasks.cancel_scope.cancel()
-
-
-async def _leave_on_signal(bridge: Bridge) -> None:
-    with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, signal.SIGHUP) as received:
-        number = await anext(received)
-        children.interrupt_all()
-        with anyio.CancelScope(shield=True):
-            await bridge.heartbeat.leave()
-        # The thread that reads stdin cannot be stopped.
-        os._exit(128 + number)
+    server.silence_libraries()
+    anyio.run(Bridge(endpoint, directory).run)

@@ -42,7 +42,6 @@ class SyncCall(Call):
     async def records(
         self, command: str, /, *operands: str, stdin: str = "", **flags: Any
     ) -> list[Record]:
-        await self.connection.require()
         note = "Sync files" if command == "sync push" else "Pull files"
         self.shell = shell.Shell(self.connection, self.box, note)
         # pcc-sync keeps a ledger for each --via, so that names the box, and nothing that changes.

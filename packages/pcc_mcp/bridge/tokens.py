@@ -13,6 +13,7 @@ from mcp.client import oauth
 from mcp.client.oauth import AuthorizationRequiredError, Challenge, OAuthError, Tokens
 
 from pcc_common import files, places
+from pcc_mcp.bridge import clients
 from pcc_mcp.bridge.endpoint import KEY_VARIABLE, Endpoint
 
 
@@ -57,7 +58,7 @@ class TokenFile:
         async def watch(request: httpx2.Request) -> None:
             request.extensions["trace"] = trace
 
-        client = partial(httpx2.AsyncClient, event_hooks={"request": [watch]})
+        client = partial(clients.make, event_hooks={"request": [watch]})
         context = oauth.StepContext(server_url=self.url, http_client_factory=client)
         try:
             fresh = await oauth.OAuthSteps().refresh(context, tokens)

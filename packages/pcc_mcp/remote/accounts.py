@@ -14,7 +14,7 @@ from pcc_common.errors import PccError, Refused, UsageError
 from pcc_common.settings import remote as settings
 from pcc_mcp.calls import Call, Record
 from pcc_mcp.children import Place, Sink
-from pcc_mcp.remote import keys
+from pcc_mcp.remote import attendance, keys
 from pcc_mcp.remote.limits import Limits, OverLimit
 from pcc_mcp.tools.reviews import BUDGET_VARIABLES
 
@@ -77,6 +77,8 @@ class Visitor(NamedTuple):
     agent: str | None = None
     tool_timeout: int | None = None
     """How many seconds its client lets a tool run, if it has said."""
+    is_supervised: bool = False
+    """Whether its conversation is resumed for a report, which is then kept for that agent."""
 
 
 class AccountCall(Call):
@@ -87,6 +89,8 @@ class AccountCall(Call):
         ours = (sessions.ID_VARIABLE, sessions.AGENT_VARIABLE, *BUDGET_VARIABLES, "GIT_")
         environment = {k: v for k, v in os.environ.items() if not k.startswith(ours)}
         environment[BUDGET_VARIABLES[0]] = str(visitor.tool_timeout or "")
+        if visitor.is_supervised and visitor.agent:
+            environment[sessions.AGENT_VARIABLE] = visitor.agent
         super().__init__(Place("/", environment))
         self.visitor = visitor
         self.account = visitor.account
@@ -175,5 +179,5 @@ class AccountCall(Call):
     def _attend(self, box_id: str) -> str | None:
         if not self.visitor.agent:
             return None
-        presence.attach(box_id, self.visitor.agent)
+        attendance.attach(box_id, self.visitor.agent)
         return presence.PRESENT

@@ -1,6 +1,5 @@
 """Where the server listens, and what its callers call it."""
 
-import ipaddress
 import os
 import socket
 from typing import NamedTuple
@@ -8,32 +7,12 @@ from urllib.parse import urlsplit
 
 from pcc_common import files, log
 from pcc_common.errors import PccError, UsageError
+from pcc_common.urls import checked_url, is_loopback
 
 PORT = 4748
 LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
 
 _SEEN_BY_NATIVE_BOXES = ("/etc", "/usr", "/nix/store")
-
-
-def is_loopback(host: str | None) -> bool:
-    try:
-        return ipaddress.ip_address(host or "").is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
-def checked_url(url: str, source: str) -> str:
-    """URL, if a key may be sent to it."""
-    try:
-        parts = urlsplit(url)
-        is_whole = parts.hostname and parts.port != 0 and parts.scheme in ("http", "https")
-    except ValueError:
-        is_whole = False
-    if not is_whole or "@" in parts.netloc or parts.fragment or " " in url or not url.isprintable():
-        raise UsageError(f"{source} is not an address. Write it like https://boxes.example.com.")
-    if parts.scheme == "http" and not is_loopback(parts.hostname):
-        raise UsageError(f"{source} would carry keys in the clear. Use https://, or a tunnel.")
-    return url
 
 
 class Address(NamedTuple):

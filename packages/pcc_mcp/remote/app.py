@@ -1,33 +1,30 @@
 """The HTTP server, put together."""
 
-import logging
 import os
+import resource
 import signal
 import ssl
 from collections.abc import Callable
 from functools import partial
-from types import SimpleNamespace
 
 import anyio
 import uvicorn
 from mcp.server.auth import routes as auth_routes
 from mcp.server.auth.settings import AuthSettings, ClientRegistrationOptions, RevocationOptions
-from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
 from pydantic import AnyHttpUrl
 from starlette.applications import Starlette
 from starlette.requests import ClientDisconnect
 from starlette.routing import Route
 
-from pcc_common import log, presence, store
+from pcc_common import log, store
 from pcc_common.errors import PccError, UsageError
 from pcc_mcp import children, server
-from pcc_mcp.remote import consent, downloads, gate, keys, oauth, routes, transfers
+from pcc_mcp.remote import attendance, consent, downloads, gate, keys, oauth, routes, transfers
 from pcc_mcp.remote.accounts import AccountCall
 from pcc_mcp.remote.address import Address
 from pcc_mcp.remote.limits import Limits
+from pcc_mcp.remote.sessions import Sessions
 from pcc_mcp.tools import boxes, logs, reviews
-
-GROUPS = (boxes, logs, reviews)
 
 INSTRUCTIONS = (
     "These tools run commands in isolated boxes on another machine. Start a box, fill it with "
@@ -37,6 +34,7 @@ INSTRUCTIONS = (
 _PRUNE_SECONDS = 60
 # Longer than clients keep an idle connection, or a call might be sent on one that we are closing.
 _KEEP_ALIVE_SECONDS = 120
+_OPEN_FILES = 10_240  # The most that macOS grants.
 
 
 class Site:
@@ -47,22 +45,19 @@ class Site:
         self.url = origin + gate.MCP_PATH
         self.db = store.connect(patience=10).require(keys.SCHEMA)
         self.authority = oauth.Authority(self.db, origin)
-        moving = {entry.listing.name: entry for entry in transfers.entries(self.db, origin)}
-        tools = server.build([*GROUPS, SimpleNamespace(**moving)], self._call_of, INSTRUCTIONS)
-        self.sessions = StreamableHTTPSessionManager(tools)
+        tools = server.build([boxes, logs, reviews, transfers], self._call_of, INSTRUCTIONS)
+        self.sessions = Sessions(tools, limits.sessions)
         signing_in = _sign_in_routes(self.authority)
-        mcp = Route(gate.MCP_PATH, StreamableHTTPASGIApp(self.sessions))
         app = Starlette(
-            routes=[mcp, *routes.build(self.db), *signing_in],
+            routes=[Route(gate.MCP_PATH, self.sessions), *routes.build(self.db), *signing_in],
             exception_handlers=dict.fromkeys((PccError, OSError, ClientDisconnect), routes.explain),
         )
         self.gate = gate.Gate(app, self.authority, limits, {route.path for route in signing_in})
         self.http = uvicorn.Server(_configuration(self.gate, address))
 
     def run(self) -> None:
-        # The SDK and uvicorn log each bad request, and some with a traceback.
-        if not log.debugging():
-            logging.disable(logging.CRITICAL)
+        server.silence_libraries()
+        _allow_more_files()
         anyio.run(self._run)
 
     def _call_of(self, context: server.Context) -> AccountCall:
@@ -71,7 +66,8 @@ class Site:
         return transfers.LinkingCall(visitor, self.db, self.authority.origin)
 
     async def _run(self) -> None:
-        async with self.sessions.run(), anyio.create_task_group() as tasks:
+        async with anyio.create_task_group() as tasks:
+            self.sessions.tasks = tasks
             tasks.start_soon(self._prune)
             tasks.start_soon(self._answer)
             with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as received:
@@ -91,7 +87,7 @@ class Site:
             partial(downloads.prune, self.db),
             self.authority.prune,
             self.gate.anonymous_rate.prune,
-            presence.prune,
+            attendance.prune,
         ]
         while True:
             for job in jobs:
@@ -100,6 +96,14 @@ class Site:
                 except Exception as error:
                     log.fault("MCP server", error)
             await anyio.sleep(_PRUNE_SECONDS)
+
+
+def _allow_more_files() -> None:
+    """A client holds two connections and a command three pipes; a login allows 256 or 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+    if 0 < soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def _sign_in_routes(authority: oauth.Authority) -> list[Route]:

@@ -7,7 +7,8 @@ from mcp.server.auth.provider import construct_redirect_uri
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from pcc_mcp.remote import address, keys
+from pcc_common import urls
+from pcc_mcp.remote import keys
 from pcc_mcp.remote.oauth import Asked, Authority
 
 _HEADERS = {
@@ -74,7 +75,7 @@ def _form(asked: Asked, alert: str, status: int) -> Response:
     uri = asked.params.redirect_uri
     if uri.scheme not in ("http", "https"):
         destination = f"the program that opens {uri.scheme}: links"
-    elif address.is_loopback((uri.host or "").strip("[]")):
+    elif urls.is_loopback(uri.host):
         destination = "a program on this computer"
     else:
         destination = str(uri.host)

@@ -5,13 +5,12 @@ from collections.abc import Collection
 from urllib.parse import urlsplit
 
 from mcp import types
-from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
-from mcp.server.auth.provider import AccessToken
 from mcp.server.transport_security import TransportSecurityMiddleware, TransportSecuritySettings
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from pcc_common import urls
 from pcc_common.settings import remote as settings
 from pcc_mcp.remote import address, downloads, keys, oauth, wire
 from pcc_mcp.remote.accounts import Account, Visitor
@@ -75,9 +74,6 @@ class Gate:
         account = self.accounts.get(key.name) or Account(key.name, self.limits)
         self.accounts[key.name] = account
         request.scope["pcc.visitor"] = _visitor(request, account, key)
-        # By this the SDK keeps an MCP session to the account that opened it.
-        token = AccessToken(token="", client_id=key.name, scopes=[oauth.SCOPE])
-        request.scope["user"] = AuthenticatedUser(token)
         limit = (
             f"An account may make {self.rate.per_minute} requests a minute ({settings.RATE.key})."
         )
@@ -125,6 +121,7 @@ def _visitor(request: Request, account: Account, key: keys.Key) -> Visitor:
         key,
         account.agent(agent) if wire.AGENT_ID.fullmatch(agent) else None,
         int(seconds) if re.fullmatch("[0-9]{1,9}", seconds) else None,
+        wire.SUPERVISED_HEADER in request.headers,
     )
 
 
@@ -140,7 +137,7 @@ def _own_site(origin: str) -> TransportSecurityMiddleware:
     local = [f"{name}{port}" for name in address.LOOPBACK_NAMES for port in ("", ":*")]
     hosts = [site.netloc, f"{site.hostname}:*", str(site.hostname), *local]
     origins = [origin]
-    if address.is_loopback(site.hostname):
+    if urls.is_loopback(site.hostname):
         origins += [f"http://{host}" for host in local]
     return TransportSecurityMiddleware(
         TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins)

@@ -18,6 +18,7 @@ class Limits(NamedTuple):
     transfer_bytes: int
     requests_per_minute: int
     providers: list[str]
+    sessions: int = settings.MAX_SESSIONS.default
 
     @classmethod
     def read(cls, config: Config) -> "Limits":
@@ -26,6 +27,7 @@ class Limits(NamedTuple):
             config.get(settings.MAX_TRANSFER) << 20,
             config.get(settings.RATE),
             config.get(settings.PROVIDERS),
+            config.get(settings.MAX_SESSIONS),
         )
 
     def too_large(self, what: str) -> OverLimit:

@@ -17,8 +17,9 @@ from mcp.server.auth.provider import (
 from mcp.shared.auth import OAuthClientInformationFull as Client
 from mcp.shared.auth import OAuthToken
 
+from pcc_common import urls
 from pcc_common.store import Store
-from pcc_mcp.remote import address, keys
+from pcc_mcp.remote import keys
 
 SCOPE = "sandbox"
 CONSENT_PATH = "/consent"
@@ -64,9 +65,7 @@ class Authority(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken
 
     async def register_client(self, client_info: Client) -> None:
         for uri in client_info.redirect_uris or ():
-            is_clear = uri.scheme == "http" and not address.is_loopback(
-                (uri.host or "").strip("[]")
-            )
+            is_clear = uri.scheme == "http" and not urls.is_loopback(uri.host)
             if is_clear or uri.scheme in ("javascript", "data", "file", "vbscript", "blob"):
                 raise RegistrationError("invalid_redirect_uri", "Use https, or http on loopback.")
         # Anyone can register, so a secret would prove nothing. PKCE binds a code to its client.

@@ -1,4 +1,4 @@
-"""What does not fit in an MCP message: uploads, downloads, and an agent's signs of life."""
+"""What does not fit in an MCP message: uploads, downloads, and what goes on between calls."""
 
 import tempfile
 from functools import partial
@@ -14,11 +14,12 @@ from pcc_common.errors import Refused, UsageError
 from pcc_common.store import Store
 from pcc_mcp import calls
 from pcc_mcp.excerpts import Excerpt
-from pcc_mcp.remote import downloads, gate, wire
+from pcc_mcp.remote import attendance, downloads, gate, wire
 from pcc_mcp.remote.accounts import AccountCall
 
 _UNPACK = 'mkdir -p -- "$1" && cd -- "$1" && exec tar -xzof -'
 _WAITS_FOR_A_PERSON = b"Waiting for `pcc-sandbox handback"
+_REVIEW_FIELDS = ("id", "state", "box", "reads", "submitted_at", "expires_at")
 _STATUSES = {"not_found": 404, "limit": 413, "usage": 400, "refused": 403}
 
 
@@ -28,6 +29,8 @@ def build(db: Store) -> list[Route]:
         Route(downloads.PATH + "{secret}", partial(_download, db)),
         Route("/v1/agents/{agent}/heartbeat", partial(_hear, presence.PRESENT), methods=["POST"]),
         Route("/v1/agents/{agent}/leave", partial(_hear, presence.LEFT), methods=["POST"]),
+        Route("/v1/agents/{agent}/reviews", _reviews),
+        Route("/v1/agents/{agent}/reviews/{review}/delivered", _delivered, methods=["POST"]),
     ]
 
 
@@ -90,7 +93,24 @@ async def _download(db: Store, request: Request) -> Response:
 
 
 async def _hear(word: str, request: Request) -> Response:
+    attendance.report(_agent(request), word)
+    return JSONResponse({"presence": word})
+
+
+async def _reviews(request: Request) -> Response:
+    """Those that the agent asked for under a supervisor. Looking changes none."""
+    call = AccountCall(gate.visitor_of(request))
+    found = await call.records("review list", label=f"agent={_agent(request)}")
+    return JSONResponse({"reviews": [{name: it[name] for name in _REVIEW_FIELDS} for it in found]})
+
+
+async def _delivered(request: Request) -> Response:
+    call = AccountCall(gate.visitor_of(request))
+    review = await call.record("review wait", request.path_params["review"], timeout=0)
+    return JSONResponse({"state": review["state"]})
+
+
+def _agent(request: Request) -> str:
     if not wire.AGENT_ID.fullmatch(given := request.path_params["agent"]):
         raise UsageError("that is no agent's id. Use up to 200 printable ASCII characters.")
-    presence.report(gate.visitor_of(request).account.agent(given), word)
-    return JSONResponse({"presence": word})
+    return gate.visitor_of(request).account.agent(given)

@@ -31,29 +31,35 @@ class LinkingCall(AccountCall):
         found = await super().records(command, *operands, stdin=stdin, **flags)
         for file in (file for record in found for file in record.get("attachments", ())):
             secret = downloads.share(self.db, self.visitor.key, file["path"], file["name"])
-            file["url"] = self.origin + downloads.PATH + secret
+            file["url"] = self.link(secret)
         return found
 
+    def link(self, secret: str) -> str:
+        return self.origin + downloads.PATH + secret
 
-def entries(db: Store, origin: str) -> list[Entry]:
-    async def sandbox_get(call: Call, id: BoxId, path: transfers.BoxPath) -> Link:
-        assert isinstance(call, AccountCall)
-        made, secret, is_archive = await downloads.make(db, call, id, path)
-        return Link(
-            url=origin + downloads.PATH + secret,
-            bytes=made.size,
-            text=transfers.short_text(made.file),
-            archive=is_archive,
-        )
 
-    async def need_the_bridge(call: Call, **arguments: Any) -> NoReturn:
-        raise Refused(
-            "this tool reads and writes files on your machine, so it needs the bridge. "
-            f"Connect with `pcc-mcp bridge {origin}/mcp` as a stdio server."
-        )
+@tool(READS, open_world=True)
+async def sandbox_get(call: Call, id: BoxId, path: transfers.BoxPath) -> Link:
+    """Get a download link for a file or folder in a box. Use it to read a report or to give your
+    user the link."""
+    assert isinstance(call, LinkingCall)
+    made, secret, is_archive = await downloads.make(call.db, call, id, path)
+    text = transfers.short_text(made.file)
+    return Link(url=call.link(secret), bytes=made.size, text=text, archive=is_archive)
 
-    sandbox_get.__doc__ = transfers.sandbox_get.listing.description
-    local = [copy(transfers.sandbox_sync), copy(transfers.sandbox_pull)]
-    for entry in local:
-        entry.function = need_the_bridge
-    return [*local, tool(READS, open_world=True)(sandbox_get)]
+
+async def _need_the_bridge(call: Call, **arguments: Any) -> NoReturn:
+    assert isinstance(call, LinkingCall)
+    raise Refused(
+        "this tool reads and writes files on your machine, so it needs the bridge. "
+        f"Connect with `pcc-mcp bridge {call.origin}/mcp` as a stdio server."
+    )
+
+
+def _refusing(local: Entry) -> Entry:
+    entry = copy(local)
+    entry.function = _need_the_bridge
+    return entry
+
+
+sandbox_sync, sandbox_pull = map(_refusing, (transfers.sandbox_sync, transfers.sandbox_pull))

@@ -111,7 +111,7 @@ def settle(db: Store, it: Supervisor) -> Supervisor:
     """Wait until it has nothing left to do, or has ended."""
     while True:
         it = _until(db, it, lambda now: not now.is_live or _is_idle(db, now))
-        owed = reports.standing(db, it, reports.all_reviews()).owed
+        owed = reports.standing(db, it, reports.all_reviews()).in_reach
         it = registry.by_id(db, it.id)
         if not it.is_live or (_is_idle(db, it) and (not owed or _has_failed_at(db, it, set(owed)))):
             return it

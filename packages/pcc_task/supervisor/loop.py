@@ -5,12 +5,14 @@ import os
 import signal
 import time
 from collections import Counter
+from contextlib import closing
 
 from pcc_common import errors, events, log, processes, sessions
 from pcc_common.errors import PccError
 from pcc_common.sessions import Session
 from pcc_common.store import Store
 from pcc_task.supervisor import registry, reports, seat, surroundings, turn
+from pcc_task.supervisor.lookouts import Lookouts
 from pcc_task.supervisor.registry import Supervisor, Turn
 
 _POLL = 0.25
@@ -58,7 +60,8 @@ class Loop:
         self.setup = surroundings.prepare(self.it, session)
         self.tries: Counter[str] = Counter()
         self.not_before: dict[str, float] = {}
-        self.standing = reports.Standing([], {})
+        self.standing = reports.Standing([], {}, {})
+        self.lookouts = Lookouts(db, self.it, self._must_stop)
         self.looked_at, self.last_event = 0.0, 0
         self.was_signalled = False
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
@@ -70,14 +73,17 @@ class Loop:
 
     def run(self) -> None:
         self._recover()
-        self._look()
-        while not self._must_stop():
-            if self._has_news():
-                self._look()
-            if next_turn := self._next():
-                self._take(next_turn)
-            else:
-                time.sleep(_POLL)
+        with closing(self.lookouts):
+            self._look()
+            while not self._must_stop():
+                if self.lookouts.have_news() or self._has_news():
+                    self._look()
+                if next_turn := self._next():
+                    self._take(next_turn)
+                elif self.lookouts.troubles:
+                    seat.call_person(self.session, self.lookouts.troubles.pop())
+                else:
+                    time.sleep(_POLL)
 
     def _on_signal(self, *_: object) -> None:
         self.was_signalled = True
@@ -103,11 +109,12 @@ class Loop:
     def _look(self) -> None:
         self._has_news()
         self.looked_at = time.monotonic()
+        self.lookouts.ask()
         self.standing = reports.standing(self.db, self.it, reports.all_reviews())
 
     def _next(self) -> Turn | None:
-        it = self.it
-        due = [r for r in self.standing.owed if self.not_before.get(r, 0) <= time.monotonic()]
+        it, now = self.it, time.monotonic()
+        due = [r for r in self.standing.in_reach if self.not_before.get(r, 0) <= now]
         has_work = due or self._messages() or registry.turns(self.db, it, registry.QUEUED)
         if not has_work and it.phase == registry.IDLE:
             return None
@@ -116,7 +123,8 @@ class Loop:
                 registry.enqueue(self.db, it, message.text)
             events.acknowledge(self.db, messages)
             if due and not registry.turns(self.db, it, registry.QUEUED):
-                registry.enqueue(self.db, it, reports.prompt(due[0]), due[0])
+                prompt = reports.prompt(due[0], self.standing.servers.get(due[0]))
+                registry.enqueue(self.db, it, prompt, due[0])
             if not (queued := registry.turns(self.db, it, registry.QUEUED)):
                 registry.update(self.db, it, phase=registry.IDLE)
                 return None
@@ -132,26 +140,27 @@ class Loop:
         return [event for event in unread if event.kind == "message" and event.sender is None]
 
     def _take(self, this: Turn) -> None:
-        if this.review_id:
+        if this.review_id in self.standing.servers:
+            self.lookouts.mark_delivered(self.standing.servers[this.review_id], this.review_id)
+        elif this.review_id:
             reports.mark_delivered(this.review_id)
         else:  # The person is here, and may have mended what kept a report from being read.
             self.tries.clear()
             self.not_before.clear()
         if self.standing.owed:
             self._look()
-        before = self.standing.owed
+        before = self.standing
         again = _AGAIN if this.started_at and self.it.has_spoken else ""
         preface = again or (_AS_TEXT if this.prompt.lstrip().startswith("/") else "")
         prompt = "\n\n".join(filter(None, (preface, this.prompt, seat.begin_work(self.session))))
         turn.write_log(self.it, [f"> {line}" for line in this.prompt.splitlines()])
         outcome = self._run(prompt)
         self._look()
-        read = [r for r, reads in self.standing.owed.items() if reads > before.get(r, 0)]
+        read = self.standing.read_since(before)
         if outcome.status != registry.SUCCEEDED:
             read = []
         elif this.review_id and this.review_id not in read:
-            unread = f"the agent did not read the report {this.review_id}."
-            outcome = outcome._replace(status=registry.FAILED, error=unread)
+            outcome = outcome._replace(status=registry.FAILED, error=self._unread(this.review_id))
         with self.db.transaction():
             reports.acknowledge(self.db, self.it, read)
             registry.change_turn(self.db, this, ended_at=time.time(), **outcome._asdict())
@@ -159,6 +168,11 @@ class Loop:
         for review_id in read:
             del self.standing.owed[review_id]
         self._after(this, outcome)
+
+    def _unread(self, review_id: str) -> str:
+        if (server := self.standing.servers.get(review_id)) and server.error:
+            return f"{server.url} cannot say whether {review_id} was read: {server.error}"
+        return f"the agent did not read the report {review_id}."
 
     def _run(self, prompt: str) -> turn.Outcome:
         it = self.it

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pcc_common import clock, log, output
 from pcc_common.output import Record
 from pcc_common.store import Store
-from pcc_task.supervisor import natives, registry, reports
+from pcc_task.supervisor import natives, registry, reports, servers
 from pcc_task.supervisor.registry import Supervisor, Turn
 
 _TURNS_SHOWN = 20
@@ -39,6 +39,7 @@ def _supervisor(db: Store, it: Supervisor, standing: reports.Standing) -> Record
         "queued": sum(turn.status == registry.QUEUED for turn in turns),
         "open_reviews": standing.open,
         "pending_reports": list(standing.owed),
+        "servers": [{"url": server.url, "error": server.error} for server in servers.of(db, it)],
         "summary": next((turn.summary for turn in reversed(turns) if turn.summary), None),
         "error": it.error,
         "created_at": clock.stamp(it.created_at),
@@ -61,6 +62,8 @@ def _turn(turn: Turn, it: Supervisor) -> Record:
 
 def page(record: Record) -> str:
     lines = [output.as_sheet({name: record[name] or None for name in _FACTS + _LISTS})]
+    for server in record["servers"]:
+        lines += [log.printable(f"{server['url']}: {server['error']}")] * bool(server["error"])
     for turn in record["turns"]:
         asked = f"report {turn['review_id']}" if turn["review_id"] else turn["prompt"]
         lines += ["", f"{output.bold(turn['status'])}  {log.printable(asked)[:200]}"]

@@ -35,6 +35,12 @@ SCHEMA = store.Schema(
             supervisor TEXT NOT NULL, review_id TEXT NOT NULL, PRIMARY KEY (supervisor, review_id)
         );
         """,
+        """
+        CREATE TABLE supervisor_servers (
+            supervisor TEXT NOT NULL, url TEXT NOT NULL, lookout TEXT NOT NULL,
+            reviews TEXT NOT NULL, error TEXT, PRIMARY KEY (supervisor, url)
+        );
+        """,
     ),
 )
 
@@ -49,6 +55,8 @@ class Options(NamedTuple):
     tools: list[str]
     """MCP tools that would otherwise be withheld."""
     worktree: bool
+    bridge: str | None = None
+    """The remote server that has its boxes and takes its reviews."""
 
 
 class Supervisor(NamedTuple):
@@ -120,7 +128,7 @@ def select(db: Store, condition: str, *values: object) -> list[Supervisor]:
 
 def _options(stored: str) -> Options:
     known = json.loads(stored)
-    return Options._make(known[name] for name in Options._fields)
+    return Options(**{name: known[name] for name in Options._fields if name in known})
 
 
 def by_id(db: Store, supervisor_id: str) -> Supervisor:
@@ -147,7 +155,7 @@ def update(db: Store, it: Supervisor, **changes: Any) -> Supervisor:
 
 def forget(db: Store, it: Supervisor) -> None:
     with db.transaction():
-        for table in ("supervisor_turns", "supervisor_receipts"):
+        for table in ("supervisor_turns", "supervisor_receipts", "supervisor_servers"):
             db.execute(f"DELETE FROM {table} WHERE supervisor = ?", [it.id])
         db.execute("DELETE FROM supervisors WHERE id = ?", [it.id])
 

@@ -1,11 +1,16 @@
 """The reports that a supervisor owes its agent. pcc-review keeps them; only receipts are here."""
 
+import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from pcc_common import clock
+from pcc_common.output import Record
 from pcc_common.store import Store
 from pcc_common.tools import Sibling
+from pcc_task.supervisor import servers
 from pcc_task.supervisor.registry import Supervisor
+from pcc_task.supervisor.servers import Server
 
 REVIEW = Sibling("review", used_by=__name__)
 
@@ -14,25 +19,46 @@ class Standing(NamedTuple):
     open: list[str]
     owed: dict[str, int]
     """Reports that are not acknowledged, each with how often the agent has read it."""
+    servers: dict[str, Server]
+    """Where those of them are that are not on this machine."""
+
+    @property
+    def in_reach(self) -> list[str]:
+        """The owed reports that can be read now, and whose count of readings is up to date."""
+        return [r for r in self.owed if r not in self.servers or not self.servers[r].error]
+
+    def read_since(self, before: "Standing") -> list[str]:
+        """With a count that was out of date, an earlier turn's reading would pass for a new one."""
+        unsure = [r for r, server in before.servers.items() if server.error]
+        return [
+            r for r in self.in_reach if self.owed[r] > before.owed.get(r, 0) and r not in unsure
+        ]
 
 
-def standing(db: Store, it: Supervisor, reviews: Iterable[dict[str, object]]) -> Standing:
+def standing(db: Store, it: Supervisor, local: Iterable[Record]) -> Standing:
     query = "SELECT review_id FROM supervisor_receipts WHERE supervisor = ?"
     acknowledged = {review_id for (review_id,) in db.execute(query, [it.id])}
-    found = Standing([], {})
-    for review in reviews:
-        review_id, labels, reads = str(review["id"]), review["labels"], review["reads"]
-        assert isinstance(labels, dict) and isinstance(reads, int)
-        if labels.get("agent") != it.id and review["session_id"] not in it.session_ids.split():
-            continue
+    own: list[tuple[Record, Server | None]] = [
+        (review, None)
+        for review in local
+        if review["labels"].get("agent") == it.id or review["session_id"] in it.session_ids.split()
+    ]
+    now = clock.stamp(time.time())
+    own += [(r, on) for on in servers.of(db, it) for r in on.reviews if r["expires_at"] > now]
+    found = Standing([], {}, {})
+    for review, server in own:
         if review["state"] == "open":
-            found.open.append(review_id)
-        elif review["submitted_at"] and review_id not in acknowledged:
-            found.owed[review_id] = reads
+            found.open.append(review["id"])
+        elif review["submitted_at"] and review["id"] not in acknowledged:
+            found.owed[review["id"]] = review["reads"]
+        else:
+            continue
+        if server:
+            found.servers[review["id"]] = server
     return found
 
 
-def all_reviews() -> list[dict[str, object]]:
+def all_reviews() -> list[Record]:
     """Of every repository, as an agent may ask from anywhere."""
     return REVIEW.records("list", directory="/")
 
@@ -46,9 +72,10 @@ def acknowledge(db: Store, it: Supervisor, review_ids: Iterable[str]) -> None:
     db.executemany("INSERT OR IGNORE INTO supervisor_receipts VALUES (?, ?)", rows)
 
 
-def prompt(review_id: str) -> str:
+def prompt(review_id: str, server: Server | None) -> str:
+    where = f" It is on {server.url}, so use that server's tool." if server else ""
     return (
         f"[pcc] The person has answered your review {review_id}. Call the tool sandbox_report with "
         f'reportId "{review_id}" to get their text, comments and images, even if you have seen '
-        "them before. Then act on the report."
+        f"them before.{where} Then act on the report."
     )

@@ -20,6 +20,7 @@ _OF_ANOTHER_AGENT = (
     "PSBX_TOOL_TIMEOUT_SEC",
     sessions.ID_VARIABLE,
 )
+_BRIDGE_KEYS = ("PCC_BRIDGE_KEY", "PARALLELSANDBOX_API_KEY")
 
 
 def credentials(agent: str) -> dict[str, str]:
@@ -38,7 +39,7 @@ def credentials(agent: str) -> dict[str, str]:
 
 
 def secrets(options: Options) -> Secrets:
-    names = (*agents.named(options.agent).CREDENTIALS, "ANTHROPIC_AUTH_TOKEN")
+    names = (*agents.named(options.agent).CREDENTIALS, "ANTHROPIC_AUTH_TOKEN", *_BRIDGE_KEYS)
     return Secrets({os.environ[name]: name for name in names if name in os.environ})
 
 

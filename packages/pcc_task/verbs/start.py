@@ -1,5 +1,6 @@
 import click
 
+from pcc_common import urls
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.errors import UsageError
@@ -13,6 +14,7 @@ from pcc_task.supervisor import arguments, control, natives, registry, surroundi
 @click.option("--model", help="Instead of the agent's own choice.")
 @click.option("--name", help="Its session's name. One is made up otherwise.")
 @click.option("--worktree", is_flag=True, help="A workspace even if this checkout is free.")
+@click.option("--bridge", metavar="URL", help="Use that remote server for boxes and reviews.")
 @click.option("--allow", multiple=True, metavar="WORDS", help="Allow commands that start so.")
 @click.option(
     "--allow-tool", multiple=True, type=click.Choice(natives.WITHHELD_TOOLS), help="Offer it too."
@@ -27,6 +29,7 @@ def start(
     model: str | None,
     name: str | None,
     worktree: bool,
+    bridge: str | None,
     allow: tuple[str, ...],
     allow_tool: tuple[str, ...],
     prompt: str | None,
@@ -41,7 +44,7 @@ def start(
     """
     text = control.read_prompt(caller, prompt, prompt_file)
     if again:
-        if agent or cli or model or name or worktree or allow or allow_tool:
+        if agent or cli or model or name or worktree or bridge or allow or allow_tool:
             raise UsageError("a supervisor starts again as it was. Leave out the flags, or NAME.")
         found = [control.send(caller.db, it, text) for it in arguments.chosen(caller, again)]
         return arguments.answer(caller, found, wait=wait)
@@ -58,5 +61,6 @@ def start(
         [control.checked_command(command) for command in allow],
         list(allow_tool),
         worktree,
+        bridge and urls.checked_url(bridge, "--bridge"),
     )
     return arguments.answer(caller, [control.create(caller, options, name, text)], wait=wait)

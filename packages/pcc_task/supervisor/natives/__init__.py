@@ -11,15 +11,27 @@ from pcc_task.agents import Event, Launch
 from pcc_task.supervisor.registry import Options
 
 NAMES = ("claude", "codex", "gemini")
-SERVER = "parallel-cc"
+SERVER, BRIDGE = "parallel-cc", "boxes"
 TOOL_SECONDS = 3900
 """Longer than any of pcc's tools takes."""
 
 REVIEW_COMMANDS = ("pcc-review request", "pcc-review wait", "pcc-review report")
 WITHHELD_TOOLS = ("land_workspace", "execute_in_sandbox")
 """The one runs the agent's code on this machine, in the tests; the other starts more agents."""
+_OF_BOXES = "start exec status list stop sync pull get review report takeover feedback"
+BRIDGED_TOOLS = (*(f"sandbox_{name}" for name in _OF_BOXES.split()), "logs_tail", "logs_search")
+"""With a bridge they are its alone, or the agent would choose between two of each."""
 
-_FOR_THE_SERVER = re.compile("PCC_|PARALLEL|PSBX_|XDG_|SANDBOX_|E2B_|DOCKER_|DAYTONA_|CLOUDFLARE_")
+_FOR_THE_SERVER = re.compile(
+    "PCC_|PARALLEL|PSBX_|XDG_|SANDBOX_|E2B_|DOCKER_|DAYTONA_|CLOUDFLARE_|SSL_CERT_"
+    "|(?i:(https?|all|no)_proxy)"
+)
+
+
+class McpServer(NamedTuple):
+    name: str
+    arguments: list[str]
+    withheld: list[str]
 
 
 class Setup(NamedTuple):
@@ -37,11 +49,17 @@ class Setup(NamedTuple):
 
     @property
     def withheld(self) -> list[str]:
-        return [tool for tool in WITHHELD_TOOLS if tool not in self.options.tools]
+        bridged = BRIDGED_TOOLS if self.options.bridge else ()
+        return [tool for tool in (*WITHHELD_TOOLS, *bridged) if tool not in self.options.tools]
 
     @property
-    def server(self) -> str:
+    def program(self) -> str:
         return os.path.join(places.commands(), "pcc-mcp")
+
+    @property
+    def servers(self) -> list[McpServer]:
+        own, url = McpServer(SERVER, [], self.withheld), self.options.bridge
+        return [own, McpServer(BRIDGE, ["bridge", url], [])] if url else [own]
 
     @property
     def server_variables(self) -> list[str]:

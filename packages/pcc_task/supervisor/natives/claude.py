@@ -1,5 +1,6 @@
 """Claude Code. pcc's plugin brings the hooks and the MCP server."""
 
+import json
 from collections.abc import Mapping
 
 from pcc_common import places
@@ -13,10 +14,14 @@ _TOOLS = f"mcp__plugin_pcc_{SERVER}"
 
 
 def argv(setup: Setup, conversation: str | None) -> list[str]:
+    _, *more = setup.servers
+    listed = {it.name: {"command": setup.program, "args": it.arguments} for it in more}
+    allowed = [_TOOLS, *(f"mcp__{name}" for name in listed)]
     return [
         *("-p", "--output-format", "stream-json", "--verbose", "--permission-mode", PERMISSIONS),
         *("--plugin-dir", places.shipped("hooks")),
-        *("--allowedTools", _TOOLS, *(f"Bash({command}:*)" for command in setup.commands)),
+        *([f"--mcp-config={json.dumps({'mcpServers': listed})}"] if listed else []),
+        *("--allowedTools", *allowed, *(f"Bash({command}:*)" for command in setup.commands)),
         *(f"--disallowedTools={_TOOLS}__{tool}" for tool in setup.withheld),
         *([f"--model={setup.options.model}"] if setup.options.model else []),
         *(["--resume", conversation] if conversation else []),

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Mapping
 
 from pcc_task.agents import Event, codex
-from pcc_task.supervisor.natives import SERVER, TOOL_SECONDS, Setup
+from pcc_task.supervisor.natives import TOOL_SECONDS, McpServer, Setup
 
 PERMISSIONS = "workspace-write"
 OTHER_SIGN_INS = ()
@@ -25,16 +25,7 @@ def variables(setup: Setup) -> Mapping[str, str]:
 
 
 def files(setup: Setup) -> Mapping[str, str]:
-    server = {
-        "command": setup.server,
-        "env_vars": setup.server_variables,
-        "required": True,
-        "startup_timeout_sec": 120,
-        "tool_timeout_sec": TOOL_SECONDS,
-        "default_tools_approval_mode": "approve",
-        "disabled_tools": setup.withheld,
-    }
-    lines = [f"[mcp_servers.{SERVER}]", *(f"{key} = {_toml(v)}" for key, v in server.items())]
+    lines = [line for server in setup.servers for line in _section(setup, server)]
     rule = 'prefix_rule(pattern={}, decision="allow")\n'
     settings = ".codex/config.toml"
     return {
@@ -43,6 +34,20 @@ def files(setup: Setup) -> Mapping[str, str]:
             rule.format(_toml(shlex.split(command))) for command in setup.commands
         ),
     }
+
+
+def _section(setup: Setup, server: McpServer) -> list[str]:
+    settings = {
+        "command": setup.program,
+        "args": server.arguments,
+        "env_vars": setup.server_variables,
+        "required": True,
+        "startup_timeout_sec": 120,
+        "tool_timeout_sec": TOOL_SECONDS,
+        "default_tools_approval_mode": "approve",
+        "disabled_tools": server.withheld,
+    }
+    return [f"[mcp_servers.{server.name}]", *(f"{k} = {_toml(v)}" for k, v in settings.items())]
 
 
 def _toml(value: object) -> str:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 
 from pcc_task.agents import Event, gemini
-from pcc_task.supervisor.natives import SERVER, TOOL_SECONDS, Setup
+from pcc_task.supervisor.natives import TOOL_SECONDS, Setup
 
 PERMISSIONS = "auto_edit"
 OTHER_SIGN_INS = ()
@@ -29,13 +29,15 @@ def files(setup: Setup) -> Mapping[str, str]:
     settings["general"]["sessionRetention"] = {"enabled": False}
     settings["tools"] = {"allowed": [f"run_shell_command({c})" for c in setup.commands]}
     settings["mcpServers"] = {
-        SERVER: {
-            "command": setup.server,
+        server.name: {
+            "command": setup.program,
+            "args": server.arguments,
             "env": {name: f"${name}" for name in setup.server_variables},
             "timeout": TOOL_SECONDS * 1000,
             "trust": True,
-            "excludeTools": setup.withheld,
+            "excludeTools": server.withheld,
         }
+        for server in setup.servers
     }
     return {path: json.dumps(settings, indent=2)}
 

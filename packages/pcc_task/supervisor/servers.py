@@ -1,0 +1,44 @@
+"""The remote servers that an agent has used, and what was last heard of its reviews there."""
+
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pcc_common.output import Record
+from pcc_common.store import Store
+from pcc_task.supervisor import registry
+from pcc_task.supervisor.registry import Supervisor
+
+
+class Server(NamedTuple):
+    url: str
+    lookout: list[str]
+    """The command that speaks to it. The bridge names it, as only that knows how."""
+    reviews: list[Record]
+    error: str | None
+    """Why those may be out of date."""
+
+
+def attach(db: Store, it: Supervisor, url: str, lookout: Sequence[str]) -> None:
+    db.execute(
+        "INSERT INTO supervisor_servers VALUES (?, ?, ?, '[]', NULL)"
+        " ON CONFLICT (supervisor, url) DO UPDATE SET lookout = excluded.lookout",
+        [it.id, url, json.dumps(lookout)],
+    )
+
+
+def of(db: Store, it: Supervisor) -> list[Server]:
+    query = "SELECT url, lookout, reviews, error FROM supervisor_servers WHERE supervisor = ?"
+    return [
+        Server(url, json.loads(lookout), json.loads(reviews), error)
+        for url, lookout, reviews, error in db.execute(query, [it.id])
+    ]
+
+
+def update(db: Store, it: Supervisor, server: Server) -> None:
+    with db.transaction():
+        db.execute(
+            "UPDATE supervisor_servers SET reviews = ?, error = ? WHERE supervisor = ? AND url = ?",
+            [json.dumps(server.reviews), server.error, it.id, server.url],
+        )
+        registry.update(db, it)
