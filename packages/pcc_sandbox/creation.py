@@ -67,7 +67,7 @@ def _create_with(db: Store, config: Config, order: Order, provider: str, offer: 
         provider=provider,
         state="starting",
         **offer._asdict(),
-        allowed_hosts=list(order.hosts) if offer.network == "allow_list" else [],
+        allowed_hosts=hosts.listable(order.hosts) if offer.network == "allow_list" else [],
         labels=order.labels,
         place=(
             driver.foresee(config, box_id) if isinstance(driver, Foreseeing) else Place({}, "", "")

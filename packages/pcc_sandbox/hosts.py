@@ -1,7 +1,9 @@
 """The entries of a network allow-list."""
 
 import re
+from collections.abc import Iterable
 
+from pcc_common import log
 from pcc_common.errors import UsageError
 
 
@@ -18,6 +20,17 @@ def parse(text: str) -> str:
     if not port and is_loopback(found[1]):
         raise UsageError(f"{found[1]} is this machine. Allow one port of it, as {found[1]}:8080.")
     return f"{found[1]}:{port}" if port else found[1]
+
+
+def listable(entries: Iterable[str]) -> list[str]:
+    """Those that srt takes. For any other, such as a registry at `nexus`, it would not start."""
+    taken = []
+    for entry in entries:
+        if re.fullmatch(r"(localhost|\[.*\]|(\*\.)?[\w-]+(\.[\w-]+)+)(:\d+)?", entry):
+            taken.append(entry)
+        else:
+            log.say(f"the box cannot reach {entry}: srt allows only an address or a full name.")
+    return taken
 
 
 def is_loopback(host: str) -> bool:

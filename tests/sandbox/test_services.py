@@ -166,3 +166,17 @@ def test_docker_context_names_the_engine_whose_output_outlasts_the_input_under_t
             shell.write(b"hello")
             shell.end_input()
             assert list(shell.read()) == [(1, b"hello")]
+
+
+def test_a_host_that_srt_would_refuse_is_left_out_and_the_box_starts(scratch, db, capsys):
+    os.environ.update(services.native("srt", scratch))
+    world.write(
+        os.environ["HOME"], {".config/pcc/config.json": '{"sandbox": {"registries": false}}'}
+    )
+    taken = ["a.example", "*.b.example:443", "[2001:db8::1]:80"]
+    given = [*taken, "nexus:8081", "*.example", "c.example."]
+    order = creation.Order(choice.Needs("native"), None, 60, True, given, {}, Outfit())
+    box = lifetime.kill(db, creation.create(db, Caller().config, order))
+
+    assert box.allowed_hosts[-3:] == taken
+    assert capsys.readouterr().err.count("cannot reach") == 3

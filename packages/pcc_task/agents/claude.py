@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping
 from pcc_task.agents import Event, Launch, Report, Tokens, action, amount
 
 PACKAGE = "@anthropic-ai/claude-code"
-CREDENTIALS = {name: name for name in ("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")}
+CREDENTIALS = {
+    name: name for name in ("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN")
+}
 BASE_URL = "ANTHROPIC_BASE_URL"
 HOST = "api.anthropic.com"
 VARIABLES = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}

@@ -53,8 +53,9 @@ def read(event: Event, report: Report) -> Iterator[str]:
         yield str(event["message"])
     elif kind == "result":
         stats = event.get("stats") or {}
-        cached = amount(stats.get("cached"))
-        fresh = max(0, amount(stats.get("input_tokens")) - cached)
-        report.tokens["all"] = Tokens(fresh, cached, amount(stats.get("output_tokens")))
+        given, cached = amount(stats.get("input_tokens")), amount(stats.get("cached"))
+        # Thinking is billed as output, and is counted only in the total.
+        made = max(amount(stats.get("output_tokens")), amount(stats.get("total_tokens")) - given)
+        report.tokens["all"] = Tokens(max(0, given - cached), cached, made)
         if event["status"] != "success":
             report.error = str(event.get("error", {}).get("message", event["status"]))
