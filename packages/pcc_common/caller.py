@@ -1,11 +1,13 @@
 """Who is calling, and from where. Each part is looked up when it is first needed."""
 
 import os
+import sqlite3
+from contextlib import suppress
 from functools import cached_property
 
-from pcc_common import repos, sessions, store
+from pcc_common import relocation, repos, sessions, store
 from pcc_common.config import Config
-from pcc_common.errors import UsageError
+from pcc_common.errors import PccError, UsageError
 from pcc_common.sessions import Session
 
 
@@ -23,11 +25,14 @@ class Caller:
         try:
             return os.path.realpath(self._directory or os.getcwd())
         except FileNotFoundError:
-            raise UsageError("the current directory no longer exists. Go to another.") from None
+            problem = "the current directory no longer exists. Go to another, as `pcd` does."
+            raise UsageError(problem) from None
 
     @cached_property
     def checkout(self) -> repos.Checkout:
-        return repos.require(self.directory)
+        if not (found := repos.find(self.directory)):
+            relocation.refuse_if_adrift(self.directory)
+        return found or repos.require(self.directory)
 
     @property
     def repo(self) -> repos.Repo:
@@ -39,11 +44,24 @@ class Caller:
 
     @cached_property
     def db(self) -> store.Store:
-        return store.connect(patience=self._patience)
+        db = store.connect(patience=self._patience)
+        if old := self._moved_from:
+            relocation.follow(db, old, self.repo)
+        return db
 
     @cached_property
     def config(self) -> Config:
+        if self._moved_from:
+            # Opening the store follows the move, and brings the trust along.
+            with suppress(PccError, OSError, sqlite3.Error):
+                _ = self.db
         return Config(self.repo if self.in_repository else None)
+
+    @cached_property
+    def _moved_from(self) -> repos.Repo | None:
+        with suppress(UsageError):
+            return relocation.former(self.repo)
+        return None
 
     @cached_property
     def session(self) -> Session | None:
@@ -89,5 +107,6 @@ class Caller:
         if repo is None or (self.in_repository and repos.require(repo).repo.key == self.repo.key):
             return self
         other = Caller(repo, self._session)
-        other.db = self.db
+        if not other._moved_from:
+            other.db = self.db
         return other

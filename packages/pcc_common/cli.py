@@ -1,5 +1,6 @@
 """The frame around every verb: the common flags, the output, the errors and the exit status."""
 
+import gc
 import importlib
 import os
 import sys
@@ -77,6 +78,11 @@ class Verb(click.Command):
         for line in f"\nExample{examples}".splitlines() if examples else ():
             formatter.write(f"  {line}".rstrip() + "\n")
 
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from pcc_common import guidance
+
+        guidance.list_options(self, ctx, formatter)
+
 
 def verb(function: Callable[..., Answer | None]) -> click.Command:
     """Make a command of FUNCTION, which takes a `Caller` and then its own parameters."""
@@ -92,6 +98,8 @@ def verb(function: Callable[..., Answer | None]) -> click.Command:
         directory = repo_dir or click.get_current_context().find_root().params.get("repo_dir")
         if directory is not None and not os.path.isdir(directory):
             raise UsageError(f"{directory} is not a directory. Give -C one that exists.")
+        # Or the exit would search all the modules for garbage. A store comes later, and is closed.
+        gc.freeze()
         answer = function(Caller(directory, own.pop("session_name", None)), **own)
         return _emit(answer or Answer(), _mode)
 
@@ -158,6 +166,17 @@ def _silence_stdout() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
+def _blame_stdout(error: Exception) -> Exception:
+    """What stdout did not take, Python would try again at exit, and complain of in its own way."""
+    try:
+        sys.stdout.flush()
+    except OSError as refusal:
+        _silence_stdout()
+        if isinstance(error, OSError) and not error.filename:
+            return OSError(refusal.errno, refusal.strerror, "stdout")
+    return error
+
+
 def report(error: BaseException) -> int:
     """Print ERROR as one line, and give the exit status that goes with it."""
     if log.debugging():
@@ -198,6 +217,25 @@ class Tool(click.Group):
                 return next((c for c in commands if isinstance(c, click.Command)), None)
         return None
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        word = args[0]
+        if not self.get_command(ctx, word) and (meant := self.guesses(ctx, word)):
+            ways = " or ".join(f"`{command}`" for command in meant)
+            raise UsageError(f"there is no verb {word!r}. Did you mean {ways}?")
+        return super().resolve_command(ctx, args)
+
+    def guesses(self, ctx: click.Context, word: str) -> list[str]:
+        from pcc_common import guidance
+
+        return [f"{self.name} {verb}" for verb in guidance.nearest(word, self.list_commands(ctx))]
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from pcc_common import guidance
+
+        guidance.list_verbs(self, ctx, formatter)
+
 
 def main(
     command: click.Command,
@@ -210,6 +248,8 @@ def main(
     global _columns
     _columns = columns or {}
     log.program = command.name or log.program
+    shell_folder = os.environ.get("PWD", "") if os.isatty(2) else ""
+    was_there = os.path.isdir(shell_folder)
     try:
         given = sys.argv[1:] if arguments is None else arguments
         if given and given[0] == "__complete":
@@ -230,8 +270,10 @@ def main(
         _silence_stdout()
         status = errors.YES
     except Exception as error:
-        status = report(error)
+        status = report(_blame_stdout(error))
         status = failure or status
+    if was_there and not os.path.isdir(shell_folder):
+        log.say("your shell's folder is gone now. `pcd` leads back to the main checkout.")
     sys.exit(status)
 
 

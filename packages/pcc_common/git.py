@@ -1,11 +1,12 @@
 """The one way in which pcc runs git."""
 
 import os
+import re
 import subprocess
 from collections.abc import Mapping
 
-from pcc_common import log
-from pcc_common.errors import PccError
+from pcc_common import log, places, repos
+from pcc_common.errors import MAKE_ROOM, PccError, disk_trouble
 
 Env = Mapping[str, str]
 
@@ -79,8 +80,18 @@ def finish(
         child.wait()
         raise GitError(f"git {verb} gave no answer in {timeout:g} s.", code="timeout") from None
     if check and child.returncode:
-        raise GitError(f"git {verb} failed: {complaint(err or out) or child.returncode}")
+        said = f"git {verb} failed: {complaint(err or out) or child.returncode}"
+        raise GitError(_with_the_cause(said, child.args[2]))
     return subprocess.CompletedProcess(child.args, child.returncode, out, err)
+
+
+def _with_the_cause(said: str, directory: str) -> str:
+    """git often says only that it was unable to write, and not why."""
+    if re.search(r"(?i)write|create|space|read-only|permission", said):
+        found = repos.find(directory)
+        if trouble := disk_trouble(directory, *([found.repo.key] if found else []), places.home()):
+            return f"{said.rstrip('.')}; {trouble}"
+    return f"{said.rstrip('.')}. {MAKE_ROOM}" if "No space left" in said else said
 
 
 def run(

@@ -2,8 +2,9 @@
 
 import os
 import sqlite3
+import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple, Self
 
 from pcc_common import locks, places
@@ -57,6 +58,21 @@ SHARED = Schema(
 
 class Store(sqlite3.Connection):
     patience: float
+    path: str
+    opened: os.stat_result
+
+    @property
+    def is_replaced(self) -> bool:
+        """SQLite would go on with a file that has been deleted or set aside, and tell nobody."""
+        try:
+            return not os.path.samestat(self.opened, os.stat(self.path))
+        except FileNotFoundError:
+            return True
+
+    def check_in_place(self) -> None:
+        if self.is_replaced:
+            problem = "the store was deleted or replaced while this ran. Start it again."
+            raise PccError(problem, code="store")
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -64,6 +80,7 @@ class Store(sqlite3.Connection):
         if self.in_transaction:
             yield
             return
+        self.check_in_place()
         # A deferred transaction that reads and then writes fails at once under contention.
         self.execute("BEGIN IMMEDIATE")
         try:
@@ -75,6 +92,7 @@ class Store(sqlite3.Connection):
 
     def require(self, schema: Schema) -> Self:
         """Bring SCHEMA's tables up to date."""
+        self.check_in_place()
         if self._version(schema.owner) < len(schema.steps):
             # Two first connections that switch to WAL at once fail, whatever their timeout.
             with locks.hold("migrate", timeout=self.patience):
@@ -106,24 +124,65 @@ class Store(sqlite3.Connection):
                 "CREATE TABLE IF NOT EXISTS migrations (owner TEXT PRIMARY KEY, version INTEGER)"
             )
             for statement in ";".join(steps).split(";"):
-                self.execute(statement)
+                self._add(statement)
             self.execute("REPLACE INTO migrations VALUES (?, ?)", [schema.owner, len(schema.steps)])
+
+    def _add(self, statement: str) -> None:
+        try:
+            self.execute(statement)
+        except sqlite3.OperationalError as error:
+            # A salvaged store may have kept a table, and lost the note that it has it.
+            if "already exists" not in str(error) and "duplicate column" not in str(error):
+                raise
 
 
 def connect(*, patience: float = 60) -> Store:
     """Open the store, waiting up to PATIENCE seconds whenever another process is writing."""
     path = os.path.join(places.folder(), "state.db")
-    if not os.path.exists(path):
+    if not _size(path):
         with locks.hold("migrate", timeout=patience):
-            # SQLite would make it readable by all.
-            if not os.path.exists(path):
-                os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
+            if not _size(path):
+                _create(path)
     db = sqlite3.connect(path, timeout=patience, isolation_level=None, factory=Store)
-    db.patience = patience
+    db.patience, db.path, db.opened = patience, path, os.stat(path)
     if db.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
         raise PccError(f"{path} was written by a newer pcc. Upgrade this one.", code="store")
     db.execute("PRAGMA synchronous = NORMAL")
     return db.require(SHARED)
+
+
+def lay_out(path: str, steps: int | None = None) -> None:
+    """Give the new file PATH the shared tables, on the very pages on which every store has them."""
+    with closing(sqlite3.connect(path, isolation_level=None, factory=Store)) as db:
+        db.path, db.opened = path, os.stat(path)
+        db._migrate(Schema(SHARED.owner, SHARED.steps[:steps]))
+
+
+def set_aside() -> str:
+    """Rename the store's files, and return its new path. Hold the `migrate` lock."""
+    path = places.home("state.db")
+    aside = f"{path}.damaged-{time.time_ns()}"
+    # The main file first: from then on, whoever comes waits for the lock.
+    for suffix in ("", "-wal", "-shm"):
+        with suppress(FileNotFoundError):
+            os.rename(path + suffix, aside + suffix)
+    return aside
+
+
+def _create(path: str) -> None:
+    # The journal of a store that was deleted or emptied would be read as the new one's.
+    if _size(f"{path}-wal") or _size(f"{path}-shm"):
+        set_aside()
+    # SQLite would make it readable by all. Closing a file that exists would drop our locks on it.
+    with suppress(FileExistsError):
+        os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
+
+
+def _size(path: str) -> int:
+    try:
+        return os.path.getsize(path)
+    except FileNotFoundError:
+        return 0
 
 
 def new_id(prefix: str) -> str:

@@ -72,4 +72,4 @@ def checkout_of(workspace: Workspace) -> Checkout:
         raise Refused("pcc-session is changing it. Try again, or run `pcc-session cleanup`.")
     if checkout := workspace.checkout:
         return checkout
-    raise Refused(f"its folder {workspace.path} is gone. Run `pcc-session cleanup`.")
+    raise Refused(f"its folder {workspace.path} is gone. Run `parallel-cc doctor`.")

@@ -79,10 +79,10 @@ def hidden_edits(checkout: Checkout, tracked: Index) -> list[str]:
 def filtered_edits(checkout: Checkout) -> Iterator[str]:
     """Files with more in them than a clean filter lets git see, such as a notebook's outputs."""
     lossy = (":(exclude,attr:!filter)", ":(exclude,attr:filter=lfs)")
-    since = worktrees.filled_at(checkout)
+    untouched = worktrees.filling_time(checkout)
     for path in git.fields(checkout.path, "ls-files", "-z", "--", *lossy, env=_MAGIC_PATHSPECS):
         full = os.path.join(checkout.path, path)
-        if os.path.isfile(full) and os.lstat(full).st_ctime_ns >= since:
+        if os.path.isfile(full) and os.lstat(full).st_ctime_ns not in untouched:
             again = git.run(checkout.path, "cat-file", "--filters", f":0:{path}", check=False)
             if again.returncode or again.stdout != files.read(full):
                 yield path

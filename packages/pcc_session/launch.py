@@ -1,12 +1,14 @@
 """A session from start to exit."""
 
 import os
+import sqlite3
 from typing import NoReturn
 
 from pcc_common import git, log, places, processes, sessions
 from pcc_common.caller import Caller
 from pcc_common.errors import explain
-from pcc_session import claude, placement, ports, roster, supervision
+from pcc_common.sessions import Session
+from pcc_session import claude, notes, placement, ports, roster, supervision, unaided
 from pcc_session.supervision import Command
 
 
@@ -19,7 +21,9 @@ def run(caller: Caller, command: Command, request: placement.Request) -> NoRetur
     if not caller.in_repository:
         supervision.become(command, caller.directory, os.environ)
     program = command.path if "/" in command.argv[0] else command.argv[0]
-    attend(caller, command, placement.seat(caller, launcher(program), request))
+    agent = launcher(program)
+    with unaided.on_a_fault(caller, command, agent, request):
+        attend(caller, command, placement.seat(caller, agent, request))
 
 
 def run_claude(caller: Caller, call: claude.Call, path: str | None = None) -> NoReturn:
@@ -32,11 +36,13 @@ def run_claude(caller: Caller, call: claude.Call, path: str | None = None) -> No
     if call.places_itself:  # Its hooks enter it as a session, wherever it ends up.
         env = {name: value for name, value in os.environ.items() if name != sessions.ID_VARIABLE}
         supervision.become(command, caller.directory, env | {"PCC_COMMANDS": places.commands()})
-    if call.reopens and not (call.request.worktree or call.request.base):
-        from pcc_session import reopening
+    agent = launcher(claude.NAME)
+    with unaided.on_a_fault(caller, command, agent, call.request):
+        if call.reopens and not (call.request.worktree or call.request.base):
+            from pcc_session import reopening
 
-        reopening.follow(caller, command, call)
-    attend(caller, command, placement.seat(caller, launcher(claude.NAME), call.request))
+            reopening.follow(caller, command, call)
+        attend(caller, command, placement.seat(caller, agent, call.request))
 
 
 def attend(caller: Caller, command: Command, seat: placement.Seat) -> NoReturn:
@@ -54,8 +60,13 @@ def attend(caller: Caller, command: Command, seat: placement.Seat) -> NoReturn:
         env["PCC_HOME"] = places.home()
 
     def enrol(pid: int) -> None:
-        caller.db.update("sessions", session.id, {"pid": pid, "process": processes.identify(pid)})
-        roster.link(session, pid)
+        process = processes.identify(pid) or session.process
+        try:
+            caller.db.update("sessions", session.id, {"pid": pid, "process": process})
+            roster.link(session, pid)
+            notes.write(session._replace(pid=pid, process=process))
+        except (OSError, sqlite3.Error) as error:  # This process goes on standing for it.
+            log.fault("recording the agent's pid", error)
 
     pid = supervision.start(command, seat.directory, env, enrol)
     # From here on the status is the agent's, whatever happens to us.
@@ -66,11 +77,23 @@ def attend(caller: Caller, command: Command, seat: placement.Seat) -> NoReturn:
     status = supervision.wait(pid)
     try:
         os.chdir("/")
-        roster.end(caller.db, (sessions.by_id(caller.db, session.id) or session))
-        if session.address != session.id:
-            from pcc_session import reclaiming
-
-            reclaiming.after(caller, session)
+        _tidy_up(caller, session, status)
     except Exception as error:
         log.say(f"{explain(error)} Nothing was lost; `pcc-session cleanup` tidies up.")
     supervision.leave(status)
+
+
+def _tidy_up(caller: Caller, session: Session, status: int) -> None:
+    """In the hours that the agent ran, the store may have been replaced or the repository moved."""
+    if caller.db.is_replaced:
+        del caller.db
+    session = sessions.by_id(caller.db, session.id) or session
+    roster.end(caller.db, session)
+    if session.address != session.id:
+        from pcc_session import follow_up, reclaiming
+
+        if session.repo != caller.repo.key:
+            caller = Caller(session.repo)
+        reclaiming.after(caller, session)
+        if status == 0:
+            follow_up.run(caller, session)

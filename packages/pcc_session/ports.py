@@ -17,8 +17,13 @@ def lease(db: Store, path: str, first: int) -> int:
     with db.require(SCHEMA).transaction():
         leases = dict(db.execute("SELECT path, port FROM port_leases"))
         port: int = leases.get(path) or _free_block(first, set(leases.values()))
-        db.execute("REPLACE INTO port_leases VALUES (?, ?, ?)", [path, port, time.time()])
+        keep(db, path, port)
     return port
+
+
+def keep(db: Store, path: str, port: int) -> None:
+    lease = [path, port, time.time()]
+    db.require(SCHEMA).execute("REPLACE INTO port_leases VALUES (?, ?, ?)", lease)
 
 
 def release(db: Store, path: str) -> None:

@@ -2,25 +2,14 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from typing import Any
 
-from pcc_common import (
-    branches,
-    flags,
-    git,
-    locks,
-    places,
-    processes,
-    repos,
-    sessions,
-    snapshots,
-    workspaces,
-)
+from pcc_common import branches, git, locks, repos, sessions, snapshots, workspaces
 from pcc_common.caller import Caller
 from pcc_common.sessions import Session
 from pcc_common.workspaces import Workspace
-from pcc_session import moves, names, removal, trash, worktrees
+from pcc_session import moves, names, notes, ports, removal, trash, worktrees
 
 _HOLD = "pcc lost its record of this workspace, and so of whether its work was flagged"
 
@@ -46,7 +35,9 @@ def forgotten(caller: Caller) -> list[tuple[str, dict[str, Any]]]:
         checkout = repos.at(worktrees.folder_of(git_dir))
         # In a copy of a repository, the entries lead to the original's worktrees.
         is_ours = not checkout or checkout.git_dir == git_dir
-        if is_ours and not workspaces.by_id(caller.db, mark["id"]):
+        known = workspaces.by_id(caller.db, mark["id"])
+        # A store that has lost its latest changes may not know that it was restored.
+        if is_ours and (not known or (checkout and known.ended_at and not known.step)):
             found.append((git_dir, mark))
     return found
 
@@ -56,8 +47,12 @@ def _enter(caller: Caller, found: list[Workspace], agents: list[Session]) -> Non
     for workspace in found:
         db.execute("DELETE FROM workspaces WHERE id = ?", [workspace.id])
         db.insert("workspaces", workspace._asdict())
+    # One that a hook was just entering is there by now.
+    agents[:] = [session for session in agents if not sessions.by_id(db, session.id)]
     for session in agents:
         db.insert("sessions", session._asdict())
+        if session.port:
+            ports.keep(db, session.path, session.port)
         db.update("workspaces", session.address, {"state": workspaces.ACTIVE})
 
 
@@ -114,47 +109,15 @@ def _in_trash(caller: Caller) -> Iterator[Workspace]:
 
 def _still_running(caller: Caller, candidates: list[Workspace]) -> Iterator[Session]:
     """Each keeps the id that its environment and its flags have."""
-    free = {w.path: w for w in candidates if w.is_open}
+    free = {w.id: w for w in candidates if w.is_open}
     for session in sessions.live(caller.db, caller.repo.key):
-        free.pop(session.path, None)
-    for session_id, pid, since, directory in _linked_agents(caller):
-        checkout, process = repos.find(directory), processes.identify(pid)
-        if not process or not checkout or checkout.repo.key != caller.repo.key:
+        free.pop(session.address, None)
+    for session in notes.lost(caller.db):
+        if session.repo != caller.repo.key:
             continue
-        workspace = free.pop(checkout.path, None)
-        has_hooks = os.path.exists(flags.path(session_id, "voice"))
-        yield Session(
-            id=session_id,
-            repo=caller.repo.key,
-            name=workspace.name if workspace else _free_name(caller, None),
-            address=workspace.id if workspace else session_id,
-            path=checkout.path,
-            branch=checkout.branch,
-            is_main=checkout.is_main,
-            origin=checkout.path,
-            pid=pid,
-            process=process,
-            # Its launcher, if it has one, still writes to the store that was lost.
-            started_by="hook",
-            program="claude" if has_hooks else None,
-            port=None,
-            activity=sessions.IDLE,
-            activity_since=since,
-            started_at=since,
-        )
-
-
-def _linked_agents(caller: Caller) -> Iterator[tuple[str, int, float, str]]:
-    """The session id, pid, start and directory of each that `roster.link` noted."""
-    for link in os.scandir(places.folder("run")):
-        pid = link.name.removeprefix("pid-")
-        session_id = pid.isdigit() and flags.session_of(pid)
-        if not session_id or sessions.by_id(caller.db, session_id):
-            continue
-        import psutil
-
-        with suppress(psutil.Error, OSError):
-            agent, since = psutil.Process(int(pid)), link.stat(follow_symlinks=False).st_mtime
-            # A younger process has only inherited the pid. The time of boot is known to a second.
-            if agent.create_time() < since + 2:
-                yield session_id, agent.pid, since, agent.cwd()
+        here = (w for w in free.values() if w.id == session.address or w.path == session.path)
+        if workspace := next(here, None):
+            del free[workspace.id]
+            yield session._replace(name=workspace.name, address=workspace.id, path=workspace.path)
+        else:
+            yield session._replace(name=_free_name(caller, session.name), address=session.id)

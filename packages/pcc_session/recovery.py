@@ -7,16 +7,18 @@ from pcc_common.caller import Caller
 from pcc_common.errors import PccError, explain
 from pcc_common.store import Store
 from pcc_common.workspaces import Workspace
-from pcc_session import moves
+from pcc_session import moves, notes
 
 
 def recover(caller: Caller) -> None:
-    """No git is run when there is nothing to do. A failure is told, and stops nothing else."""
+    """No git is run when there is nothing to do. What cannot be mended is told, and left."""
     db, repo_key = caller.db, caller.repo.key
     try:
         moves.follow(caller)
     except (PccError, OSError) as error:
         log.say(f"cannot follow a workspace that was moved: {explain(error)}")
+    if any(session.repo == repo_key for session in notes.lost(db)):
+        _find_agents_again(caller)
     if not _cut_off(db, repo_key):
         return
     with locks.hold("repo", repo_key):
@@ -25,6 +27,15 @@ def recover(caller: Caller) -> None:
                 _take_up(db, workspace)
             except (PccError, OSError) as error:
                 log.say(f"cannot finish an earlier change to {workspace.name}: {explain(error)}")
+
+
+def _find_agents_again(caller: Caller) -> None:
+    """Without waiting to be asked, or the next agent would be given one of their checkouts."""
+    from pcc_session import rebuilding
+
+    if agents := rebuilding.rebuild(caller, dry_run=False)[1]:
+        found = log.listed(session.name for session in agents)
+        log.say(f"the store had no record of {found}, still running, and now has.")
 
 
 def _cut_off(db: Store, repo_key: str) -> list[Workspace]:

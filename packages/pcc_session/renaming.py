@@ -1,8 +1,8 @@
 """Renaming a session, its workspace and its branch. The folder stays, for its virtualenv."""
 
-from pcc_common import events, git, locks, processes, workspaces
+from pcc_common import events, git, locks, processes, repos, workspaces
 from pcc_common.caller import Caller
-from pcc_common.errors import UsageError
+from pcc_common.errors import PccError, UsageError, disk_trouble
 from pcc_common.sessions import Session
 from pcc_common.store import Store
 from pcc_common.workspaces import Workspace
@@ -20,10 +20,12 @@ def rename_workspace(caller: Caller, workspace: Workspace, name: str) -> Workspa
         unfit = names.unfit_for_branch(repo, name, workspace.target)
         if reason := names.in_use(db, repo, name) or unfit:
             raise UsageError(reason, code="name_taken")
-        if not git.commit(repo.key, f"refs/heads/{workspace.branch}"):
+        if not (tip := git.commit(repo.key, f"refs/heads/{workspace.branch}")):
             return _record(db, workspace, name)  # The agent has given it a name of its own.
+        if trouble := disk_trouble(repo.key):
+            raise PccError(f"cannot rename {workspace.name}: {trouble}", code="system")
         workspace = workspaces.update(
-            db, workspace, step=RENAMING + name, step_by=processes.myself()
+            db, workspace, step=f"{RENAMING}{name}:{tip}", step_by=processes.myself()
         )
         done = git.run(repo.key, "branch", "--move", workspace.branch, name, check=False)
         workspace = settle(db, workspace)
@@ -33,10 +35,19 @@ def rename_workspace(caller: Caller, workspace: Workspace, name: str) -> Workspa
 
 
 def settle(db: Store, workspace: Workspace) -> Workspace:
-    """Make the store agree with git, whether or not the branch was renamed."""
-    name = (workspace.step or "").removeprefix(RENAMING)
-    if not git.commit(workspace.repo, f"refs/heads/{name}"):
+    """Make the store agree with git, however far that came before it was killed or ran out of room.
+
+    git deletes the old branch, then makes the new one, and only then points HEAD to it.
+    """
+    key, old = workspace.repo, f"refs/heads/{workspace.branch}"
+    name, _, tip = (workspace.step or "").removeprefix(RENAMING).partition(":")
+    if not git.commit(key, new := f"refs/heads/{name}"):
+        if tip and not git.commit(key, old):
+            git.run(key, "update-ref", old, tip, "")
         return workspaces.update(db, workspace, step=None, step_by=None)
+    for checkout in repos.checkouts(repos.known_as(key)):
+        if checkout.branch == workspace.branch and not git.commit(key, old):
+            git.run(checkout.path, "symbolic-ref", "HEAD", new)
     return _record(db, workspace, name)
 
 

@@ -2,7 +2,7 @@
 
 import os
 
-from pcc_common import events, git, locks, log, processes, repos, workspaces
+from pcc_common import events, git, locks, log, processes, relocation, repos, workspaces
 from pcc_common.caller import Caller
 from pcc_common.errors import UsageError
 from pcc_common.repos import Checkout
@@ -119,7 +119,7 @@ def _put_back(checkout: Checkout, bundle: trash.Bundle) -> None:
     for path in bundle.paths:
         _replace(f"{bundle.files}/{path}", checkout.path, path)
         if bundle.note.keep_submodules:
-            worktrees.relink_submodules(checkout, f"{checkout.path}/{path}")
+            relocation.relink_submodules(checkout, f"{checkout.path}/{path}")
     git.run(checkout.path, "update-index", "-q", "--refresh", check=False)
 
 

@@ -8,7 +8,7 @@ from pcc_common import git, locks, places, sessions, snapshots, workspaces
 from pcc_common.caller import Caller
 from pcc_common.store import Store
 from pcc_common.workspaces import Workspace
-from pcc_session import copying, removal, roster, trash
+from pcc_session import copying, journal, notes, removal, roster, trash
 from pcc_session.tables import SCHEMA
 
 _DAY = 86400
@@ -77,13 +77,9 @@ def _delete_refs(repo_key: str, refs: list[str]) -> None:
 
 def _expire_history(db: Store, repo_key: str, before: float) -> None:
     """What a workspace that can still be resumed needs, stays: its unread events, its sessions."""
+    journal.expire(db, repo_key, before)
     known = "(SELECT id FROM workspaces UNION SELECT id FROM sessions WHERE ended_at IS NULL)"
     with db.require(SCHEMA).transaction():
-        db.execute(
-            "DELETE FROM events WHERE repo = ? AND at < ?"
-            f" AND (address IS NULL OR acknowledged_at IS NOT NULL OR address NOT IN {known})",
-            [repo_key, before],
-        )
         db.execute(
             f"DELETE FROM sessions WHERE repo = ? AND ended_at < ? AND address NOT IN {known}",
             [repo_key, before],
@@ -102,6 +98,7 @@ def _sweep_scratch(db: Store) -> None:
     run, scratch = places.folder("run"), places.folder("tmp")
     with db.transaction():
         open_ids = {session.id for session in sessions.select(db, "ended_at IS NULL")}
+        open_ids |= {session.id for session in notes.lost(db)}
         for entry in os.listdir(run):
             owner = os.path.basename(os.path.realpath(os.path.join(run, entry)))
             if owner.startswith("s-") and owner not in open_ids:

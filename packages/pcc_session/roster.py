@@ -12,7 +12,7 @@ from pcc_common.repos import Checkout
 from pcc_common.sessions import Session
 from pcc_common.settings.session import FIRST_PORT
 from pcc_common.store import Store
-from pcc_session import names, ports
+from pcc_session import names, notes, ports
 
 
 class Agent(NamedTuple):
@@ -68,9 +68,9 @@ def enter(caller: Caller, checkout: Checkout, agent: Agent, name: str | None = N
             **agent._asdict(),
         )
         db.insert("sessions", session._asdict())
-        places.folder("run", session.id)
+        notes.write(session)
         flags.put(session.id, flags.RESTING)
-        if events.unread(db, address):
+        if events.unread(db, address, limit=1):
             flags.put(session.id, flags.INBOX)
         events.post(
             db, repo.key, "session_started", f"{name} started in {checkout.path}", sender=name
@@ -79,7 +79,7 @@ def enter(caller: Caller, checkout: Checkout, agent: Agent, name: str | None = N
 
 
 def link(session: Session, pid: int) -> None:
-    """Let the hooks of the process PID, and `rebuild`, find its session without the store."""
+    """Let the hooks of the process PID find its session without the store."""
     path = places.home("run", f"pid-{pid}")
     with suppress(FileNotFoundError):
         os.unlink(path)

@@ -73,7 +73,10 @@ class Bundle(NamedTuple):
 
 
 def create(workspace_id: str, note: Note) -> Bundle:
-    bundle = Bundle(places.folder("trash", workspace_id, str(time.time_ns())), note)
+    # Their names order them, also when the clock has been set back.
+    after = max((int(os.path.basename(b.path)) for b in bundles(workspace_id)), default=0)
+    name = str(max(time.time_ns(), after + 1))
+    bundle = Bundle(places.folder("trash", workspace_id, name), note)
     files.replace(os.path.join(bundle.path, "note.json"), json.dumps(note._asdict()).encode())
     return bundle
 
@@ -92,7 +95,7 @@ def bundles(workspace_id: str) -> list[Bundle]:
 def to_restore(workspace_id: str) -> Bundle | None:
     """The latest, passing over what a restore that was rolled back set aside."""
     found = bundles(workspace_id)
-    return max(found, key=lambda b: (b.note.reason != UNFINISHED, b.made_at), default=None)
+    return max(reversed(found), key=lambda b: b.note.reason != UNFINISHED, default=None)
 
 
 def drop(bundle: Bundle) -> None:

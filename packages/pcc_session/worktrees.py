@@ -35,10 +35,15 @@ def fill(checkout: Checkout, commit: str) -> None:
         raise PccError(f"the repository's post-checkout hook failed: {git.complaint(done.stderr)}")
 
 
-def filled_at(checkout: Checkout) -> int:
-    """A file that has not changed since this time, in nanoseconds, is as git wrote it."""
-    stamp = f"{checkout.git_dir}/{_FILLED}"
-    return os.stat(stamp).st_mtime_ns if os.path.exists(stamp) else 0
+def filling_time(checkout: Checkout) -> range:
+    """A file that last changed in this span, in nanoseconds, is as git wrote it.
+
+    An earlier time is an edit too, made after the clock was set back.
+    """
+    stamps = [f"{checkout.git_dir}/{name}" for name in ("commondir", _FILLED)]
+    if not all(map(os.path.exists, stamps)):
+        return range(0)
+    return range(*(os.stat(stamp).st_mtime_ns for stamp in stamps))
 
 
 def mark(git_dir: str, workspace: Workspace) -> None:
@@ -88,6 +93,9 @@ def require(workspace: Workspace) -> Checkout:
 
 def git_dir(workspace: Workspace) -> str | None:
     """The workspace's entry under .git/worktrees, even if its folder is gone."""
+    usual = os.path.join(workspace.repo, "worktrees", os.path.basename(workspace.path))
+    if is_ours(usual, workspace):
+        return usual
     linked = entries(workspace.repo)
     for entry in linked:
         if is_ours(entry, workspace):
@@ -106,16 +114,3 @@ def folder_of(entry: str) -> str:
 def detached_at(checkout: Checkout) -> str:
     """The commit of a detached HEAD. For any other, something that is no commit id."""
     return (files.read(f"{checkout.git_dir}/HEAD") or b"").decode(errors="replace").strip()
-
-
-def relink_submodules(checkout: Checkout, top: str) -> None:
-    """A submodule and its git directory name each other by paths, which may have changed."""
-    for folder, _, present in os.walk(top):
-        pointer = os.fsdecode(files.read(f"{folder}/.git") or b"") if ".git" in present else ""
-        if module := pointer.rpartition("/worktrees/")[2].partition("/modules/")[2].strip():
-            git_dir = f"{checkout.git_dir}/modules/{module}"
-            files.replace(
-                f"{folder}/.git", os.fsencode(f"gitdir: {os.path.relpath(git_dir, folder)}\n")
-            )
-            setting = ("core.worktree", os.path.relpath(folder, git_dir))
-            git.run(checkout.path, "config", "--file", f"{git_dir}/config", *setting)

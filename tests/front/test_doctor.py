@@ -6,7 +6,8 @@ import pytest
 
 from pcc_common import log, places, store
 from pcc_common.caller import Caller
-from pcc_front.checks import programs, state
+from pcc_front.checks import programs
+from pcc_front.checks import store as store_check
 from support import world
 
 
@@ -64,11 +65,11 @@ def test_fix_finds_the_workspaces_of_a_damaged_store_again(repo):
 
 
 def test_a_locked_store_is_reported_and_never_set_aside(monkeypatch):
-    monkeypatch.setattr(state, "_PATIENCE", 0.05)
+    monkeypatch.setattr(store_check, "_PATIENCE", 0.05)
     store.connect().close()
     holder = sqlite3.connect(places.home("state.db"))
     holder.execute("BEGIN IMMEDIATE")
-    [check] = state.the_store(Caller())
+    [check] = store_check.the_store(Caller())
     holder.close()
     assert (check.state, check.fix) == ("broken", None)
     assert "locked" in check.detail

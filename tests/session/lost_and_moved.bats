@@ -50,10 +50,8 @@ listed() { records pcc-session workspaces --all | jq -r '.name + ":" + .state' |
   id=$(pcc-session show live --field id)
   rm "$PCC_HOME"/state.db*
 
-  run pcc-session workspaces
-  has "$output" "live, open, task. Run \`pcc-session rebuild\`"
-  same "$(records pcc-session rebuild --dry-run | wc -l | xargs) $(listed)" "5 "
-  records pcc-session rebuild
+  same "$(records pcc-session rebuild --dry-run | wc -l | xargs)" 5
+  same "$(records pcc-session rebuild | wc -l | xargs)" 5
   pcc-session cleanup
   same "$(listed)" "gone:discarded live:active open:parked task:parked"
   same "$(pcc-session rebuild)" ""
@@ -64,4 +62,7 @@ listed() { records pcc-session workspaces --all | jq -r '.name + ":" + .state' |
   same "$(cat file local.db | xargs)" "gone rows"
   kill_agent live
   wait
+  rm "$PCC_HOME"/state.db*
+  run pcc-session workspaces
+  has "$output" "open, task. Run \`pcc-session rebuild\`"
 }

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 OK, OFF, WARNING, BROKEN = "ok", "off", "warning", "broken"
+FIX = "Run `parallel-cc doctor --fix`."
 
 
 class Check(NamedTuple):

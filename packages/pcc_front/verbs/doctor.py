@@ -8,8 +8,19 @@ from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.errors import PccError
 from pcc_common.output import Record
-from pcc_front.checks import BROKEN, OFF, OK, WARNING, Check, configuration, installed, programs
-from pcc_front.checks import state as stored
+from pcc_front.checks import (
+    BROKEN,
+    OFF,
+    OK,
+    WARNING,
+    Check,
+    configuration,
+    faults,
+    installed,
+    programs,
+    store,
+    work,
+)
 from pcc_front.style import paint
 
 FIXED = "fixed"
@@ -18,12 +29,13 @@ _SUBJECTS = (
     ("pcc", programs.own),
     ("git", programs.git_version),
     ("programs", programs.optional),
-    ("store", stored.the_store),
-    ("workspaces", stored.forgotten),
+    ("store", store.the_store),
+    ("workspaces", work.of_this_repository),
+    ("left over", work.left_behind),
     ("settings", configuration.the_settings),
     ("installation", installed.pieces),
     ("boxes", programs.providers),
-    ("faults", stored.faults),
+    ("faults", faults.recent),
 )
 _LOOKS = {
     OK: ("✓", "green"),
@@ -66,7 +78,7 @@ def _checks(caller: Caller, fix: bool) -> Iterator[Check]:
 def _repaired(check: Check) -> Check:
     try:
         return Check(check.name, FIXED, f"{check.detail}; {check.fix()}") if check.fix else check
-    except (PccError, OSError) as error:
+    except (PccError, OSError, sqlite3.Error) as error:
         return check._replace(remedy=str(errors.explain(error)))
 
 

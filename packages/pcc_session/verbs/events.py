@@ -3,14 +3,11 @@ from collections.abc import Iterator
 
 import click
 
-from pcc_common import events as journal
 from pcc_common import output
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.output import Record
-from pcc_session import records
-
-_PAGE = 1000
+from pcc_session import journal, records
 
 
 @verb
@@ -23,7 +20,7 @@ _PAGE = 1000
     help="Only those after this one.",
 )
 @click.option("--kind", "kinds", multiple=True, help="Only of this kind. May be repeated.")
-@click.option("--limit", type=click.IntRange(1, 2**31), metavar="N", help="Only the last N.")
+@click.option("--limit", "-n", type=click.IntRange(1, 2**31), metavar="N", help="Only the last N.")
 def events(
     caller: Caller, follow: bool, since: int, kinds: tuple[str, ...], limit: int | None
 ) -> Answer:
@@ -31,21 +28,18 @@ def events(
 
     Example: pcc-session events --follow --kind needs_you
     """
-    db, values = caller.db, (caller.repo.key, *kinds)
-    wanted = "repo = ?" + (f" AND kind IN ({', '.join('?' * len(kinds))})" if kinds else "")
+    db, repo_key = caller.db, caller.repo.key
     if limit:
-        earlier = f"SELECT id FROM events WHERE {wanted} ORDER BY id DESC LIMIT 1 OFFSET ?"
-        since = max([since, *(db.execute(earlier, [*values, limit]).fetchone() or ())])
+        since = max(since, journal.before_the_last(db, repo_key, kinds, limit))
 
     def read(last: int) -> Iterator[Record]:
         while True:
-            page = journal.select(db, f"{wanted} AND id > ?", *values, last, limit=_PAGE)
-            yield from (records.event(db, event) for event in page)
-            if page:
-                last = page[-1].id
-            elif follow and not output.reader_has_gone():
-                time.sleep(0.2)
-            else:
+            for event in journal.after(db, repo_key, kinds, last):
+                yield records.event(db, event)
+                last = event.id
+            if not follow or output.reader_has_gone():
                 return
+            time.sleep(0.2)
+            db.check_in_place()
 
     return Answer(read(since), empty="No events yet.", view="stream" if follow else "table")

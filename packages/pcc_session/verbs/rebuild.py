@@ -2,7 +2,7 @@ import click
 
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_session import rebuilding, records, recovery
+from pcc_session import moves, rebuilding, records
 
 
 @verb
@@ -16,7 +16,7 @@ def rebuild(caller: Caller, dry_run: bool) -> Answer:
     Example: pcc-session rebuild --dry-run
     """
     if not dry_run:
-        recovery.recover(caller)
+        moves.follow(caller)
     found, agents = rebuilding.rebuild(caller, dry_run=dry_run)
     listed = [records.workspace(caller.db, workspace) for workspace in found]
     return Answer([*listed, *map(records.session, agents)], empty="The store lacks nothing.")
