@@ -30,8 +30,10 @@ def record(db: Store, watch: Watch, found: Finding, *, subscribed_before: float)
         db.insert("merges", which | found._asdict() | more)
         (merge,) = select(db, same, *which.values(), *commits)
         listeners = f"SELECT address FROM merge_subscriptions WHERE {branch} AND created_at < ?"
-        for (address,) in db.execute(listeners, [*which.values(), subscribed_before]).fetchall():
-            tell(db, watch.repo, merge, address)
+        rows = db.execute(listeners, [*which.values(), subscribed_before])
+        addresses = [address for (address,) in rows if address]
+        for address in addresses:
+            tell(db, watch.repo, merge | {"notified": len(addresses)}, address)
 
 
 def tell(db: Store, repo_key: str, merge: Record, address: str) -> None:
@@ -61,7 +63,7 @@ def listen(db: Store, repo_key: str, branch: str, target: str, address: str, at:
 
 
 def as_data(merge: Record) -> Record:
-    return {field: value for field, value in merge.items() if field not in ("type", "notified")}
+    return {field: value for field, value in merge.items() if field != "type"}
 
 
 def select(db: Store, condition: str, *values: object) -> list[Record]:
