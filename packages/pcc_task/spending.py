@@ -113,8 +113,10 @@ def box_rate(caller: Caller, provider: str | None, needs: list[str]) -> tuple[st
 
 def _chosen(caller: Caller, providers: list[Record]) -> tuple[str, float] | None:
     rates = caller.config.get(BOX_RATES)
-    found = next((provider for provider in providers if provider["chosen"]), None)
-    return (found["name"], rates.get(found["name"], found["hourly_rate"])) if found else None
+    for found in providers:
+        if found["chosen"]:
+            return found["name"], rates.get(found["name"], found["hourly_rate"])
+    return None
 
 
 def _cheaper(caller: Caller, task: Task, needs: list[str]) -> str | None:

@@ -28,8 +28,9 @@ def blank(caller: Caller, spec: Spec, budget: float | None) -> Task:
         *("", caller.repo.key, "", "", "", spec.agent, tasks.QUEUED, 0),
         budget=budget,
         estimate=round(statistics.median(past), 4) if past else None,
-        git_user=spec.access.git_user,
-        git_email=spec.access.git_email,
+        # git's settings need not be UTF-8, and the store's text must be.
+        git_user=log.printable(spec.access.git_user),
+        git_email=log.printable(spec.access.git_email),
     )
 
 
