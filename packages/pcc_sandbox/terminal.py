@@ -8,6 +8,7 @@ import threading
 import tty
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from queue import SimpleQueue
 
 from pcc_common.errors import PccError
 from pcc_common.store import Store
@@ -44,13 +45,20 @@ def attend(db: Store, box: Box, cwd: str) -> int:
     inner = f'tty >{note}; stty {_size()}; exec "$SHELL" -i'
     command = _command(_SHELL + _WITH_TERMINAL, cwd, inner)
 
-    def resize(*_: object) -> None:
-        script = f'stty {_size()} <"$(cat {note})"'
-        threading.Thread(target=_quietly, args=[box, script], daemon=True).start()
-
-    signal.signal(signal.SIGWINCH, resize)
+    resized: SimpleQueue[None] = SimpleQueue()  # Unlike an Event, it is safe in a signal handler.
+    threading.Thread(target=_pass_sizes_on, args=[box, note, resized], daemon=True).start()
+    signal.signal(signal.SIGWINCH, lambda *_: resized.put(None))
     with _raw():
         return running.in_front(db, box, command, None)
+
+
+def _pass_sizes_on(box: Box, note: str, resized: SimpleQueue[None]) -> None:
+    """One at a time: a drag brings dozens, and an earlier size must not arrive last."""
+    while True:
+        resized.get()
+        while not resized.empty():
+            resized.get()
+        _quietly(box, f'stty {_size()} <"$(cat {note})"')
 
 
 def _command(script: str, cwd: str, *operands: str) -> Command:

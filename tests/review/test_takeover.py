@@ -103,7 +103,7 @@ def test_the_shell_is_a_terminal_with_a_size_and_a_ctrl_c(begin):
 
     def shows(text, keys=b""):
         os.write(ours, keys)
-        while select.select([ours], [], [], 0.2)[0]:
+        while select.select([ours], [], [], 0 if text in screen else 0.3)[0]:
             screen.extend(os.read(ours, 4096))
         return text in screen
 
@@ -111,11 +111,17 @@ def test_the_shell_is_a_terminal_with_a_size_and_a_ctrl_c(begin):
     shell = begin("shell", "web", stdin=theirs, stdout=theirs, stderr=theirs)
     world.eventually(lambda: shows(b"31 97", b"stty size\n"))
     assert [t["asked_by"] for t in sandbox("takeovers")] == ["person"]
-    resize(40, 120)
-    shell.send_signal(signal.SIGWINCH)
-    world.eventually(lambda: shows(b"40 120", b"stty size\n"))
-    os.write(ours, b"sh -c 'echo asleep-$((1+1)); exec sleep 600'\n")
-    world.eventually(lambda: shows(b"asleep-2"))
+    # Not at a prompt: before each, readline reads the size and sets it again, undoing a change.
+    watch = b'until [ "$(stty size)" = "40 120" ]; do sleep 0.1; done; echo wide-$((1+1))'
+    os.write(ours, b"echo watch-$((1+1)); " + watch + b"\n")
+    world.eventually(lambda: shows(b"watch-2"))
+    for columns in range(100, 121):
+        resize(40, columns)
+        shell.send_signal(signal.SIGWINCH)
+    world.eventually(lambda: shows(b"wide-2"))
+    # It shows itself that it runs: a shell that is about to exec would swallow the signal.
+    os.write(ours, b"tr a-z A-Z\n")
+    world.eventually(lambda: shows(b"ASLEEP", b"asleep\n"))
     os.write(ours, b"\x03")
     world.eventually(lambda: shows(b"awake-2", b"echo awake-$((1+1))\n"))
     world.eventually(lambda: shows(b"pipe-141", b"yes | true; echo pipe-${PIPESTATUS[0]}\n"))
