@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import psutil
 
 from board.running import Board
-from support import world
+from support import warm, world
 
 
 def test_only_the_token_or_its_cookie_gets_in_and_the_cookie_cannot_act(repo, board):
@@ -37,8 +37,6 @@ def test_only_the_token_or_its_cookie_gets_in_and_the_cookie_cannot_act(repo, bo
 
     for path in ("/nothing", "/reviews/r-0", "/reviews/-", "/changes/--help", "/reviews/%00"):
         assert board.request(path).status == 404, path
-    sockets = psutil.Process(board.process.pid).net_connections()
-    assert {one.laddr.ip for one in sockets} == {"127.0.0.1"}
 
 
 def test_links_lead_to_a_running_board_and_the_token_outlasts_it(repo, scratch):
@@ -61,12 +59,16 @@ def test_links_lead_to_a_running_board_and_the_token_outlasts_it(repo, scratch):
     assert stat.S_IMODE((folder / "token").stat().st_mode) == 0o600
 
 
-def test_the_browser_is_started_with_a_ticket_that_works_once(repo, scratch):
+def test_the_browser_is_started_with_a_ticket_that_works_once_on_loopback(repo, scratch):
     world.write(scratch, {"browser": '#!/bin/sh\necho "$1" >"$0.tmp" && mv "$0.tmp" "$0.url"\n'})
     (scratch / "browser").chmod(0o755)
-    with Board(repo, "--port", "0", env=os.environ | {"BROWSER": f"{scratch}/browser"}) as board:
+    with Board(
+        repo, "--port", "0", env=os.environ | {"BROWSER": f"{scratch}/browser"} | warm.COLD
+    ) as board:
         world.eventually(Path(scratch, "browser.url").exists)
         path = Path(scratch, "browser.url").read_text().strip().removeprefix(board.address)
         assert board.token not in path
         assert board.token in board.request(path, token=False).text
         assert board.request(path, token=False).status == 401
+        sockets = psutil.Process(board.process.pid).net_connections()
+        assert {one.laddr.ip for one in sockets} == {"127.0.0.1"}

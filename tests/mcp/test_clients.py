@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from support import world
+from support import warm, world
 from support.model import Model, tool
 
 
@@ -32,7 +32,7 @@ def test_claude_code_calls_the_plugins_tools_from_a_worktree_and_hears_the_reply
 
     send = tool(f"{server}__send_message", to="lead", text="Hello from the worktree")
     with Model(send, reply_then_look) as model:
-        settings = [f"{name}={value}" for name, value in model.environment().items()]
+        settings = [f"{name}={value}" for name, value in (model.environment() | warm.COLD).items()]
         launch = ("pcc-session", "run", "--name", "real", "--", world.needs_npm("claude"))
         options = ("--plugin-dir", world.ROOT / "hooks", "--allowedTools", server)
         world.run("env", "-i", *settings, *launch, *options, "-p", "Go")

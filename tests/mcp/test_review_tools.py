@@ -1,12 +1,17 @@
 import base64
 import json
+import os
 import sys
+from types import SimpleNamespace
 
+import anyio
 import pytest
 
+from pcc_common.errors import PccError
+from pcc_mcp import server
 from pcc_mcp.calls import Call
 from pcc_mcp.children import Place
-from pcc_mcp.tools import reviews
+from pcc_mcp.tools import boxes, reviews
 from review.samples import PICTURE
 from support import world
 
@@ -62,6 +67,40 @@ def test_a_round_is_handed_off_resumed_cancelled_and_answered_on_one_card(repo, 
 )
 def test_the_wait_stays_within_what_the_client_declared(variables, seconds):
     assert reviews.longest_wait(Call(Place("/", variables))) == seconds
+
+
+class Watched(Call):
+    """Notes the time limit of each command, and runs it."""
+
+    def __init__(self):
+        super().__init__(Place("/", os.environ))
+        self.limits = []
+
+    async def run(self, words, *streams):
+        self.limits += [word for word in words if word.startswith("--timeout=")]
+        return await super().run(words, *streams)
+
+    async def box_id(self, name):
+        return name
+
+
+def test_no_call_waits_longer_than_its_tool_allows():
+    call = Watched()
+    for entry, arguments in (
+        (boxes.sandbox_exec, {"id": "x", "cmd": "true", "timeoutSec": 9999}),
+        (boxes.sandbox_exec, {"id": "x", "cmd": "true"}),
+        (reviews.sandbox_takeover, {"id": "x", "timeoutSec": 9999}),
+    ):
+        with pytest.raises(PccError, match="no box"):
+            anyio.run(entry.answer, call, arguments)
+    assert call.limits == ["--timeout=3600", "--timeout=3600", "--timeout=1800"]
+    assert (server.PROGRESS_SECONDS, call.progress_seconds) == (20, 15)
+
+
+def test_the_time_that_a_review_took_to_make_comes_off_its_wait(monkeypatch):
+    monkeypatch.setattr(reviews, "time", SimpleNamespace(monotonic=iter([0, 25]).__next__))
+    asked = anyio.run(reviews.sandbox_review.answer, Watched(), {"what": "Try it", "waitSec": 20})
+    assert [asked.structured_content[name] for name in ("waitSec", "callerWaitMaxSec")] == [0, 25]
 
 
 def test_a_box_is_reviewed_and_taken_over(repo, connect, scratch):

@@ -6,7 +6,7 @@ from pathlib import Path
 import psutil
 
 from pcc_common import store
-from support import world
+from support import warm, world
 
 
 def children_of(client):
@@ -73,7 +73,7 @@ def test_calls_run_side_by_side_and_a_cancelled_one_ends_its_child(repo, agents,
     auth = agents.start(repo, "auth")
     world.run("pcc-claim", "add", "--mode", "exclusive", "a.py")
     quick = "from pcc_mcp import __main__, server; server.PROGRESS_SECONDS = 0.2; __main__.main()"
-    client = connect(auth["path"], [sys.executable, "-c", quick])
+    client = connect(auth["path"], [sys.executable, "-c", quick], **warm.COLD)
     arguments = {"files": ["a.py", "b.py"], "waitSec": 600}
     params = {"name": "claim_files", "arguments": arguments, "_meta": {"progressToken": "p"}}
     waiting = client.request("tools/call", **params)

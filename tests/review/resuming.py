@@ -1,4 +1,4 @@
-"""Usage: resuming.py AGENT [FLAG…]
+"""Usage: resuming.py AGENT [FLAG…] [--bridge]
 
 A real agent asks for a review, exits, and is resumed with the report. This is a program of its own
 so that the agent and its scripted model can share a network that has only loopback.
@@ -6,12 +6,14 @@ so that the agent and its scripted model can share a network that has only loopb
 
 import json
 import os
+import re
 import shutil
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 from review.samples import PICTURE
-from support import world
+from support import remote, warm, world
 from support.model import Model, tool
 from support.other_models import CodexModel, GeminiModel
 
@@ -45,12 +47,14 @@ class CodexByCalls(CodexModel):
             yield event
 
 
+os.environ.update(warm.variables())
 agent, *flags = sys.argv[1:]
+is_bridged = "--bridge" in flags
 PREFIX = {
-    "claude": "mcp__plugin_pcc_parallel-cc__",
-    "codex": "mcp__parallel_cc__",
-    "gemini": "mcp_parallel-cc_",
-}[agent]
+    "claude": ("mcp__plugin_pcc_parallel-cc__", "mcp__boxes__"),
+    "codex": ("mcp__parallel_cc__", "mcp__boxes__"),
+    "gemini": ("mcp_parallel-cc_", "mcp_boxes_"),
+}[agent][is_bridged]
 KIND = {"claude": Model, "codex": CodexByCalls if flags else CodexInCode, "gemini": GeminiModel}[
     agent
 ]
@@ -66,7 +70,7 @@ def read_report(_request):
 
 
 def pcc(*argv, **options):
-    return world.records(*argv, env=model.environment(), **options)[0]
+    return world.records(*argv, env=model.environment() | bridging, **options)[0]
 
 
 ask = tool(PREFIX + "sandbox_review", what="Try the page", waitSec=0)
@@ -77,8 +81,10 @@ edit = {
     "gemini": tool("write_file", file_path=os.path.abspath("page.txt"), content="fixed\n"),
 }[agent]
 allowed = shell("git add page.txt")
-flags += ["--allow", "git add"]
-with KIND(ask, "Asked.", read_report, escape, edit, allowed, "Fixed.") as model:
+script = (ask, "Asked.", read_report, escape, edit, allowed, "Fixed.")
+with KIND(*script) as model, remote.Server() if is_bridged else nullcontext() as server:
+    bridging = {"PCC_BRIDGE_KEY": remote.add_key("ada"), "PCC_BRIDGE_POLL": "0.5"} if server else {}
+    flags += [*([server.url] if server else []), "--allow", "git add"]
     start = ("start", "--agent", agent, "--cli", world.needs_npm(agent), "--name", "web", *flags)
     try:
         first = pcc("pcc-task", *start, "--prompt", "Build the page", "--wait")
@@ -87,10 +93,13 @@ with KIND(ask, "Asked.", read_report, escape, edit, allowed, "Fixed.") as model:
         (review_id,) = first["open_reviews"]
         offered = json.dumps(model.requests[0])
         assert "land_workspace" not in offered
+        assert not (server and re.search("parallel.cc_+sandbox_", offered))
 
         Path("../shot.png").write_bytes(PICTURE)
         answer = ("--text", "The button is mauve", "--attach", "../shot.png")
-        assert pcc("pcc-review", "submit", review_id, *answer)["session"] == "web"
+        report = pcc("pcc-review", "submit", review_id, *answer)
+        assert report["session"] == (None if server else "web")
+        world.eventually(lambda: "The button is mauve" in model.heard, 120)
         second = pcc("pcc-task", "status", "web", "--wait")
         assert (second["summary"], second["pending_reports"]) == ("Fixed.", []), second
         assert second["conversation_id"] == first["conversation_id"]

@@ -1,4 +1,7 @@
-"""The real agents under a supervisor, against scripted models."""
+"""The real agents under a supervisor, against scripted models.
+
+test_supervisor.py has Claude Code without a bridge.
+"""
 
 import sys
 from pathlib import Path
@@ -9,7 +12,8 @@ from support import world
 
 
 @pytest.mark.parametrize(
-    "words", ["claude", "codex", "codex --model=gpt-5", "gemini --model=gemini-2.5-flash"]
+    "words",
+    ["claude --bridge", "codex", "codex --model=gpt-5 --bridge", "gemini --model=gemini-2.5-flash"],
 )
 def test_a_real_agent_is_resumed_with_the_report_and_never_replaced(repo, words):
     agent, *flags = words.split()

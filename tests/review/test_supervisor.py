@@ -143,7 +143,7 @@ def test_prompts_and_reports_wait_for_the_turn_and_an_unread_report_stays_owed(m
     assert task("send", "web", "--prompt", "DO:rest")["queued"] == 1
     assert model.prompts == ["DO:ask"]
     model.let_go.set()
-    ignored = task("status", "web", "--wait", status=1)
+    ignored = task("status", "--session", first["directory"], "--wait", status=1)
     assert model.prompts[:3] == ["DO:ask", "DO:rest", f"answered your review {review_id}"]
     assert "did not read" in ignored["error"]
     assert ignored["pending_reports"] == [review_id]
@@ -159,7 +159,7 @@ def test_prompts_and_reports_wait_for_the_turn_and_an_unread_report_stays_owed(m
     model.hold_at = "prompt"
     world.run("pcc-session", "send", "--to", "web", "DO:more", cwd=first["repo"])
     model.await_hold()
-    stopped = task("stop", "web")
+    stopped = task("stop", "--session", first["directory"])
     assert (stopped["state"], stopped["turns"][-1]["status"]) == ("stopped", "stopped")
     assert world.records("pcc-session", "list") == []
     assert task("cleanup", env={"PCC_CLEANUP_RETENTION": "0"})["id"] == first["id"]
@@ -207,6 +207,7 @@ def test_a_start_that_cannot_work_says_why_and_leaves_nothing(model, agents, rep
         ((), {"ANTHROPIC_API_KEY": ""}, 2, "needs ANTHROPIC_API_KEY"),
         (("--cli", "./none"), {}, 2, "no program ./none"),
         (("--allow", "a) Bash(b"), {}, 2, "first words"),
+        (("--bridge", "http://boxes.example"), {}, 2, "in the clear"),
         (("--prompt", " "), {}, 2, "is empty"),
     ]:
         argv = ("pcc-task", "start", "--cli", "true", "--prompt", "Go", *flags)
