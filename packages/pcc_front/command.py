@@ -5,6 +5,7 @@ import subprocess
 import click
 
 from pcc_common import cli
+from pcc_front import toolbox
 from pcc_front.routes import ROUTES, sibling
 
 
@@ -31,3 +32,10 @@ class Front(cli.Tool):
         if cmd_name in ROUTES:
             return ShortVerb(cmd_name, help=ROUTES[cmd_name].about)
         return super().get_command(ctx, cmd_name)
+
+    def guesses(self, ctx: click.Context, word: str) -> list[str]:
+        return toolbox.with_verb(word) or super().guesses(ctx, word)
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Other commands, each with its own --help"):
+            formatter.write_dl(list(toolbox.TOOLS.items()))
