@@ -66,13 +66,21 @@ class Queue:
 
     def recover(self) -> None:
         if not self.options.dry_run:
-            with turn(self.caller, recover=True):
+            with self._turn():
+                pass
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Each time: since the last one, another `land` may have been killed."""
+        with turn(self.caller, recover=not self.options.dry_run):
+            if not self.options.dry_run:
                 undo.recover(self.caller)
+            yield
 
     def land(self, workspace: Workspace, *, named: bool) -> Iterator[Outcome | PccError]:
         """Unless it was NAMED, one that is live or has no work is passed over in silence."""
         caller = self.caller
-        with turn(caller, recover=not self.options.dry_run):
+        with self._turn():
             # It may have changed while we waited.
             workspace = workspaces.by_id(caller.db, workspace.id) or workspace
             if not named and workspace.id not in {w.id for w in subjects.parked(caller)}:

@@ -2,9 +2,10 @@
 
 import os
 import shlex
+import subprocess
 
 from support import killing, world
-from support.merging import greeting, land, pcc_merge, state, subjects, workspace
+from support.merging import greeting, land, pcc_merge, start_landing, state, subjects, workspace
 from support.world import commit, git, write
 
 
@@ -51,3 +52,15 @@ def test_a_killed_rebase_is_not_rolled_back_in_a_later_workspace_of_that_name(re
     before = state(new)
     land(repo, "--all")
     assert (new, state(new)) == (old, before)
+
+
+def test_a_queue_that_waits_for_names_first_finishes_an_undo_that_was_killed(repo, scratch):
+    for name in ("one", "two"):
+        workspace(repo, name, {f"{name}.txt": ""})
+    with start_landing(repo, "--no-test", "-", stdin=subprocess.PIPE) as queue:
+        print("one", file=queue.stdin, flush=True)
+        assert '"landed"' in queue.stdout.readline()
+        undo = ["pcc-merge", "land", "--undo"]
+        next(killing.at_each_step(scratch, undo, cwd=repo, calls='*" update-ref -m "*'))
+        queue.communicate("two\n")
+    assert (subjects(repo), git(repo, "status", "--porcelain")) == (["two 1"], "")
