@@ -6,7 +6,7 @@ from pcc_claim.holders import Holder
 from pcc_common import branches, git, merged, repos, snapshots
 from pcc_common.caller import Caller
 from pcc_common.errors import UsageError
-from pcc_common.repos import Repo
+from pcc_common.repos import Checkout, Repo
 from pcc_common.workspaces import Workspace
 
 
@@ -20,13 +20,22 @@ def paths(caller: Caller, holder: Holder, directory: str) -> set[str]:
     found: set[str] = set()
     tips = [git.commit(repo.key, f"refs/heads/{own.branch}")] if own else []
     if (checkout := repos.at(directory)) and checkout.repo.key == repo.key:
-        found = {change.path for change in snapshots.changes(checkout)}
+        found = _uncommitted(checkout)
         tips.append(git.commit(directory, "HEAD"))
     targets = _targets(caller, workspace)
     for tip in set(tips):
         if tip and targets:
             found |= _committed(repo, tip, targets, own)
     return found
+
+
+def _uncommitted(checkout: Checkout) -> set[str]:
+    try:
+        return {change.path for change in snapshots.changes(checkout)}
+    except git.GitError:
+        if repos.at(checkout.path):
+            raise
+        return set()  # It has just been removed.
 
 
 def _targets(caller: Caller, workspace: Workspace | None) -> list[str]:
