@@ -30,9 +30,7 @@ class Caller:
 
     @cached_property
     def checkout(self) -> repos.Checkout:
-        if not (found := repos.find(self.directory)):
-            relocation.refuse_if_adrift(self.directory)
-        return found or repos.require(self.directory)
+        return repos.require(self.directory)
 
     @property
     def repo(self) -> repos.Repo:

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from pcc_common import config, files, locks, log, repos, workspaces
-from pcc_common.errors import PccError, UsageError
+from pcc_common.errors import PccError
 from pcc_common.repos import Checkout, Repo
 from pcc_common.store import Store
 
@@ -67,7 +67,7 @@ def relink(repo_key: str, folders: Iterable[str]) -> str | None:
     """A worktree and its git directory name each other by path. Mend the first of FOLDERS."""
     for folder in folders:
         dot_git = f"{folder}/.git"
-        name = _pointer(folder)[1]
+        name = repos.pointer(folder)[1]
         git_dir, found = f"{repo_key}/worktrees/{name}", repos.at(folder)
         if name and os.path.isdir(git_dir) and (not found or found.git_dir == git_dir):
             # `git worktree repair` would also rewrite worktrees that are not ours.
@@ -92,27 +92,6 @@ def relink_submodules(checkout: Checkout, top: str) -> None:
             )
             setting = ("core.worktree", os.path.relpath(folder, git_dir))
             git.run(checkout.path, "config", "--file", f"{git_dir}/config", *setting)
-
-
-def refuse_if_adrift(directory: str) -> None:
-    """DIRECTORY is in no repository. If it lies in a worktree that has lost its own, say that."""
-    while directory != "/" and not (key := _pointer(directory)[0]):
-        directory = os.path.dirname(directory)
-    if directory != "/":
-        raise UsageError(
-            f"{directory} was a worktree of {repos.known_as(key).root}, which is gone or has "
-            "forgotten it. Its files are untouched. Run `parallel-cc doctor` in the repository, "
-            "wherever that is now.",
-            code="no_repository",
-        )
-
-
-def _pointer(folder: str) -> tuple[str, str]:
-    """The repository that a worktree's .git file names, and its entry there. Else both empty."""
-    dot_git = f"{folder}/.git"
-    said = os.fsdecode(files.read(dot_git) or b"") if os.path.isfile(dot_git) else ""
-    key, _, name = said.rstrip("\r\n").removeprefix("gitdir: ").rpartition("/worktrees/")
-    return (os.path.join(folder, key), name) if key else ("", "")
 
 
 def _likely_folders(path: str, old: Repo, new: Repo) -> list[str]:

@@ -84,10 +84,23 @@ def find(directory: str) -> Checkout | None:
 def require(directory: str) -> Checkout:
     if found := find(directory):
         return found
-    raise UsageError(
-        f"{directory} is not in a git repository. Go to one, or name one with -C.",
-        code="no_repository",
-    )
+    problem = f"{directory} is not in a git repository. Go to one, or name one with -C."
+    top = os.path.realpath(directory)
+    while not (key := pointer(top)[0]) and top != "/":
+        top = os.path.dirname(top)
+    if key:
+        problem = (
+            f"{top} was a worktree of {known_as(key).root}, which is gone or has forgotten it. "
+            "Its files are untouched. Run `parallel-cc doctor` in the repository, wherever that is."
+        )
+    raise UsageError(problem, code="no_repository")
+
+
+def pointer(folder: str) -> tuple[str, str]:
+    """The repository that a worktree's .git file names, and its entry there. Else both empty."""
+    said = _line(folder, ".git") if os.path.isfile(f"{folder}/.git") else ""
+    key, _, name = said.removeprefix("gitdir: ").rpartition("/worktrees/")
+    return (os.path.join(folder, key), name) if key else ("", "")
 
 
 def at(path: str) -> Checkout | None:

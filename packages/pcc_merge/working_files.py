@@ -3,11 +3,12 @@
 import os
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
-from pcc_common import git, repos, snapshots
+from pcc_common import files, git, repos, snapshots
 from pcc_common.repos import Checkout
 from pcc_common.snapshots import Change
-from pcc_merge.workbench import Entry
+from pcc_merge.workbench import Entry, nul_separated
 
 _LOCK_PATIENCE = 3
 
@@ -37,6 +38,34 @@ def shift(checkout: Checkout, old: str, new: str) -> None:
     """Take the files and the index from OLD to NEW. git refuses if that would undo an edit."""
     git.run(checkout.path, "update-index", "-q", "--refresh", check=False)
     whole(checkout.path, "read-tree", "-m", "-u", "--no-recurse-submodules", old, new)
+
+
+def take_back(checkout: Checkout, old: str, new: str) -> None:
+    """Undo a fast-forward that ran out of room between two files, or in the middle of one.
+
+    Only what is the start of NEW's version is removed: anything else is somebody's edit.
+    """
+    top, changes = checkout.path, git.changed(checkout.path, old, new)
+    if not changes.keys().isdisjoint(
+        git.fields(top, "diff-index", "--cached", "-z", "--name-only", old)
+    ):
+        return  # The files and the index are whole, and the next `land` moves the branch.
+    edited = set(git.fields(top, "diff-files", "-z", "--name-only"))
+    for path, how in changes.items():
+        full = os.path.join(top, path)
+        if (
+            how == "D"
+            or (how != "A" and path not in edited)
+            or not snapshots.is_file(checkout, path)
+        ):
+            continue
+        written = os.fsencode(os.readlink(full)) if os.path.islink(full) else files.read(full)
+        if git.run(top, "cat-file", "--filters", f"{new}:{path}").stdout.startswith(written or b""):
+            os.unlink(full)
+            with suppress(OSError):
+                os.removedirs(os.path.dirname(full))
+    gone = [p for p, how in changes.items() if how != "A" and not os.path.lexists(f"{top}/{p}")]
+    git.run(top, "checkout-index", "-z", "--stdin", stdin=nul_separated(gone))
 
 
 def set_index(checkout: Checkout, tree: str) -> None:
@@ -76,9 +105,9 @@ def _at(checkout: Checkout, path: str) -> Iterator[str]:
         if os.path.islink(full) or not os.path.isdir(full):
             yield from [prefix] if os.path.lexists(full) else []
             return
-    for folder, folders, files in os.walk(full):
+    for folder, folders, names in os.walk(full):
         links = [name for name in folders if os.path.islink(os.path.join(folder, name))]
-        for name in files + links:
+        for name in names + links:
             yield os.path.relpath(os.path.join(folder, name), checkout.path)
 
 

@@ -127,10 +127,15 @@ def _put_back_git_dir(checkout: Checkout, bundle: trash.Bundle) -> None:
     """Its index, its reflog, and whatever git was in the middle of."""
     if saved := bundle.note.saved:
         git.run(checkout.path, "read-tree", "--reset", "-u", "--no-recurse-submodules", saved)
+    branch = checkout.branch
     for entry in os.listdir(bundle.git_dir):
         wanted = entry != "modules" or bundle.note.keep_submodules
         if wanted and not entry.startswith(_NOT_RESTORED) and not entry.endswith(".lock"):
             _replace(f"{bundle.git_dir}/{entry}", checkout.git_dir, entry)
+    if checkout.has_reftable and branch:  # There the old HEAD has come back with the reflog.
+        git.run(checkout.path, "symbolic-ref", "HEAD", f"refs/heads/{branch}")
+    elif checkout.has_reftable and bundle.note.head:
+        git.run(checkout.path, "update-ref", "--no-deref", "HEAD", bundle.note.head)
     if checkout.operation == "rebase":
         git.run(checkout.path, "update-ref", "--no-deref", "HEAD", "HEAD")
     if os.path.exists(f"{checkout.git_dir}/info/sparse-checkout"):

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 from pcc_common import branches, clock, events, git, locks, log, repos, sessions, snapshots
 from pcc_common.caller import Caller
-from pcc_common.errors import PccError, Refused
+from pcc_common.errors import MAKE_ROOM, PccError, Refused
 from pcc_common.repos import Checkout
 from pcc_common.settings.merge import WAIT
 from pcc_merge import occupants, working_files
@@ -94,8 +94,16 @@ class Target:
                 moving.result()
             except git.GitError as error:
                 if self.tip == old:
-                    raise Refused(f"{self.name} could not be moved: {error}") from None
+                    raise self._not_moved(old, new, error) from None
             return git.is_ancestor(self._key, new, self.ref)
+
+    def _not_moved(self, old: str, new: str, error: git.GitError) -> PccError:
+        """Only after a `Refused` is the landing forgotten: git has then changed nothing."""
+        problem, checkout = f"{self.name} could not be moved: {error}", self.checkout
+        if not checkout or MAKE_ROOM not in str(error):
+            return Refused(problem)
+        working_files.take_back(checkout, old, new)
+        return PccError(problem, code="system")
 
     def _move(self, old: str, new: str, why: str) -> None:
         if checkout := self.checkout:
