@@ -16,6 +16,7 @@ from contextlib import suppress
 from multiprocessing import Pipe
 from typing import NamedTuple
 
+from pcc_common.tools import Sibling
 from soak.fuses import Fuse
 from soak.invariants import Broken
 
@@ -30,6 +31,8 @@ def preload():
         for module in pkgutil.walk_packages(importlib.import_module(tool).__path__, f"{tool}."):
             if ".languages." not in module.name:
                 importlib.import_module(module.name)
+    # A launch would refill the spares in the background. The model does that as a step.
+    Sibling.detach = lambda *_args, **_options: 0
     gc.freeze()
 
 

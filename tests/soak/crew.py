@@ -83,24 +83,38 @@ def _finale(stage):
     """No kill has left pcc stuck: work still lands, and every workspace can go and come back."""
     stage.note("steps", "finale")
     stage.remove_stale_locks()
-    [last] = _must(stage, "pcc-session", "create", "--name", "last")
-    world.commit(last["path"], {"last.txt": ""})
+    for name in ("last", "parked"):
+        [made] = _must(stage, "pcc-session", "create", "--name", name)
+        world.commit(made["path"], {f"{name}.txt": ""})
     _must(stage, "pcc-merge", "land", "--test", stage.test, "last")
     invariants.the_target_passed(stage)
-    if left := [workspace["id"] for workspace in _must(stage, "pcc-session", "workspaces")]:
-        _must(stage, "pcc-session", "discard", *left)
+    _discard_and_restore(stage)
+    for workspace in _must(stage, "pcc-session", "workspaces", "--all"):
+        if workspace["ended_at"] and any(stage.trash.glob(f"{workspace['id']}/*/files")):
+            _must(stage, "pcc-session", "restore", workspace["id"], "--name", workspace["id"][2:])
     invariants.nothing_is_lost(stage)
-    if litter := [path.name for path in stage.worktrees.iterdir() if path.name != "pcc-land"]:
-        raise Broken(f"left behind among the workspaces: {litter}")
-    if left:
-        _must(stage, "pcc-session", "restore", *left)
-    invariants.nothing_is_lost(stage)
+    invariants.nothing_is_only_in_the_trash(stage)
     if (check := git(stage.repo, "fsck", "--connectivity-only", "--no-dangling")).returncode:
         raise Broken(f"the repository is damaged: {(check.stdout + check.stderr).decode()}")
 
 
-def _must(stage, *argv):
-    done = Command(*argv, cwd=stage.repo).finish()
+def _discard_and_restore(stage):
+    def contents(workspaces):
+        return {workspace["id"]: invariants.contents(workspace["path"]) for workspace in workspaces}
+
+    _must(stage, "pcc-session", "spares", env={"PCC_WORKTREE_SPARES": "0"})
+    before = contents(_must(stage, "pcc-session", "workspaces"))
+    _must(stage, "pcc-session", "discard", *before)
+    invariants.nothing_is_lost(stage)
+    if litter := [path.name for path in stage.worktrees.iterdir() if path.name != "pcc-land"]:
+        raise Broken(f"left behind among the workspaces: {litter}")
+    after = contents(_must(stage, "pcc-session", "restore", *before))
+    if changed := [key for key in before if before[key] != after[key]]:
+        raise Broken(f"not restored as they were: {changed}")
+
+
+def _must(stage, *argv, env=None):
+    done = Command(*argv, cwd=stage.repo, env=env).finish()
     if done.status or "cannot" in done.said:
         raise Broken(f"with nothing else running, {' '.join(argv)} gave {done}")
     return done.records

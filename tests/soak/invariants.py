@@ -65,6 +65,18 @@ def nothing_is_lost(stage):
         raise Broken(f"ignored files went into git: {sorted(leaked)}")
 
 
+def nothing_is_only_in_the_trash(stage):
+    on_disk = {token for checkout in stage.checkouts() for token in _tokens_under(checkout)}
+    if left := {token for token in stage.notes("written") if "ignored" in token} - on_disk:
+        raise Broken(f"no restore brings back {sorted(left)}")
+
+
+def contents(checkout):
+    """What a removal and a restore must leave as it was."""
+    listings = (("rev-parse", "HEAD"), ("ls-files", "--stage"))
+    return sorted(_tokens_under(checkout)), *(git(checkout, *words).stdout for words in listings)
+
+
 def the_target_passed(stage):
     """Each commit that it has ever been at is a person's own, or was tested, and has no poison."""
     moves = git(stage.repo, "reflog", "show", "--format=%H %gs", "main").stdout.decode()

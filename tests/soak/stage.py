@@ -1,8 +1,11 @@
 """One scratch repository, and the model's own notes on it, which all its processes share."""
 
+import json
 import os
 import subprocess
 from contextlib import suppress
+from glob import escape, glob
+from pathlib import Path
 
 from support import world
 
@@ -26,7 +29,10 @@ class Stage:
     def build(self):
         """Enter its environment, and make it."""
         self.holds.mkdir(parents=True)
-        environment = world.environment(self.top) | {"TMPDIR": str(self.top)}
+        environment = world.environment(self.top) | {
+            "TMPDIR": str(self.top),
+            "PCC_WORKTREE_SPARES": "1",
+        }
         os.environ.clear()
         os.environ.update(environment)
         sections = "".join(f"# {number}\n\n\n\n" for number in range(SECTIONS))
@@ -42,9 +48,18 @@ class Stage:
             return (self.top / book).read_text().splitlines()
         return []
 
-    def names(self):
-        """Of the workspaces that have a folder."""
-        return sorted(n for n in os.listdir(self.worktrees) if n[0] != "." and n != "pcc-land")
+    def folders(self):
+        """Each workspace's, by its name, as far as can be told while others change them."""
+        found = {}
+        for entry in sorted(glob(f"{escape(str(self.repo))}/.git/worktrees/*")):
+            with suppress(FileNotFoundError):
+                name = json.loads(Path(entry, "pcc-workspace.json").read_text())["name"]
+                found[name] = Path(Path(entry, "gitdir").read_text()).parent
+        return {name: folder for name, folder in found.items() if name != "pcc-land"}
+
+    def removed(self):
+        """The ids of the workspaces that have something in the trash."""
+        return sorted(os.listdir(self.trash)) if self.trash.exists() else []
 
     def checkouts(self):
         return [self.repo, *(path.parent for path in self.worktrees.glob("[!.]*/.git"))]

@@ -39,6 +39,8 @@ OF_AN_AGENT = {
 }
 OF_ANYONE = {
     "create": 1,
+    "spares": 2,
+    "rename": 1,
     "rebase": 3,
     "land": 6,
     "undo": 1,
@@ -90,6 +92,12 @@ class Worker:
 
     def create(self):
         self._pcc(16, "pcc-session", "create", "--name", self._new_name())
+
+    def spares(self):
+        self._pcc(16, "pcc-session", "spares")
+
+    def rename(self):
+        self._pcc(12, "pcc-session", "rename", self._name(), self._new_name())
 
     def exit(self, agent):
         self._retire(agent)
@@ -161,7 +169,7 @@ class Worker:
         self._land(self._subject())
 
     def land_own(self, agent):
-        self._land("--all" if agent.is_main else agent.path.name, agent)
+        self._land("--all" if agent.is_main else agent.id, agent)
 
     def undo(self):
         with quiet_target(self.stage, landing=True):
@@ -171,7 +179,7 @@ class Worker:
         self._pcc(90, "pcc-session", "discard", self._name())
 
     def restore(self):
-        removed = sorted(path.name for path in self.stage.trash.glob("*"))
+        removed = self.stage.removed()
         which = self.chance.choice(removed) if removed and self._one_in(2) else self._new_name()
         self._pcc(35, "pcc-session", "restore", which)
 
@@ -206,7 +214,7 @@ class Worker:
     def _placement(self):
         """From the main checkout, or from a workspace, which it takes up if that is free."""
         if self._one_in(6):
-            return ["-C", self.stage.worktrees / self._name()]
+            return ["-C", self.stage.folders().get(self._name(), self.stage.repo)]
         base = ["--base", self._name()] if self._one_in(8) else []
         return ["--name", self._new_name(), *base, *(["--worktree"] if self._one_in(3) else [])]
 
@@ -269,13 +277,12 @@ class Worker:
 
     def _name(self):
         """Mostly of a parked workspace, as most commands refuse any other."""
-        stage = self.stage
-        names = [] if self._one_in(10) else stage.names()
-        parked = [n for n in names if not is_held(stage, f"the checkout {stage.worktrees / n}")]
-        return self.chance.choice((not self._one_in(5) and parked) or names or NAMES)
+        folders = {} if self._one_in(10) else self.stage.folders()
+        parked = [n for n in folders if not is_held(self.stage, f"the checkout {folders[n]}")]
+        return self.chance.choice((not self._one_in(5) and parked) or list(folders) or NAMES)
 
     def _new_name(self):
-        taken = [] if self._one_in(8) else self.stage.names()
+        taken = [] if self._one_in(8) else self.stage.folders()
         return self.chance.choice([name for name in NAMES if name not in taken] or NAMES)
 
     def _subject(self):
