@@ -4,12 +4,17 @@ from unittest import mock
 
 import pytest
 
-from support import bats, world
+from support import bats, warm, world
 
 # Started in the background or under nohup, we would hand these on to every child as ignored.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 for number in (signal.SIGHUP, signal.SIGQUIT):
     signal.signal(number, signal.SIG_DFL)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "cold: its commands start by themselves; see support.warm")
+    warm.variables()
 
 
 def pytest_collect_file(parent, file_path):
@@ -19,10 +24,12 @@ def pytest_collect_file(parent, file_path):
 
 
 @pytest.fixture(autouse=True)
-def scratch(tmp_path, monkeypatch):
+def scratch(tmp_path, monkeypatch, request):
     """Every test runs in a folder of its own, with a scratch HOME and store."""
     monkeypatch.chdir(tmp_path)
     with mock.patch.dict(os.environ, world.environment(tmp_path), clear=True):
+        if request.node.get_closest_marker("cold"):
+            os.environ.update(warm.COLD)
         yield tmp_path
 
 

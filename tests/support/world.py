@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from support import warm
+
 ROOT = Path(__file__).resolve().parents[2]
 COMMANDS = Path(sys.executable).parent
 NODE_COMMANDS = ROOT / ".venv/node/node_modules/.bin"
@@ -42,6 +44,7 @@ def environment(scratch):
         "GIT_CONFIG_NOSYSTEM": "1",
         "DOCKER_HOST": f"unix://{scratch}/no-engine",
         "CI": os.environ.get("CI", ""),
+        **warm.running,
     }
 
 
