@@ -8,7 +8,7 @@ from typing import NamedTuple
 import click
 
 from pcc_board.__main__ import pcc_board
-from pcc_common import cli
+from pcc_common import cli, guidance
 from pcc_front.command import Front
 from pcc_front.routes import ROUTES
 from support import world
@@ -56,7 +56,8 @@ def described(words, command):
     own = (
         p for p in command.params if isinstance(p, click.Option) and COMMON_FLAGS.isdisjoint(p.opts)
     )
-    flags = [row for option in own if (row := option.get_help_record(context))]
+    rows = filter(None, (option.get_help_record(context) for option in own))
+    flags = [(flag, guidance.without_range(meaning)) for flag, meaning in rows]
     if route := ROUTES.get(words.removeprefix("parallel-cc ")):
         runs = " ".join([f"pcc-{route.tool.replace('_', '-')}", *route.verb])
         paragraphs.append(f"It runs `{runs}`, and takes its arguments and flags.")

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from front.terminal import Terminal
 from support import world
 
 LIBRARIES = sysconfig.get_path("purelib")
@@ -143,6 +144,8 @@ def test_setup_builds_once_however_many_ask_and_links_the_commands(clone, scratc
     assert done.stdout + done.stderr == ""
     assert "cannot clone" in world.run(clone / "bin/demo", "nowhere", status=2, env=OFFLINE).stderr
     assert "install --all" in world.run(clone / "bin/setup", "--user", env=OFFLINE).stderr
+    with Terminal(clone / "bin/setup", "--user", env=borrowed) as terminal:
+        terminal.expect("Add the hooks")
     linked = Path.home() / ".local/bin"
     assert "land" in (linked / "../share/man/man1/pcc-merge.1").read_text()
     launched = world.run(

@@ -1,8 +1,8 @@
 """What a released pcc stored opens whole in this one.
 
-stored/N.tar.gz is a world that the release with store format N left behind: its repository, its
-$PCC_HOME with state.db as SQL, and in expected.json what its commands printed. `/ROOT` stands for
-where it lay. An archive is never changed; a release that adds a migration adds another.
+Each archive in stored/ is a world that a release left behind: its repository, its $PCC_HOME with
+state.db as SQL, and in expected.json what its commands printed. An archive is never changed; a
+release that adds a migration adds another, with `store_world`.
 """
 
 import importlib
@@ -15,17 +15,17 @@ from pathlib import Path
 import pytest
 
 from pcc_common import store
+from promises import store_world
 from support import world
 
-ARCHIVES = sorted(Path(__file__).with_name("stored").glob("*.tar.gz"))
+ARCHIVES = sorted(store_world.FOLDER.glob("*.tar.gz"))
 
 
 @pytest.fixture(params=ARCHIVES, ids=lambda archive: archive.name)
 def stored(request, scratch):
     with tarfile.open(request.param) as archive:
         archive.extractall(scratch)
-    for file in [*scratch.glob("*.*"), *scratch.glob("pcc/**/*.json")]:
-        file.write_text(file.read_text().replace("/ROOT", str(scratch)))
+    store_world.relocate(scratch, store_world.PLACEHOLDER, str(scratch))
     db = sqlite3.connect(scratch / "pcc/state.db")
     db.executescript("PRAGMA journal_mode = WAL;" + (scratch / "state.sql").read_text())
     db.close()
@@ -63,7 +63,23 @@ def test_the_commands_print_what_they_printed_then(stored):
 
 def test_discarded_work_can_still_be_restored(stored):
     [workspace] = world.records("pcc-session", "restore", "spike", cwd=stored / "repo")
-    path = Path(workspace["path"])
+    assert_whole(Path(workspace["path"]))
+
+
+@pytest.mark.parametrize("stored", ARCHIVES[1:], ids=lambda archive: archive.name, indirect=True)
+def test_parked_work_keeps_its_files_claims_and_messages_and_can_land(stored):
+    path = stored / "repo-worktrees/parked"
+    assert_whole(path)
+    assert [claim["path"] for claim in world.records("pcc-claim", "list", cwd=path)] == [
+        "committed"
+    ]
+    inbox = world.records("pcc-session", "resume", "parked", "--", "pcc-session", "inbox", cwd=path)
+    assert "Unread" in [event["text"] for event in inbox]
+    world.run("pcc-merge", "land", "--commit", "Rest", "--no-test", "parked", cwd=stored / "repo")
+    assert (stored / "repo/untracked").read_text() == "u\n"
+
+
+def assert_whole(path):
     assert world.git(path, "status", "--porcelain", "--ignored").split("\n") == [
         "MM README.md",
         "?? untracked",

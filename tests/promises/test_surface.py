@@ -3,9 +3,20 @@
 from promises import surface
 
 
+def needs(line):
+    caller, _, names = line.partition(" needs")
+    return caller, set(names.split())
+
+
+def asks_no_more(now, caller, then):
+    return caller in now and now[caller] <= then
+
+
 def test_nothing_that_was_released_is_gone_and_what_is_new_is_noted():
     released, current = set(surface.RELEASED.read_text().splitlines()), surface.current()
-    assert sorted(released - current) == [], "programs rely on these"
+    now = dict(map(needs, (line for line in current if " needs" in line)))
+    gone = [line for line in released - current if not asks_no_more(now, *needs(line))]
+    assert sorted(gone) == [], "programs rely on these"
     assert sorted(current - released) == [], "run: just docs"
 
 
