@@ -81,8 +81,11 @@ def as_row(record: Record, columns: Columns) -> str:
 def as_sheet(record: Record) -> str:
     """Every field of one record, a line each."""
     width = max(map(len, record))
-    shown = {n: value for n, value in record.items() if n != "type" and value not in (None, [], {})}
-    return "\n".join(f"{bold(name.ljust(width))}  {cell(name, v)}" for name, v in shown.items())
+    return "\n".join(
+        f"{bold(name.ljust(width))}  {'none' if value in ([], {}) else cell(name, value)}"
+        for name, value in record.items()
+        if name != "type" and value is not None
+    )
 
 
 def cell(name: str, value: object) -> str:

@@ -43,12 +43,19 @@ def change(repo: Repo | None, setting: Setting[Any], text: str | None) -> None:
 
 def as_typed(setting: Setting[Any], value: object) -> str:
     """VALUE as a person would give it to `config set`."""
-    if setting.parse is settings.duration and isinstance(value, int | float):
+    if isinstance(value, int | float) and _is_duration(setting):
         short = clock.span(value)
         return short if clock.parse_duration(short) == value else f"{value:.15g}s"
     if isinstance(value, list) and all(isinstance(v, str) and "," not in v for v in value):
         return ",".join(value)
     return output.as_field(value)
+
+
+def _is_duration(setting: Setting[Any]) -> bool:
+    try:
+        return bool(setting.parse("1m") == 60)
+    except ValueError:
+        return False
 
 
 def _stored_form(setting: Setting[Any], text: str) -> object:

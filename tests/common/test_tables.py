@@ -55,6 +55,10 @@ def test_a_table_fits_and_keeps_every_word_in_order(rows, width):
     assert words == " ".join(cell for row in rows for cell in row).split()
 
 
+def test_a_sheet_says_that_a_list_is_empty():
+    assert output.as_sheet({"type": "t", "files": [], "path": None}) == "files  none"
+
+
 def test_heads_leave_the_unit_to_the_cells():
     record = {"type": "t", "duration_seconds": 90, "box_seconds": 5, "cost_usd": 1, "disk_bytes": 2}
     assert output.as_tables([record], {}).split("\n")[0] == "DURATION  BOX TIME  COST   DISK"

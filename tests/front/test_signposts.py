@@ -3,12 +3,23 @@
 import os
 
 from front.terminal import Terminal
+from pcc_common.settings import merge_watch
+from pcc_front import config_edits
 from support import world
 
 
 def test_a_verb_that_is_mistyped_or_another_tools_is_pointed_out():
     assert "`pcc-merge land`?" in world.run("pcc-merge", "lnd", status=2).stderr
     assert "`pcc-merge land`?" in world.run("parallel-cc", "land", status=2).stderr
+
+
+def test_uninstalling_the_alias_warns_of_shells_that_still_have_it():
+    world.run("parallel-cc", "install", "--alias")
+    assert "keep the alias" in world.run("parallel-cc", "install", "--uninstall").stderr
+
+
+def test_a_duration_with_bounds_is_shown_as_it_would_be_typed():
+    assert config_edits.as_typed(merge_watch.INTERVAL, 60.0) == "1m"
 
 
 def test_help_cuts_no_summary_short_and_shows_no_ranges():

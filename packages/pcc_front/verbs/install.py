@@ -126,6 +126,8 @@ def _uninstall(caller: Caller, pieces: list[Piece]) -> Iterator[Record | PccErro
             if installation.uninstall(piece):
                 removed = True
                 yield _record(piece, changed=True)
+                if isinstance(piece, Alias):
+                    log.say("shells that are open keep the alias. Start new ones.")
         except (PccError, OSError) as error:
             yield errors.explain(error)
     if removed:
