@@ -18,7 +18,7 @@ from pcc_common import events, files, git, locks, processes, repos, sessions, wo
 from pcc_common.errors import Refused
 from pcc_common.store import Store
 from pcc_common.workspaces import Workspace
-from pcc_session import copying, ports, saving, standing, trash, worktrees
+from pcc_session import copying, neighbours, ports, saving, standing, trash, worktrees
 
 EMPTY, MERGED, REQUESTED, EXPIRED = "empty", "merged", "requested", "expired"
 UNFINISHED = trash.UNFINISHED
@@ -85,14 +85,12 @@ def check(db: Store, workspace: Workspace) -> None:
 def check_neighbours(workspace: Workspace) -> None:
     """The rest of `check`. It reads about every worktree, so it is for one that is about to go."""
     git_dir = worktrees.git_dir(workspace)
-    folders = {worktrees.folder_of(entry): entry for entry in worktrees.entries(workspace.repo)}
-    for folder in {repos.known_as(workspace.repo).root, *folders} - {workspace.path}:
-        is_moved = git_dir is not None and folders.get(folder) == git_dir
-        if is_moved or files.is_within(folder, workspace.path):
-            other = repos.at(folder)
-            if other and other.git_dir == git_dir:
+    for entry, folder in neighbours.folders(repos.known_as(workspace.repo)).items():
+        matters = entry == git_dir or files.is_within(folder, workspace.path)
+        if matters and folder != workspace.path and (other := repos.at(folder)):
+            if other.git_dir == git_dir:
                 raise Kept(workspace, f"it has just been moved to {folder}. Try again.")
-            if other and other.repo.key == workspace.repo:
+            if other.repo.key == workspace.repo and entry != git_dir:
                 raise Kept(workspace, f"the worktree {folder} lies in it. Remove that first.")
 
 
@@ -166,7 +164,7 @@ def _delete_branch(db: Store, workspace: Workspace, saved_tip: str | None) -> No
     repo, branch = repos.known_as(workspace.repo), workspace.branch
     if not saved_tip or workspace.state == workspaces.SPARE:
         return
-    if _is_checked_out(repo, branch):
+    if neighbours.have_checked_out(repo, branch):
         return
     aiming = workspaces.select(db, "repo = ? AND target = ? AND step IS NULL", repo.key, branch)
     if any(other.is_open for other in aiming):
@@ -175,11 +173,3 @@ def _delete_branch(db: Store, workspace: Workspace, saved_tip: str | None) -> No
         git.run(repo.key, "update-ref", "-d", f"refs/heads/{branch}", saved_tip)
         if os.fsencode(f'[branch "{branch}"]') in (files.read(f"{repo.key}/config") or b""):
             git.run(repo.key, "config", "--remove-section", f"branch.{branch}")
-
-
-def _is_checked_out(repo: repos.Repo, branch: str) -> bool:
-    # Reading each HEAD is ten times as quick as finding each checkout, and mostly says enough.
-    git_dirs = [repo.key, *worktrees.entries(repo.key)]
-    if all(repos.Checkout(repo, git_dir, git_dir).branch != branch for git_dir in git_dirs):
-        return False
-    return any(checkout.branch == branch for checkout in repos.checkouts(repo))

@@ -1,6 +1,7 @@
 """Work that must not grow with what is stored, counted and not timed, and the short cuts taken."""
 
 import itertools
+import os
 import random
 import time
 from contextlib import closing
@@ -115,6 +116,16 @@ def test_keeping_a_workspace_reads_no_file_of_the_others(site, monkeypatch):
     with pytest.raises(removal.Kept, match="1 commit"):
         reclaiming.reclaim(caller, workspaces.require(site.db, site.key, "w1"))
     assert read and not [path for path in read if "/w0/" in path or "/w2/" in path]
+
+
+def test_a_worktree_inside_is_seen_through_a_link_left_where_it_was(site):
+    seeds.add_workspaces(site, 2)
+    outer, inner = workspaces.open_in(site.db, site.key)
+    removal.check_neighbours(outer)
+    os.rename(inner.path, f"{outer.path}/inner")
+    os.symlink(f"{outer.path}/inner", inner.path)
+    with pytest.raises(removal.Kept, match="w0/inner lies in it"):
+        removal.check_neighbours(outer)
 
 
 def test_a_target_is_a_branch_by_its_exact_name_here_or_on_the_remote(repo):
