@@ -44,10 +44,14 @@ def script(lines: Iterable[str]) -> bytes:
 
 
 def parse_stamps(text: str) -> Stamps:
-    fields = text.replace("//\n", "//").replace("//./", "//").split("//")
+    return dict(_stamps_in(text))
+
+
+def _stamps_in(text: str) -> Iterator[tuple[str, str]]:
+    fields = text.replace("//./", "//\n").split("//\n")
     if len(fields) % 2 == 0:
         raise Broken("the far side's list of files made no sense")
-    return dict(zip(fields[1::2], fields[::2], strict=False))
+    return zip(fields[1::2], fields[::2], strict=False)
 
 
 def stamp(text: str) -> versions.Stamp:
@@ -111,7 +115,7 @@ class Far:
         rest = b""
         for chunk in self._body(call, max(_LONGEST_ANSWER, (most or 0) * 400)):
             whole, end, rest = (rest + chunk).rpartition(b"//\n")
-            stamps |= parse_stamps(os.fsdecode(whole + end).removeprefix("\0#stamps\n"))
+            stamps.update(_stamps_in(os.fsdecode(whole + end).removeprefix("\0#stamps\n")))
             if len(rest) > _LONGEST_COMMAND:
                 raise Broken("the far side's list of files made no sense")
             if most is not None and len(stamps) > most:

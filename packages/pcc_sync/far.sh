@@ -146,12 +146,12 @@ receive() {
   # A lost connection shows as the end of stdin, and what came before it is worth keeping.
   trap '' HUP INT PIPE
   mkdir "$stage" && : >"$scratch/start" || exit 3
-  unsqueeze 2>/dev/null | (cd "$scratch" && tar -xpof -) 2>"$scratch/said"
+  # Not into a file: what tar has to say may be that the disk is full.
+  said=$(unsqueeze 2>/dev/null | (cd "$scratch" && tar -xpof -) 2>&1)
   unpacked=$?
   if [ "$unpacked" = 0 ] && [ -e "$scratch/whole" ]; then
     plan=finish
   else
-    said=$(cat "$scratch/said")
     case $said in *space* | *uota* | *[Ww]r[io]te* | *large*) fail "$said" ;; esac
     if [ ! -s "$scratch/pending" ] || [ -e "$scratch/whole" ]; then
       fail "${said:-the data was cut off}"

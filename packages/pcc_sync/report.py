@@ -27,15 +27,14 @@ class Report:
         self.files = self.bytes = self.unchanged = 0
         self.error: PccError | None = None
         self._counts: Counter[str] = Counter()
-        self._files: list[Record] = []
+        self._files: list[tuple[str, str, str | None, str | None]] = []
 
     def note(
         self, path: str, status: str, *, reason: str | None = None, copy: str | None = None
     ) -> None:
         self._counts[status] += 1
         if self.verbose or status not in _ROUTINE:
-            record = {"path": path, "status": status, "reason": reason, "copy": copy}
-            self._files.append({"type": "sync_file", **record})
+            self._files.append((path, status, reason, copy))
 
     def carried(self, path: str, status: str, size: int) -> None:
         self.files += 1
@@ -57,7 +56,8 @@ class Report:
         # The status comes first, so that it stands even if the reader goes away.
         if self.error or self._counts["conflict"] or self._counts["refused"]:
             yield self.error.status if self.error else errors.NO
-        yield from self._files
+        fields = ("type", "path", "status", "reason", "copy")
+        yield from (dict(zip(fields, ("sync_file", *file), strict=True)) for file in self._files)
         yield self.error or {
             "type": "sync",
             "direction": self.direction,

@@ -75,6 +75,11 @@ class Settler:
     def settle_in_place(self, name: str, theirs: str, stamp: str) -> bool:
         """Deal with NAME if that can be done without fetching it."""
         before = self.destination.status(name)
+        entry = self.ledger.get(name)
+        is_as_agreed = before and (theirs, versions.mark(before), stamp) == entry[:3]
+        if is_as_agreed and not self.destination.obstacle(name):
+            self.report.unchanged += 1
+            return True
         mark = versions.settled_mark(before) if before else 0
         verdict = self.judge(name, theirs)
         if verdict == "same":

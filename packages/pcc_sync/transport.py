@@ -157,7 +157,9 @@ class Transport:
 
     def _explain(self, what: str, call: Call, status: int) -> PccError:
         cause = call.said() or (status > 0 and f"{self.words[0]} ended with status {status}")
-        if call.greeted:
+        if cause and re.search("(?i)no space left|quota exceeded", cause):
+            way_out = "Make room on the far side, and run it again"
+        elif call.greeted:
             way_out = "Run it again to go on from there"
         elif cause:
             way_out = "Check the path" if self.is_local else "Check --via and the far path"

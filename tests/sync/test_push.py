@@ -148,6 +148,12 @@ def test_a_far_side_that_cannot_write_gets_no_half_file():
     assert tree("far").items() <= tree("near").items()
 
 
+def test_a_far_side_that_cannot_write_a_byte_still_says_why():
+    world.write("near", {"a": "x"})
+    via = transport('ulimit -f 0; trap "" XFSZ; sh -c "$1"')
+    assert "tar: " in fails("push", "near", "far", "--via", via)
+
+
 def test_scratch_files_may_be_on_another_file_system():
     if not os.path.isdir("/dev/shm"):
         pytest.skip("needs a second file system")

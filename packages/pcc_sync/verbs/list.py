@@ -27,8 +27,8 @@ def list_(
     selection = Selection(options.local_path(caller, directory), options.rules(include, exclude))
     report = Report("list", verbose=everything)
     report.source = selection.root
-    for name, status in sorted(selection.examine()):
-        report.carried(name, "listed", status.st_size)
+    for name, size in sorted((name, status.st_size) for name, status in selection.examine()):
+        report.carried(name, "listed", size)
     report.left_out(selection.left_out, named=everything)
     secrets = sorted(name for name, reason in selection.left_out.items() if reason == "secret")
     if secrets and not everything:
