@@ -1,14 +1,6 @@
-import os
-
 import pytest
 
 from board import running
-from support import warm
-
-
-@pytest.fixture(autouse=True)
-def _warm(scratch):
-    os.environ.update(warm.variables())
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import shutil
 import subprocess
 from contextlib import closing, contextmanager
 from urllib.parse import urlencode, urlsplit
@@ -64,7 +65,8 @@ class Board:
 def chromium():
     from playwright.sync_api import expect, sync_playwright
 
-    program = world.needs("chromium")
+    # The same engine without the browser's own pages, which cost more than ours do.
+    program = shutil.which("chromium-headless-shell") or world.needs("chromium")
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=OFFLINE)

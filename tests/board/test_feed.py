@@ -26,7 +26,8 @@ def asked(monkeypatch):
     return commands
 
 
-def test_a_tool_is_asked_only_when_its_own_sign_moves(repo, agents, asked):
+def test_a_tool_is_asked_only_when_its_own_sign_moves(repo, agents, asked, monkeypatch):
+    monkeypatch.setattr("pcc_board.feed._TICK", 0.05)
     os.environ["PCC_RADAR_AUTO"] = "false"
     merging.workspace(repo, "still")
     session = agents.start(repo, "auth", "--worktree")
@@ -35,9 +36,14 @@ def test_a_tool_is_asked_only_when_its_own_sign_moves(repo, agents, asked):
         caller = Caller(str(repo))
         feed = Feed(caller, is_closing=lambda: False)
 
+        def is_asking():
+            feed._not_before.clear()  # So no question is merely waiting for its pause to end.
+            feed.look()
+            return bool(feed._running)
+
         async def until(condition):
             assert await feed.wait(condition, 120), feed.problems
-            while await feed.wait(lambda: bool(feed._running), 1):
+            while is_asking():
                 await asyncio.wait(feed._running.values())
             commands, asked[:] = list(asked), []
             return commands
@@ -47,7 +53,7 @@ def test_a_tool_is_asked_only_when_its_own_sign_moves(repo, agents, asked):
 
         await until(lambda: len(feed.records) == len(sources.SOURCES) and feed.measures)
         assert feed.problems == {}
-        assert not await feed.wait(lambda: bool(asked), 1)
+        assert not await feed.wait(lambda: bool(asked), 0.2)
 
         world.commit(session["path"], {"src/a.py": "1\n"})
         only_it = {("session", "workspaces", session["workspace_id"])}

@@ -8,13 +8,6 @@ import threading
 import jsonschema
 import pytest
 
-from support import warm
-
-
-@pytest.fixture(autouse=True)
-def _warm(scratch):
-    os.environ.update(warm.variables())
-
 
 class Client:
     """A client that speaks the wire itself, so that a stray byte on it fails the test."""

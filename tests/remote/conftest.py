@@ -9,20 +9,15 @@ import pytest
 
 from pcc_common import store
 from pcc_mcp.remote import keys
-from support import boxes, remote, warm, world
+from support import boxes, remote, world
 from support.proxy import Proxy
 
 LIMITS = {
-    "PCC_REMOTE_MAX_SESSIONS": "10",
+    "PCC_REMOTE_MAX_SESSIONS": "40",
     "PCC_REMOTE_MAX_BOXES": "2",
     "PCC_REMOTE_MAX_TRANSFER_MIB": "1",
 }
 _numbers = itertools.count()
-
-
-@pytest.fixture(autouse=True)
-def _warm(scratch):
-    os.environ.update(warm.variables())
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +29,7 @@ def front():
 @pytest.fixture(scope="module")
 def _host(tmp_path_factory, front):
     folder = tmp_path_factory.mktemp("host")
-    variables = world.environment(folder) | boxes.native("bubblewrap", folder) | warm.variables()
+    variables = world.environment(folder) | boxes.native("bubblewrap", folder)
     with mock.patch.dict(os.environ, variables, clear=True):
         # Started in a repository, which its callers must not reach.
         options = {"env": LIMITS, "cwd": world.make_repo(folder / "repo"), "port": front.behind}

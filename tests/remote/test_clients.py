@@ -100,10 +100,12 @@ def test_the_published_adapter_lists_syncs_and_pulls(server, account, bridge, re
 def test_the_conformance_suite_passes(server, account, front):
     world.needs("node")
     front.added_headers = {"authorization": f"Bearer {account()[1]}"}  # It cannot send a key.
+    suite = (world.needs_npm("conformance"), "server", "--url", server.url, "--output-dir=results")
+    said = world.run(*suite, status=None).stdout
     for scenario in SCENARIOS:
-        suite = (world.needs_npm("conformance"), "server", "--url", server.url)
-        said = world.run(*suite, "--scenario", scenario).stdout
-        assert " 0 failed, 0 warnings" in said and "Passed: 0/" not in said, said
+        [file] = Path("results").glob(f"server-{scenario}-2*/checks.json")
+        statuses = {check["status"] for check in json.loads(file.read_text())}
+        assert statuses - {"INFO"} == {"SUCCESS"}, said
 
 
 def test_the_sdk_speaks_the_newest_protocol_to_the_server_and_the_bridge(server, account):

@@ -184,7 +184,7 @@ def test_limits_are_refused_quickly_and_clearly(server, account):
 
 def test_an_account_that_has_used_up_its_sessions_holds_up_no_other(server, account):
     _, key = account()
-    first, *_ = (Direct(server.url, key) for _ in range(10))
+    first, *_ = (Direct(server.url, key) for _ in range(40))
     hello = {"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": remote.HELLO}
     refused = fetch(server.url, "POST", hello, key)
     assert refused.status == 429
