@@ -1,11 +1,15 @@
 """Move a working tree to another place and back. Only what differs travels."""
 
 import gc
+import sys
 
 
 def main() -> None:
     # A large tree is a great many small objects and no cycles: collecting would only cost time.
     gc.set_threshold(200_000)
+    from pcc_sync import listing
+
+    listing.foresee(sys.argv[1:])
     from pcc_common import cli
 
     try:

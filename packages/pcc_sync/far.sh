@@ -127,17 +127,21 @@ sum_one() {
 # GNU tar alone reads TAR_OPTIONS, and alone would take a backslash in a name for an escape.
 pack() { TAR_OPTIONS=--no-unquote tar -cf - "$@"; }
 
-device() { stat -L -c %d "$1" 2>/dev/null || stat -L -f %d "$1" 2>/dev/null; }
+# Whether this folder can be written, and is on the same file system as the current one.
+is_near() {
+  [ -w "$1" ] || return 1
+  # shellcheck disable=SC2046
+  set -- $(stat -L -c %d . "$1" 2>/dev/null || stat -L -f %d . "$1" 2>/dev/null)
+  [ "$1" = "$2" ]
+}
 
 # receive KEY: unpack stdin away from the tree, then run the plan that came with it.
 #
 # The archive holds `salvage`, then tree/ in small runs, each announced by a `pending` that lists
 # it, then `finish` and `whole`. If it is cut short, only what is pending can be a half file.
 receive() {
-  root=$PWD base=${TMPDIR:-/tmp} ours=$(device .)
-  if [ "$(device "$base")" != "$ours" ] || [ ! -w "$base" ]; then
-    if [ -w .. ] && [ "$(device ..)" = "$ours" ]; then base=${root%/*}; fi
-  fi
+  root=$PWD base=${TMPDIR:-/tmp}
+  if ! is_near "$base" && is_near ..; then base=${root%/*}; fi
   for old in "$base/.pcc-sync-$1".* "./.pcc-sync-$1".*; do [ ! -e "$old" ] || rm -rf "$old"; done
   scratch=$(mktemp -d "$base/.pcc-sync-$1.XXXXXX") || fail "set TMPDIR to a folder that can be written"
   stage=$scratch/tree hop=$root/${scratch##*/}

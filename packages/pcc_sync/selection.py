@@ -1,14 +1,13 @@
 """Which files of a local tree are pushed, and why the others are not."""
 
 import os
-import re
 import stat
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from pcc_common import caches, files, git, repos, template_files
 from pcc_common.errors import UsageError
-from pcc_sync import names, patterns, secrets, versions
+from pcc_sync import listing, names, patterns, secrets, versions
 from pcc_sync.patterns import Patterns
 
 # In a repository .gitignore says which of these are made by a program.
@@ -107,16 +106,12 @@ class Selection:
             self.empty_folders = [f for f in self.empty_folders if f"{f}/" not in reasons]
 
     def _list_repository(self, folder: str) -> None:
-        directory, lead = f"{self.root}/{folder}", folder and f"{folder}/"
-        index = git.start(directory, "ls-files", "-z", "--stage")
-        others = git.start(directory, "ls-files", "-z", "--others", "--exclude-standard")
-        listing = os.fsdecode(b"\0" + git.finish(index).stdout)
-        # A file in conflict has a line for each side.
-        tracked = dict.fromkeys(re.findall("\t([^\0]*)", listing))
-        self._names += (lead + name for name in tracked) if lead else tracked
-        inner = {lead + name for name in re.findall("\x00160000 [^\t]*\t([^\0]*)", listing)}
-        untracked = [lead + name for name in os.fsdecode(git.finish(others).stdout).split("\0")]
-        untracked.pop()
+        directory, lead = (f"{self.root}/{folder}", f"{folder}/") if folder else (self.root, "")
+        found = listing.of(directory)
+        tracked, submodules = found.tracked()
+        self._names += [lead + name for name in tracked] if lead else tracked
+        inner = {lead + name for name in submodules}
+        untracked = [lead + name for name in found.untracked()]
         if self._rules.include.lines:
             ignored = git.fields(directory, "ls-files", "-z", "-o", "-i", "--exclude-standard")
             untracked += sorted(self._rules.include.among(lead + name for name in ignored))

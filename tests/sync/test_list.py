@@ -29,6 +29,12 @@ def test_git_decides_in_a_repository(repo):
     assert listed("cfg") == {"keep/yes"}
 
 
+def test_a_push_takes_the_folder_that_dash_c_names_and_not_the_current_one(repo, scratch):
+    world.make_repo(scratch / "other", {"other.py": ""})
+    sync("push", ".", "../far", "-C", "../other")
+    assert os.listdir("../far") == ["other.py"]
+
+
 def test_submodules_and_nested_repositories_go_without_their_git(repo, scratch):
     library = world.make_repo(scratch / "library", {"lib.py": "", ".gitignore": "*.o\n"})
     world.git(repo, "submodule", "add", "-q", library, "vendor/lib")
