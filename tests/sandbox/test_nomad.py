@@ -96,6 +96,7 @@ def test_the_local_cluster_makes_boxes_and_stops_with_them():
         shutil.rmtree(folder)
 
 
+@pytest.mark.cold
 def test_a_create_that_is_killed_in_the_queue_leaves_no_job_after_the_next_list(cluster, tool):
     before = cluster.ask("GET", "jobs")
     too_large = os.environ | {"PCC_NOMAD_MEMORY": "9000"}

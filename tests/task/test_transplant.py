@@ -135,7 +135,7 @@ def test_a_secret_counts_in_a_message_or_a_name_but_not_where_it_already_was(rou
     agent = "echo more >> old; git commit -qam 'Use other-key'; touch example-key.txt"
     result = round_trip(agent, secrets={"example-key": "A", "other-key": "B"})
 
-    assert result.leaks == ["A in example-key.txt", "B in a commit message"]
+    assert result.leaks == [("A", "example-key.txt"), ("B", "a commit message")]
 
 
 @pytest.mark.parametrize("name", [".git", ".GIT", ".."])
