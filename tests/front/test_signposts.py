@@ -22,6 +22,13 @@ def test_a_duration_with_bounds_is_shown_as_it_would_be_typed():
     assert config_edits.as_typed(merge_watch.INTERVAL, 60.0) == "1m"
 
 
+def test_a_released_claim_does_not_read_as_one_that_stands(repo, agents):
+    agents.start(repo, "desk")
+    world.run("pcc-claim", "add", "a.py")
+    said = world.run("pcc-claim", "release", "a.py", "--table").stdout
+    assert said == "released a.py, which desk held\n"
+
+
 def test_help_cuts_no_summary_short_and_shows_no_ranges():
     assert "...\n" not in world.run("pcc-session", "--help").stdout.partition("Commands:")[2]
     assert "<=" not in world.run("pcc-session", "start", "--help").stdout

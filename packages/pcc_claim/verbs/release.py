@@ -4,6 +4,7 @@ import click
 
 from pcc_claim import arguments, claims, holders, records, releasing
 from pcc_claim.standing import Survey
+from pcc_common import log
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb, zero_option
 from pcc_common.errors import Refused, UsageError
@@ -34,10 +35,15 @@ def release(
         survey, me = Survey(caller), holders.required(caller, acting_as)
         own = claims.held_by(survey.db, caller.repo.key, me.address)
         released = [records.claim(caller.repo, held) for held in releasing.release(survey, own, me)]
-        return Answer(released, empty="You held no claim.")
+        return Answer(released, empty="You held no claim.", view=_for_person)
     asked = arguments.read(caller, paths, zero)
     results = [result for one in asked for result in _release(one, force, acting_as)]
-    return Answer(results, empty="Nothing was released.")
+    return Answer(results, empty="Nothing was released.", view=_for_person)
+
+
+def _for_person(claim: Record) -> str:
+    """The table of `list` would read as if they still stood."""
+    return log.printable(f"released {claim['path']}, which {claim['holder']} held")
 
 
 def _release(asked: arguments.Asked, force: bool, name: str | None) -> Iterator[Record | Refused]:
