@@ -9,7 +9,7 @@ from contextlib import suppress
 from pcc_board import sources
 from pcc_board.signs import Signs
 from pcc_board.sources import SOURCES, Source
-from pcc_common import errors
+from pcc_common import errors, store
 from pcc_common.caller import Caller
 from pcc_common.output import Record
 from pcc_common.settings.merge import RADAR_AUTO
@@ -29,7 +29,8 @@ class Feed:
         self.repo = caller.repo if caller.in_repository else None
         self.directory = self.repo.root if self.repo else "/"
         self.is_closing = is_closing
-        self.signs = Signs(caller.db, self.repo)
+        self._db = caller.db
+        self.signs = Signs(self._db, self.repo)
         self.records: dict[str, list[Record]] = {}
         """A source that has yet to answer has no entry."""
         self.measures: dict[str, Record] = {}
@@ -76,6 +77,9 @@ class Feed:
     def look(self, *, quick_only: bool = False) -> None:
         """Start each question whose sign has moved."""
         self._looked_at = time.monotonic()
+        if self._db.is_replaced:
+            self._db = store.connect()
+            self.signs = Signs(self._db, self.repo)
         self.signs.read()
         quick = (name for name, source in self._sources.items() if source.quick)
         ready = not quick_only and all(name in self.records for name in quick)

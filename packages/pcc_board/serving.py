@@ -24,6 +24,7 @@ def serve(caller: Caller, port: int | None, *, open_browser: bool) -> Iterator[R
     # A board that was started from an agent's shell still acts for the person.
     for variable in (sessions.ID_VARIABLE, sessions.AGENT_VARIABLE):
         os.environ.pop(variable, None)
+    caller.db.check_in_place()  # A store that cannot be used is told of before any address.
     configured = caller.config.get(BOARD_URL)
     usual = _port_of(configured)
     access = Access(configured)

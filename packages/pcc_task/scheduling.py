@@ -38,7 +38,8 @@ class _Batch:
             busy = set(self._busy)
             everyone = tasks.select(self._db, "batch = ?", self._batch)
             waiting = [task for task in everyone if task.ended_at is None and task.id not in busy]
-            if not self._advance(waiting, everyone) and not busy:
+            # What a replaced store says is stale. Whoever waits starts a runner on the new one.
+            if (self._db.is_replaced or not self._advance(waiting, everyone)) and not busy:
                 return
             self._changed.wait(_TICK)
 

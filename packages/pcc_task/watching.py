@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from pcc_common import clock, errors, log, output
+from pcc_common import clock, errors, log, output, store
 from pcc_common.cli import Answer
 from pcc_common.errors import PccError
 from pcc_common.output import Record
@@ -71,6 +71,8 @@ def _follow(
                     return
                 display.tell("Stopping, and bringing the work so far home.")
                 interrupt(db, chosen[0].batch)
+            if db.is_replaced:
+                db = _store_that_has(pending)
             for task_id in list(pending):
                 task = latest[task_id] = tasks.by_id(db, task_id)
                 display.update(task)
@@ -91,6 +93,18 @@ def _follow(
                 time.sleep(0.02 if time.monotonic() - start < 5 and len(latest) == 1 else 0.15)
     if len(latest) > 1:
         log.say(_summary(list(latest.values())))
+
+
+def _store_that_has(task_ids: list[str]) -> Store:
+    """The one that has taken the place of a damaged or deleted store."""
+    db = store.connect().require(tasks.SCHEMA)
+    if all(tasks.select(db, "id = ?", task_id) for task_id in task_ids):
+        return db
+    raise PccError(
+        "the store was lost, and with it the record of these tasks. Their boxes live on: "
+        "`parallel-cc doctor` says where the files of local ones are.",
+        code="store",
+    )
 
 
 def interrupt(db: Store, batch: str) -> None:

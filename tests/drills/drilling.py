@@ -8,12 +8,14 @@ import subprocess
 import sys
 import tempfile
 import traceback
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from pcc_common import places
-from support import world
+from pcc_common import places, store
+from pcc_task import tasks
+from support import warm, world
 
 EVERY_TOOL = (
     ("pcc-session", "send", "--to", "auth", "hello"),
@@ -24,13 +26,14 @@ EVERY_TOOL = (
     ("pcc-sandbox", "list"),
     ("pcc-task", "list"),
     ("pcc-mcp", "keys", "add", "laptop"),
+    ("pcc-board", "--port", "0"),
     ("parallel-cc", "status", "-C", "/"),
 )
 _NEW_USERS_AND_MOUNTS = 0x10000000 | 0x00020000
 
 
 def pcc(*argv, status=0, stdin="", stdout=None):
-    """Like `world.run`, in a fork of this process, which has paid for the imports once."""
+    """Like `world.run`, but forked from this process, so that it has this one's mounts."""
     package = {"parallel-cc": "pcc_front"}.get(argv[0], argv[0].replace("-", "_"))
     main = importlib.import_module(f"{package}.__main__").main
     if not argv[1].startswith("-") and argv[1] != "hook":
@@ -74,7 +77,9 @@ def field(name, *argv):
 
 
 def fails_in_one_line(argv, *phrases, status=3):
-    said = pcc(*argv, status=status).stderr
+    done = pcc(*argv, status=status)
+    said = done.stderr
+    assert done.stdout == "", argv
     assert said.count("\n") == 1, said
     assert all(phrase in said for phrase in phrases), f"{argv}: {said}"
 
@@ -107,6 +112,15 @@ def has_its_work(path, name="auth"):
     assert [(path / file).read_text() for file in ("loose", "local.db")] == ["loose", "ignored"]
 
 
+def a_task(repo):
+    """The record of one that has ended, named `job`."""
+    row = dict.fromkeys(("rate", "reserved", "agent_cost", "reported", "expired"), 0)
+    row |= {"id": "t-1", "repo": f"{repo}/.git", "name": "job", "batch": "b", "title": "Job"}
+    row |= {"agent": "none", "status": "succeeded", "created_at": 1, "ended_at": 2, "flagged": "[]"}
+    with closing(store.connect()) as db:
+        db.require(tasks.SCHEMA).insert("tasks", row)
+
+
 def store_file(suffix=""):
     return Path(places.home(f"state.db{suffix}"))
 
@@ -122,6 +136,7 @@ def with_own_mounts(body):
                 os._exit(2)
             maps = {"setgroups": "deny", "uid_map": f"0 {user} 1", "gid_map": f"0 {group} 1"}
             world.write("/proc/self", maps)
+            os.environ.update(warm.COLD)
             body()
             os._exit(0)
         except BaseException:

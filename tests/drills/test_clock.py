@@ -8,13 +8,13 @@ from unittest import mock
 from drills import drilling
 from drills.drilling import field, pcc
 from pcc_session import trash
-from support import world
+from support import warm, world
 
 
 def at(jump, *argv, **options):
     # The kernel's times of files, and its monotonic clock, do not jump with the wall clock.
     real = {"NO_FAKE_STAT": "1", "FAKETIME_DONT_FAKE_MONOTONIC": "1"}
-    return world.run(world.needs("faketime"), "-f", jump, *argv, env=real, **options)
+    return world.run(world.needs("faketime"), "-f", jump, *argv, env=real | warm.COLD, **options)
 
 
 def test_no_jump_makes_clean_up_take_work_or_a_live_agent(repo, agents):
@@ -26,7 +26,8 @@ def test_no_jump_makes_clean_up_take_work_or_a_live_agent(repo, agents):
         at(jump, "pcc-session", "cleanup")
     assert field("alive", "pcc-session", "list") == ["true"]
     assert os.path.isdir(live["path"])
-    assert field("text", "pcc-session", "events", "--kind", "message") == ["unread"]
+    # The rest of the journal has expired, which shows that the clock did jump.
+    assert field("text", "pcc-session", "events") == ["unread"]
     pcc("pcc-session", "restore", "search")
     drilling.has_its_work(parked)
     drilling.has_its_work(discarded, "search")
@@ -35,6 +36,7 @@ def test_no_jump_makes_clean_up_take_work_or_a_live_agent(repo, agents):
 def test_a_claim_that_a_jump_made_lapse_is_not_forgotten(repo, agents):
     agents.start(repo, "ann")
     pcc("pcc-claim", "add", "--mode", "exclusive", "--ttl", "1h", "README.md")
+    assert at("+1y", "pcc-claim", "list").stdout == ""
     at("+1y", "pcc-claim", "cleanup")
     assert at("-1y", "pcc-claim", "list", "--field", "mode").stdout == "exclusive\n"
 

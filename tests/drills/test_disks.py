@@ -28,8 +28,8 @@ def test_every_tool_names_what_keeps_it_from_the_store(repo, scratch, trouble):
     def drill():
         disk = Disk(scratch / "pcc")
         path = drilling.workspace_with_work()
+        store.connect().close()  # With the journal in place, it could still be read.
         if "full" in trouble:
-            store.connect().close()  # The last to close gives back the room of the journal.
             disk.fill()
         else:
             disk.remount("ro")
@@ -49,6 +49,7 @@ def test_every_tool_names_what_keeps_it_from_the_store(repo, scratch, trouble):
     drilling.with_own_mounts(drill)
 
 
+@pytest.mark.cold
 def test_a_home_that_its_user_may_not_write_still_lets_the_agent_start(repo):
     del os.environ["PCC_HOME"]
     Path.home().chmod(0o500)
@@ -139,6 +140,7 @@ def test_a_rename_that_git_left_half_done_keeps_the_branch(repo, new_is_made):
     drilling.has_its_work(path)
 
 
+@pytest.mark.cold
 def test_a_full_stdout_is_named_and_what_was_not_printed_stays_unread(repo, agents):
     if not os.path.exists("/dev/full"):
         pytest.skip("needs /dev/full")

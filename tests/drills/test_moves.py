@@ -2,25 +2,14 @@
 
 import os
 import shutil
-from contextlib import closing
 
 import pytest
 
 from drills import drilling
 from drills.drilling import fails_in_one_line, field, pcc
-from pcc_common import store
 from pcc_common.caller import Caller
 from pcc_front.checks import work
-from pcc_task import tasks
 from support import world
-
-
-def a_task(repo):
-    row = dict.fromkeys(("rate", "reserved", "agent_cost", "reported", "expired"), 0)
-    row |= {"id": "t-1", "repo": f"{repo}/.git", "name": "job", "batch": "b", "title": "Job"}
-    row |= {"agent": "none", "status": "succeeded", "created_at": 1, "ended_at": 2, "flagged": "[]"}
-    with closing(store.connect()) as db:
-        db.require(tasks.SCHEMA).insert("tasks", row)
 
 
 @pytest.mark.parametrize("with_workspace", [False, True])
@@ -31,7 +20,7 @@ def test_claims_subscriptions_tasks_and_trust_follow_a_move(repo, scratch, agent
     world.git(repo, "branch", "feature")
     pcc("pcc-claim", "add", "--mode", "exclusive", "README.md")
     pcc("pcc-merge-watch", "subscribe", "feature")
-    a_task(repo)
+    drilling.a_task(repo)
     if with_workspace:
         drilling.workspace_with_work()
         (scratch / "repo-worktrees").rename(scratch / "shop-worktrees")
@@ -61,7 +50,7 @@ def test_claims_subscriptions_tasks_and_trust_follow_a_move(repo, scratch, agent
 
 def test_a_repository_that_an_earlier_release_knew_is_followed_by_its_worktrees(repo, scratch):
     path = drilling.workspace_with_work()
-    a_task(repo)
+    drilling.a_task(repo)
     (repo / ".git/pcc-place").unlink()
     repo.rename(scratch / "shop")
     os.chdir(scratch / "shop")

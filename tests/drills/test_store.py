@@ -15,10 +15,11 @@ from pcc_claim.patterns import FILE, Pattern
 from pcc_common import events, store, workspaces
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError
+from pcc_front import salvage
 from pcc_front.checks import store as store_check
 from pcc_front.checks import work
 from pcc_merge_watch import tables as watch_tables
-from pcc_task import tasks
+from pcc_task import tasks, watching
 from support import world
 
 PAGE, MANY = 4096, 600
@@ -94,6 +95,7 @@ def test_fix_keeps_the_damaged_file_and_saves_what_can_be_read(damage):
     assert {one.pattern.path for one in held} <= {claim(n).pattern.path for n in range(MANY)}
 
 
+@pytest.mark.cold
 def test_with_a_damaged_store_tools_say_so_and_agents_start_but_never_on_top_of_another(repo):
     path = drilling.workspace_with_work()
     store.connect().close()
@@ -133,6 +135,7 @@ def test_what_a_damaged_journal_forgot_is_learnt_again_from_git(repo):
 
 
 @pytest.mark.parametrize("how", ["rm state.db", "rm state.db*", ": >state.db"])
+@pytest.mark.cold
 def test_agents_keep_their_checkouts_when_the_store_goes_under_them(repo, how):
     launch = ["pcc-session", "run", "--name", "ann", "--", "sh", "-c", "echo; exec cat"]
     with subprocess.Popen(launch, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as agent:
@@ -149,6 +152,20 @@ def test_a_long_runner_never_writes_to_a_store_that_is_no_longer_the_one():
         store_file().unlink()
         with pytest.raises(PccError, match="deleted or replaced while this ran"):
             events.post(db, "r", "message", "nobody would read this")
+
+
+def test_whoever_waits_for_a_task_follows_it_into_a_salvaged_store(scratch):
+    drilling.a_task(scratch)
+    with closing(store.connect()) as old:
+        chosen = tasks.select(old, "1")
+        salvage.salvage()
+        with closing(store.connect()) as new:
+            new.update("tasks", "t-1", {"name": "as the new store has it"})
+        [record] = watching.follow(old, chosen).records
+        assert record["name"] == "as the new store has it"
+        store_file().unlink()
+        with pytest.raises(PccError, match="the store was lost"):
+            list(watching.follow(old, chosen).records)
 
 
 def test_doctor_points_to_the_files_of_a_box_that_the_store_has_lost():
