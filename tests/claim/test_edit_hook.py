@@ -3,7 +3,7 @@ import os
 from pathlib import Path
 
 from pcc_common import store
-from support import world
+from support import warm, world
 from support.model import Model, tool
 
 EXCLUSIVE = ("add", "--mode", "exclusive")
@@ -74,7 +74,7 @@ def test_a_worktree_that_the_agent_made_for_itself_has_the_same_keys(lead, auth)
 def test_the_usual_edit_runs_no_git_and_loads_no_click(lead, auth):
     auth.claim("add", "src/**/*.py")
     payload = json.dumps({"cwd": str(lead.path), "tool_input": {"file_path": "src/a.py"}})
-    done = world.run(HOOK, "edit", stdin=payload, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    done = world.run(HOOK, "edit", stdin=payload, env=warm.COLD | {"PYTHONPROFILEIMPORTTIME": "1"})
     loaded = {line.split()[-1] for line in done.stderr.splitlines()}
     assert "claimed by auth" in done.stdout
     assert "sqlite3" in loaded
