@@ -7,8 +7,10 @@ import subprocess
 from support import world
 
 # Counts the calls that match, and kills pcc before (odd $KILL_AT) or after (even) one of them.
+# The command is the first to call git. The pid that its caller knows may be a stand-in's.
 GIT = """\
 #!/bin/sh
+[ -s "$KILL_PID" ] || echo "$PPID" >"$KILL_PID"
 case "$GIT_INDEX_FILE $* " in
   {calls}) ;;
   *) exec {git} "$@" ;;
@@ -36,9 +38,8 @@ def at_each_step(scratch, argv, *, cwd, calls):
         "KILL_PID": str(tools / "pid"),
     }
     for step in range(1, 1000):
-        world.write(tools, {"count": "0\n"})
-        start = ("sh", "-c", 'echo $$ >"$KILL_PID"; exec "$@"', "-", *argv)
-        done = world.run(*start, cwd=cwd, status=None, env={**env, "KILL_AT": str(step)})
+        world.write(tools, {"count": "0\n", "pid": ""})
+        done = world.run(*argv, cwd=cwd, status=None, env={**env, "KILL_AT": str(step)})
         if done.returncode != -9:
             assert done.returncode == 0, done.stdout + done.stderr
             assert step > 4, "it was hardly ever killed"
