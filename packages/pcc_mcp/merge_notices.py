@@ -30,7 +30,7 @@ class MergeNotices:
         self.subscriptions = 1  # Those that a resumed session may have kept.
         self.subscriptions_settled = 0
         self.started_at = time.time()
-        self.last_sent = 0
+        self.last_seen = 0
         server.middleware.append(self._observe)
         server.add_request_handler("logging/setLevel", types.SetLevelRequestParams, self._set_level)
 
@@ -41,7 +41,6 @@ class MergeNotices:
             await anyio.sleep(_LOOK_SECONDS)
             try:
                 for event in self._news():
-                    self.last_sent = event.id
                     if event.kind == UNDONE:
                         self.subscriptions += 1
                     await self._send(event.kind, event.data)
@@ -74,11 +73,19 @@ class MergeNotices:
         if not self.client:
             return []
         with closing(store.connect(patience=hooks.PATIENCE)) as db:
-            if not (session := self.agent.session(db)):
-                return []
-            condition = "repo = ? AND kind IN (?, ?) AND id > ? AND address = ? AND at >= ?"
-            values = session.repo, MERGED, UNDONE, self.last_sent, session.address, self.started_at
-            return events.select(db, condition, *values)
+            (latest,) = db.execute("SELECT coalesce(max(id), 0) FROM events").fetchone()
+            condition = "id > ? AND id <= ? AND kind IN (?, ?) AND at >= ?"
+            since = self.last_seen or self._last_before_start(db)
+            merges = events.select(db, condition, since, latest, MERGED, UNDONE, self.started_at)
+            # Only now: this is asked each second by each agent, and finding the session is dear.
+            session = self.agent.session(db) if merges else None
+        self.last_seen = latest
+        own = session and (session.repo, session.address)
+        return [event for event in merges if (event.repo, event.address) == own]
+
+    def _last_before_start(self, db: store.Store) -> int:
+        query = "SELECT id FROM events WHERE +at < ? ORDER BY id DESC LIMIT 1"
+        return int((db.execute(query, [self.started_at]).fetchone() or [0])[0])
 
     async def _send(self, kind: str, merge: dict[str, Any]) -> None:
         assert self.client

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 
 import click
 
-from pcc_common import inputs, log
+from pcc_common import cli, inputs, log
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, UsageError
 from pcc_common.output import Record
-from pcc_review import reviews, texts
+from pcc_review import delivery, reviews, texts
 
 ids = click.argument("ids", metavar="ID...", nargs=-1, required=True)
 box_filter = click.option("--box", metavar="BOX", help="Only reviews of this box.")
@@ -43,6 +43,11 @@ def _asked_by(caller: Caller, name: str) -> str | None:
     if len(waiting) > 1:
         raise UsageError(f"{name} has several open reviews: {log.listed(waiting)}. Give one id.")
     return waiting[0] if waiting else found[-1].id if found else None
+
+
+def only_looks(review: reviews.Review) -> bool:
+    """A person who reads a report at a terminal has not brought it to the agent."""
+    return cli.for_person() and not delivery.is_own_agent(review)
 
 
 def each(

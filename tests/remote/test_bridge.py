@@ -160,11 +160,13 @@ def test_it_beats_from_its_first_call_on_and_leaves_however_it_ends(bridge, acco
         else:
             assert not front.count(b"/heartbeat")
             box = client.call("sandbox_start")["id"]
+            assert "resumed" not in client.call("sandbox_review", what="Try", waitSec=0)["next"]
             world.eventually(lambda: front.count(b"/v1/agents/agentNone/heartbeat") >= 2)
             assert client.close() == 0
         assert front.count(f"/v1/agents/agent{number}/leave".encode()) == 1
         assert sum(it.method == "DELETE" for it in front.seen) == ends, "its session was left open"
     assert boxes.ask("show", box)[0]["presence"] == "left"
+    assert os.listdir(os.environ["HOME"]) == [".gitconfig"], "a client's settings were touched"
     assert (heartbeat.BEAT_SECONDS, presence.SILENT_AFTER) == (60, 180)
 
 
@@ -174,10 +176,10 @@ def test_a_proxy_gets_no_key_that_travels_in_the_clear(bridge, account, server):
         assert bridge(PCC_BRIDGE_KEY=account()[1], **proxies).call("sandbox_list") == {"boxes": []}
         assert "/authorize?" in bridge(**proxies).call("parallelsandbox_connect")["url"]
         assert elsewhere.seen == []
-    refused = world.run(
-        "pcc-mcp", "bridge", server.url, env={"ALL_PROXY": "ftp://127.0.0.1:1"}, status=2
-    )
-    assert "cannot use the proxy" in refused.stderr
+    for name, value in (("ALL_PROXY", "ftp://127.0.0.1:1"), ("SSL_CERT_FILE", "missing")):
+        assert (
+            name in world.run("pcc-mcp", "bridge", server.url, env={name: value}, status=2).stderr
+        )
 
 
 def test_calls_share_a_connection(bridge, account, server):

@@ -83,6 +83,7 @@ def test_every_tool_and_route_refuses_a_missing_revoked_or_other_accounts_key(se
     asked = ada.call("sandbox_review", id="web", what="Try it", waitSec=0)
     review = asked["reviewId"]
     assert asked["callerWaitMaxSec"] == 1800
+    assert bob.call("sandbox_review", what="Mine", waitSec=0)["callerWaitMaxSec"] == 25
     Path("notes.txt").write_text("private")
     [report] = world.records("pcc-review", "submit", review, "--text=No", "--attach=notes.txt")
     assert report["repo"] is None
@@ -223,6 +224,15 @@ def test_the_server_is_not_held_to_a_logins_few_open_files():
         for _ in range(120):
             idle.enter_context(socket.create_connection(("127.0.0.1", server.port)))
         assert Direct(server.url, remote.add_key("ada")).call("sandbox_list") == {"boxes": []}
+
+
+def test_a_server_whose_store_was_replaced_admits_nobody(scratch):
+    key = remote.add_key("ada")
+    with remote.Server() as server:
+        client = Direct(server.url, key)
+        (scratch / "pcc").rename(scratch / "old")
+        refused = client.post(id=1, method="tools/list")
+        assert refused.status == 503 and b"start it again" in refused.body
 
 
 def test_a_box_shows_whether_its_agent_is_there(server, account):

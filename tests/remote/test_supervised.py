@@ -7,7 +7,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from pcc_task.supervisor import natives
+from pcc_task.supervisor import natives, reports
+from pcc_task.supervisor.servers import Server
 from support import boxes, world
 from support.remote import Direct, fetch
 
@@ -100,3 +101,26 @@ def test_a_report_on_the_server_resumes_the_agent_once_through_kills_and_outages
     events = ("pcc-session", "events", "--kind", "needs_you")
     home = {"PCC_HOME": os.fspath(scratch / "laptop")}
     world.eventually(lambda: "refused the key" in world.run(*events, env=home).stdout)
+
+
+def test_a_lookout_says_what_a_person_must_mend(server, account, scratch):
+    def look(**env):
+        laptop = {"PCC_HOME": str(scratch / "laptop"), "PCC_AGENT_ID": "g-1"}
+        [record] = world.records("pcc-mcp", "lookout", server.url, stdin="\n", env=laptop | env)
+        return record["reviews"], record["needs_person"] and record["error"]
+
+    key = account()[1]
+    assert look(PCC_BRIDGE_KEY=key) == ([], False)
+    assert "not signed in" in look()[1]
+    foreign = look(PCC_BRIDGE_KEY=key, PARALLELSANDBOX_API_URL=f"{server.origin}/other")
+    assert "send a prompt" in foreign[1]
+
+
+def test_a_reading_counts_only_if_the_server_was_heard_before_and_after_the_turn():
+    def standing(reads, error):
+        return reports.Standing([], {"r-1": reads}, {"r-1": Server("url", [], [], error)})
+
+    assert standing(2, None).read_since(standing(1, None)) == ["r-1"]
+    assert standing(1, None).read_since(standing(1, None)) == []
+    assert standing(2, None).read_since(standing(1, "away")) == []
+    assert standing(2, "away").read_since(standing(1, None)) == []

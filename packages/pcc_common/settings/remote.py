@@ -40,7 +40,10 @@ PROVIDERS = Setting[list[str]](
 )
 TIMEOUT = Setting("bridge.timeout", duration, 65 * 60.0, "How long the bridge waits for a call.")
 REVIEW_TIMEOUT = Setting(
-    "bridge.reviewTimeout", duration, 31 * 60.0, "The same, for a review or a takeover."
+    "bridge.reviewTimeout",
+    duration,
+    31 * 60.0,
+    "How long the bridge waits for a review or a takeover.",
 )
 POLL = Setting(
     "bridge.poll", duration, 10.0, "How often a supervisor asks a remote server for a report."

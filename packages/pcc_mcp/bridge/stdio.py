@@ -21,13 +21,10 @@ from pcc_mcp.bridge.endpoint import Endpoint
 from pcc_mcp.bridge.forwarding import forward
 from pcc_mcp.bridge.heartbeat import Heartbeat
 from pcc_mcp.bridge.supervision import Supervision
+from pcc_mcp.remote import wire
 from pcc_mcp.server import Context
 
-INSTRUCTIONS = (
-    "These tools run commands in isolated boxes on another machine. Start a box, fill it with "
-    f"sandbox_sync, run commands, pull what you need, and stop it. If {CONNECT_TOOL} is the only "
-    "tool, call it."
-)
+INSTRUCTIONS = f"{wire.INSTRUCTIONS} If {CONNECT_TOOL} is the only tool, call it."
 CONNECT = types.Tool(
     name=CONNECT_TOOL,
     description=(

@@ -19,17 +19,22 @@ from starlette.routing import Route
 from pcc_common import log, store
 from pcc_common.errors import PccError, UsageError
 from pcc_mcp import children, server
-from pcc_mcp.remote import attendance, consent, downloads, gate, keys, oauth, routes, transfers
+from pcc_mcp.remote import (
+    attendance,
+    consent,
+    downloads,
+    gate,
+    keys,
+    oauth,
+    routes,
+    transfers,
+    wire,
+)
 from pcc_mcp.remote.accounts import AccountCall
 from pcc_mcp.remote.address import Address
 from pcc_mcp.remote.limits import Limits
 from pcc_mcp.remote.sessions import Sessions
 from pcc_mcp.tools import boxes, logs, reviews
-
-INSTRUCTIONS = (
-    "These tools run commands in isolated boxes on another machine. Start a box, fill it with "
-    "sandbox_sync, run commands, pull what you need, and stop it."
-)
 
 _PRUNE_SECONDS = 60
 # Longer than clients keep an idle connection, or a call might be sent on one that we are closing.
@@ -45,7 +50,7 @@ class Site:
         self.url = origin + gate.MCP_PATH
         self.db = store.connect(patience=10).require(keys.SCHEMA)
         self.authority = oauth.Authority(self.db, origin)
-        tools = server.build([boxes, logs, reviews, transfers], self._call_of, INSTRUCTIONS)
+        tools = server.build([boxes, logs, reviews, transfers], self._call_of, wire.INSTRUCTIONS)
         self.sessions = Sessions(tools, limits.sessions)
         signing_in = _sign_in_routes(self.authority)
         app = Starlette(
@@ -84,6 +89,7 @@ class Site:
 
     async def _prune(self) -> None:
         jobs: list[Callable[[], None]] = [
+            self.db.check_in_place,
             partial(downloads.prune, self.db),
             self.authority.prune,
             self.gate.anonymous_rate.prune,

@@ -61,6 +61,9 @@ class Gate:
             await self.app(scope, receive, send)
 
     def _admit(self, request: Request, is_open: bool) -> Response | None:
+        if self.authority.db.is_replaced:  # A key that was revoked since would still be good here.
+            problem = "The server's store was replaced. Have its operator start it again."
+            return refusal(request, 503, problem)
         if is_open:
             wait = self.anonymous_rate.wait(request.client.host if request.client else "")
             return _slow_down(request, wait, "Too many requests from this address.")

@@ -1,6 +1,11 @@
-"""What a bridge says of its conversation, on each request."""
+"""What the server and a bridge must say alike."""
 
 import re
+
+INSTRUCTIONS = (
+    "These tools run commands in isolated boxes on another machine. Start a box, fill it with "
+    "sandbox_sync, run commands, pull what you need, and stop it."
+)
 
 AGENT_HEADER = "X-Psbx-Agent"
 AGENT_ID = re.compile(r"[\x21-\x7e]{1,200}")

@@ -2,7 +2,6 @@ from collections.abc import Iterator
 
 import click
 
-from pcc_common import cli
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.errors import PccError
@@ -27,7 +26,7 @@ def report(caller: Caller, ids: tuple[str, ...], peek: bool) -> Answer:
             except PccError as error:
                 yield error
                 continue
-            if peek or (cli.for_person() and not delivery.is_own_agent(review)):
+            if peek or arguments.only_looks(review):
                 yield records.report(db, review, board)
             else:
                 with delivery.reading(caller, review) as read:

@@ -28,7 +28,7 @@ def wait(caller: Caller, ids: tuple[str, ...], timeout: float | None) -> Answer:
             left = None if timeout is None else began + timeout - time.monotonic()
             review = delivery.wait(db, review_id, left)
             board = records.board(caller.config)
-            if review.has_report and cli.for_person() and not delivery.is_own_agent(review):
+            if review.has_report and arguments.only_looks(review):
                 yield records.report(db, review, board)
             elif review.has_report:
                 with delivery.delivering(db, review) as delivered:

@@ -76,6 +76,7 @@ class Loop:
         with closing(self.lookouts):
             self._look()
             while not self._must_stop():
+                self.db.check_in_place()
                 if self.lookouts.have_news() or self._has_news():
                     self._look()
                 if next_turn := self._next():

@@ -39,7 +39,7 @@ def credentials(agent: str) -> dict[str, str]:
 
 
 def secrets(options: Options) -> Secrets:
-    names = (*agents.named(options.agent).CREDENTIALS, "ANTHROPIC_AUTH_TOKEN", *_BRIDGE_KEYS)
+    names = (*agents.named(options.agent).CREDENTIALS, *_BRIDGE_KEYS)
     return Secrets({os.environ[name]: name for name in names if name in os.environ})
 
 

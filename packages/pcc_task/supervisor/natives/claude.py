@@ -8,7 +8,7 @@ from pcc_task.agents import Event
 from pcc_task.supervisor.natives import SERVER, Setup
 
 PERMISSIONS = "acceptEdits"
-OTHER_SIGN_INS = ("ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX")
+OTHER_SIGN_INS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX")
 
 _TOOLS = f"mcp__plugin_pcc_{SERVER}"
 
