@@ -6,7 +6,7 @@ import sys
 
 def main() -> None:
     # A large tree is a great many small objects and no cycles: collecting would only cost time.
-    gc.set_threshold(200_000)
+    gc.disable()
     from pcc_sync import listing
 
     listing.foresee(sys.argv[1:])

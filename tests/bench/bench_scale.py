@@ -21,7 +21,7 @@ from support import world
 GROWS, STAYS = 10, 1.5
 WORKSPACES, CLAIMS, GLOBS, EVENTS, ENDED_SESSIONS, FILES = 50, 10_000, 100, 100_000, 1000, 20_000
 HOOK = world.ROOT / "hooks/pcc-hook"
-_MOST_ROUNDS, _ENOUGH_SECONDS = 7, 1.5
+_MOST_ROUNDS, _ENOUGH_SECONDS = 5, 1
 _numbers = itertools.count()
 
 

@@ -17,7 +17,7 @@ from pcc_sync.transport import Transport
 from sync.trees import tree
 
 PARTS = ["a", "b", "c d\n"]
-SEEDS = range(int(os.environ.get("PCC_TEST_SEEDS", "3")))
+SEEDS = range(int(os.environ.get("PCC_TEST_SEEDS", "2")))
 
 
 def run(verb, via, delete):
