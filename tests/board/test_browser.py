@@ -19,6 +19,14 @@ PASTE = """([bytes, name, type]) => {
   const event = new ClipboardEvent("paste", { clipboardData, bubbles: true });
   document.activeElement.dispatchEvent(event);
 }"""
+# A poll that goes through the browser's cache locks the page's entry, and a reload waits 20 s.
+NOTE_POLLS = """{
+  const real = fetch;
+  window.fetch = (url, options) => {
+    if (options?.headers?.["X-Board-Version"]) window.poll = { cache: options.cache };
+    return real(url, options);
+  };
+}"""
 RECORD = """async () => {
   const canvas = document.createElement("canvas");
   const recorder = new MediaRecorder(canvas.captureStream(), { mimeType: "video/webm" });
@@ -196,7 +204,9 @@ def test_a_review_of_another_repository_is_answered_by_keyboard(scratch, agents,
         page.keyboard.press(key)
     page.keyboard.type("Why?")
     page.get_by_label("Your report").fill("x" * 50_001)
+    page.add_init_script(NOTE_POLLS)
     page.reload()
+    assert world.eventually(lambda: page.evaluate("window.poll"))["cache"] == "no-store"
     page.get_by_label("Your report").press("Control+Enter")
     expect(page.get_by_role("alert")).to_contain_text("over 50,000 characters")
 

@@ -14,7 +14,9 @@ export async function stayLive() {
     try {
       const headers = { "X-Board-Version": version };
       if (document.hidden) headers["X-Board-Hidden"] = "1";
-      const response = await fetch(location.pathname, { headers, signal: round.signal });
+      // In the cache's hands, this waiting request would hold up a reload and a second tab.
+      const options = { headers, signal: round.signal, cache: "no-store" };
+      const response = await fetch(location.pathname, options);
       if (!response.ok) throw new Error(response.status === 401 ? "locked" : "out of date");
       if (response.status === 200) version = show(await response.text());
       showConnection("live");
