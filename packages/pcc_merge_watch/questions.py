@@ -5,6 +5,8 @@ from pcc_common.branches import Refs
 from pcc_common.caller import Caller
 from pcc_common.errors import UsageError
 from pcc_common.output import Record
+from pcc_common.store import Store
+from pcc_common.workspaces import Workspace
 from pcc_merge_watch import merges, polling, tables, watches
 from pcc_merge_watch.findings import Finding
 from pcc_merge_watch.watches import Watch
@@ -28,8 +30,7 @@ def meant(caller: Caller, refs: Refs, name: str, target: str | None) -> Watch:
     db, key = tables.store(caller), caller.repo.key
     branch = plain(refs, name)
     exists = bool(refs.tips(branch))
-    everyone = workspaces.select(db, "repo = ? AND state != ?", key, workspaces.SPARE)
-    fitting = [w for w in everyone if branches.of(w) == branch and (w.is_open or not exists)]
+    fitting = [w for w in _on_branch(db, key, branch) if w.is_open or not exists]
     workspace = max(fitting, key=lambda w: (w.is_open, w.ended_at or 0), default=None)
     if not workspace and not exists and (workspace := workspaces.find(db, key, name)):
         branch = branches.of(workspace)
@@ -42,6 +43,16 @@ def meant(caller: Caller, refs: Refs, name: str, target: str | None) -> Watch:
     if workspace and workspace.target == target:
         return Watch(key, branch, target, workspace, workspace.created_at)
     return Watch(key, branch, target, None, 0)
+
+
+def _on_branch(db: Store, repo_key: str, branch: str) -> list[Workspace]:
+    def among(condition: str, *values: str) -> list[Workspace]:
+        ours = f"repo = ? AND state != ? AND {condition}"
+        found = workspaces.select(db, ours, repo_key, workspaces.SPARE, *values)
+        return [workspace for workspace in found if branches.of(workspace) == branch]
+
+    # Asking every checkout which branch it is on is slow, and most are on their own.
+    return among("branch = ? AND ended_at IS NULL", branch) or among("1")
 
 
 def require_known(refs: Refs, watch: Watch, *, traced: bool) -> None:

@@ -67,9 +67,6 @@ def remove(caller: Caller, name: str, target: str | None, everyone: bool) -> lis
 
 
 def select(db: Store, repo_key: str, condition: str = "1", *values: object) -> list[Record]:
-    # A branch's name may have been used before. What is not gone comes last, and counts.
-    known = sorted(watches.stored(db, repo_key), key=lambda w: (w.gone_at is None, w.merged))
-    is_merged = {(watch.branch, watch.target): watch.merged for watch in known}
     query = "SELECT branch, target, address, created_at FROM merge_subscriptions WHERE repo = ?"
     rows = db.execute(f"{query} AND {condition} ORDER BY created_at", [repo_key, *values])
     return [
@@ -79,11 +76,17 @@ def select(db: Store, repo_key: str, condition: str = "1", *values: object) -> l
             "branch": branch,
             "target": target,
             "subscriber": _name(db, address),
-            "state": "merged" if is_merged.get((branch, target)) else "waiting",
+            "state": "merged" if _is_merged(db, repo_key, branch, target) else "waiting",
             "created_at": clock.stamp(created_at),
         }
         for branch, target, address, created_at in rows.fetchall()
     ]
+
+
+def _is_merged(db: Store, repo_key: str, branch: str, target: str) -> bool:
+    known = watches.stored(db, repo_key, "(branch, target) = (?, ?)", branch, target)
+    # A branch's name may have been used before. What is not gone counts.
+    return bool(known and max((w.gone_at is None, w.merged) for w in known)[1])
 
 
 def _address(caller: Caller) -> str:

@@ -50,12 +50,15 @@ class Watch:
         return (self.repo, self.branch, self.target, owner, self.since, *looks, *pull)
 
 
-def stored(db: Store, repo_key: str) -> list[Watch]:
-    owners = {w.id: w for w in workspaces.select(db, "repo = ?", repo_key)}
+def stored(db: Store, repo_key: str, condition: str = "1", *values: object) -> list[Watch]:
+    """The repository's watches that meet an SQL condition, oldest first."""
+    rows, values = f"FROM merge_watches WHERE repo = ? AND {condition}", (repo_key, *values)
+    owning = f"+repo = ? AND id IN (SELECT workspace {rows})"
+    owners = {w.id: w for w in workspaces.select(db, owning, repo_key, *values)}
     columns = "branch, target, workspace, since, seen, tip, own, checked, merged, gone_at, pull"
-    query = f"SELECT {columns}, pull_at FROM merge_watches WHERE repo = ? ORDER BY since"
+    query = f"SELECT {columns}, pull_at {rows} ORDER BY since"
     found = []
-    for branch, target, owner, since, *rest in db.execute(query, [repo_key]).fetchall():
+    for branch, target, owner, since, *rest in db.execute(query, values).fetchall():
         if not owner or owner in owners:
             watch = Watch(repo_key, branch, target, owners.get(owner), since, *rest)
             watch.checked, watch.pull = json.loads(rest[3]), json.loads(rest[6])
@@ -65,7 +68,12 @@ def stored(db: Store, repo_key: str) -> list[Watch]:
 
 def earlier(db: Store, watch: Watch) -> Watch | None:
     """What is stored of the same workspace, or else of the same branch and target."""
-    return next((w for w in stored(db, watch.repo) if w.identity == watch.identity), None)
+    if watch.workspace:
+        found = stored(db, watch.repo, "workspace = ?", watch.workspace.id)
+    else:
+        same = "(branch, target, workspace) = (?, ?, '')"
+        found = stored(db, watch.repo, same, watch.branch, watch.target)
+    return next(iter(found), None)
 
 
 def due(db: Store, repo_key: str) -> list[Watch]:

@@ -34,7 +34,12 @@ class Target:
 
     @property
     def checkout(self) -> Checkout | None:
-        return next((c for c in repos.checkouts(self.caller.repo) if c.branch == self.name), None)
+        repo = self.caller.repo
+        # Usually it is the main one, and then hundreds of worktrees need not be read.
+        main = repos.at(repo.root) if repo.root != repo.key else None
+        if main and main.repo.key == repo.key and main.branch == self.name:
+            return main
+        return next((c for c in repos.checkouts(repo) if c.branch == self.name), None)
 
     def wait_for_idle(self) -> None:
         """Files that change under an agent mid-turn confuse it. One turn is waited for once."""
