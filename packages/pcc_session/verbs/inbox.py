@@ -5,7 +5,7 @@ import click
 
 from pcc_common import events, locks, log, output
 from pcc_common.caller import Caller
-from pcc_common.cli import Answer, session_option, verb
+from pcc_common.cli import Answer, for_person, session_option, verb
 from pcc_common.output import Record
 from pcc_session import records
 
@@ -16,13 +16,13 @@ from pcc_session import records
 def inbox(caller: Caller, peek: bool) -> Answer:
     """Print the caller's unread messages and notices, and acknowledge what was printed.
 
-    On your own terminal in an agent's checkout it only looks, unless --session is given.
+    On your own terminal in an agent's checkout it only looks, unless --session or --json is given.
 
     Example: pcc-session inbox --session auth
     """
     session = caller.require_session()
     address = session.address
-    if not peek and sys.stdout.isatty() and not caller.speaks_for(session):
+    if not peek and for_person() and sys.stdout.isatty() and not caller.speaks_for(session):
         log.say(f"this is the inbox of {session.name}, and it stays unread.")
         peek = True
 
