@@ -48,7 +48,8 @@ def short(ref: str) -> str:
 def tips(repo: Repo, target: str) -> dict[str, str]:
     """The commit of the local TARGET and of its remote twin, by ref; the local one first."""
     # `for-each-ref` would read every branch. `show-ref` reads these, up to one that is missing.
-    wanted, found = Remotes(repo).refs_of(target), {}
+    wanted = Remotes(repo).refs_of(target)
+    found: dict[str, str] = {}
     while wanted:
         done = git.run(repo.key, "show-ref", "--verify", *wanted, check=False)
         if done.returncode and b"not a valid ref" not in done.stderr:

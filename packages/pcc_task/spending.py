@@ -115,7 +115,8 @@ def _chosen(caller: Caller, providers: list[Record]) -> tuple[str, float] | None
     rates = caller.config.get(BOX_RATES)
     for found in providers:
         if found["chosen"]:
-            return found["name"], rates.get(found["name"], found["hourly_rate"])
+            name: str = found["name"]
+            return name, rates.get(name, float(found["hourly_rate"]))
     return None
 
 

@@ -80,7 +80,7 @@ class Lookout:
         async with self.looking:
             self.answered += is_asked
             blank = {"reviews": None, "error": None, "needs_person": False}
-            record = {"type": "lookout", "answered": self.answered, **blank}
+            record: Record = {"type": "lookout", "answered": self.answered, **blank}
             try:
                 record["reviews"] = await self._reviews()
             except _FAILURES as error:

@@ -16,7 +16,7 @@ from pcc_task.supervisor.registry import Supervisor
 from pcc_task.supervisor.servers import Server
 
 _PATIENCE = 60
-_RESTART_AFTER = 10
+_RESTART_AFTER = 30
 _GRACE = 5
 
 

@@ -24,7 +24,7 @@ BRIDGED_TOOLS = (*(f"sandbox_{name}" for name in _OF_BOXES.split()), "logs_tail"
 
 _FOR_THE_SERVER = re.compile(
     "PCC_|PARALLEL|PSBX_|XDG_|SANDBOX_|E2B_|DOCKER_|DAYTONA_|CLOUDFLARE_|SSL_CERT_"
-    "|(?i:(https?|all|no)_proxy)"
+    "|PYTHONPATH|(?i:(https?|all|no)_proxy)"
 )
 
 
