@@ -20,7 +20,7 @@ def repo(scratch):
         (scratch / "bin/git").symlink_to(newer)
     version = world.run("git", "--version").stdout.split()[2].split(".")
     if (int(version[0]), int(version[1])) < (2, 48):
-        pytest.skip("needs git 2.48")
+        world.missing("git 2.48")
     with open(Path.home() / ".gitconfig", "a") as settings:
         settings.write(SETTINGS)
     os.environ["GIT_DEFAULT_HASH"] = "sha256"
