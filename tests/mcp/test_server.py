@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -16,10 +17,13 @@ def children_of(client):
 def test_an_agent_sees_its_peers_claims_files_and_sends_messages(repo, agents, connect):
     lead, auth = agents.start(repo, "lead"), agents.start(repo, "auth")
     client = connect(auth["path"])
-    for tool in client.tools.values():
+    manual = (world.ROOT / "docs/mcp.md").read_text()
+    listed = dict(re.findall(r"^\| `(\w+)` \|(.*?)\|", manual, re.M))
+    assert listed.keys() == client.tools.keys()
+    for name, tool in client.tools.items():
         assert "Use " in tool["description"]
         assert {"readOnlyHint", "destructiveHint"} <= tool["annotations"].keys()
-        assert f"| `{tool['name']}` |" in (world.ROOT / "docs/mcp.md").read_text()
+        assert all(f"`{it}`" in listed[name] for it in tool["inputSchema"]["properties"]), name
 
     status = client.call("get_parallel_status", repo_path=str(repo))
     assert status["totalSessions"] == 2
