@@ -13,7 +13,6 @@ for number in (signal.SIGHUP, signal.SIGQUIT):
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "cold: its commands start by themselves; see support.warm")
     warm.variables()
 
 

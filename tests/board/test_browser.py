@@ -70,6 +70,7 @@ def press(scope, name):
     scope.get_by_role("button", name=name, exact=True).click()
 
 
+@pytest.mark.heavy
 def test_claude_code_asks_for_a_review_and_is_resumed_with_the_answer(repo, board, page):
     prefix = "mcp__plugin_pcc_parallel-cc__"
     script = (
@@ -242,6 +243,7 @@ def test_a_review_of_another_repository_is_answered_by_keyboard(scratch, agents,
     expect(page.locator(".report")).to_have_text(f"Not sent{MARKUP}")
 
 
+@pytest.mark.heavy
 def test_a_tasks_log_streams_until_it_is_stopped(repo, board, page):
     world.needs("bwrap")
     native = {"SANDBOX_PROVIDER": "native", "PCC_NATIVE_ISOLATION": "bubblewrap"}

@@ -1,9 +1,12 @@
 import os
 from pathlib import Path
 
+import pytest
+
 from support import world
 
 
+@pytest.mark.heavy
 def test_the_demo_plays_to_its_end_and_leaves_nothing(repo, scratch):
     (scratch / "tmp").mkdir()
     world.commit(repo, {".parallel-cc.json": '{"worktree": {"always": true}}'})

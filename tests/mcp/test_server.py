@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import psutil
+import pytest
 
 from pcc_common import store
 from support import warm, world
@@ -103,6 +104,7 @@ def test_calls_run_side_by_side_and_a_cancelled_one_ends_its_child(repo, agents,
     assert not child.is_running()
 
 
+@pytest.mark.cold
 def test_the_server_finds_its_agents_session_by_process_in_a_shared_checkout(repo, agents, connect):
     lead = agents.start(repo, "lead")
     client = connect(repo)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from pcc_common import store
-from support import forked, world
+from support import world
 from support.forge import Forge
 from support.world import commit, git, records, run
 
@@ -17,7 +17,7 @@ def forge(repo):
 
 
 def workspace(name, *messages):
-    (made,) = forked.records("pcc-session", "create", "--name", name, cwd=".")
+    (made,) = world.records("pcc-session", "create", "--name", name, cwd=".")
     for message in messages:
         commit(made["path"], {f"{name}.txt": message}, message)
     return made

@@ -5,7 +5,7 @@ import pytest
 from pcc_common import errors
 from pcc_common.caller import Caller
 from pcc_merge_watch import polling, subscriptions
-from support import forked, world
+from support import world
 from support.world import commit, git
 
 
@@ -24,7 +24,7 @@ class Scene:
         return tip
 
     def workspace(self, name, files=None):
-        (made,) = forked.records("pcc-session", "create", "--name", name, cwd=self.repo)
+        (made,) = world.records("pcc-session", "create", "--name", name, cwd=self.repo)
         if files:
             commit(made["path"], files)
         return made
@@ -53,7 +53,7 @@ class Scene:
         return [tuple(merge[field] for field in fields or ("branch", "how")) for merge in found]
 
     def inbox(self, session):
-        return forked.records("pcc-session", "inbox", "--session", session, cwd=self.repo)
+        return world.records("pcc-session", "inbox", "--session", session, cwd=self.repo)
 
 
 @pytest.fixture

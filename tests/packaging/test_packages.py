@@ -99,6 +99,7 @@ def only(commands, scratch):
 
 
 @pytest.mark.parametrize("way", [folder, wheel, git_url, uv_tool, pipx])
+@pytest.mark.heavy
 def test_an_installed_package_works_without_the_clone(way, clone, scratch, repo, borrowed):
     commands = way(clone, scratch, borrowed)
     shutil.rmtree(clone)
@@ -117,6 +118,7 @@ def test_an_installed_package_works_without_the_clone(way, clone, scratch, repo,
     assert (plugin / ".claude-plugin/plugin.json").exists()
 
 
+@pytest.mark.heavy
 def test_users_files_survive_a_move_to_another_environment(clone, scratch, repo, borrowed):
     old = uv_tool(clone, scratch, borrowed)
     world.run(old / "parallel-cc", "install", "--all", env=borrowed)

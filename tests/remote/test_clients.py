@@ -6,6 +6,7 @@ from pathlib import Path
 
 import anyio
 import httpx2
+import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
@@ -23,6 +24,7 @@ SCENARIOS = (
 """The others call the tools, prompts and resources of the suite's own example server."""
 
 
+@pytest.mark.heavy
 def test_claude_code_signs_in_with_chromium_then_syncs_runs_and_pulls(
     server, account, bridge, repo
 ):
@@ -76,6 +78,7 @@ def test_claude_code_signs_in_with_chromium_then_syncs_runs_and_pulls(
     assert key not in model.heard
 
 
+@pytest.mark.heavy
 def test_the_published_adapter_lists_syncs_and_pulls(server, account, bridge, repo):
     world.needs("node")
     adapter = bridge(
@@ -97,6 +100,7 @@ def test_the_published_adapter_lists_syncs_and_pulls(server, account, bridge, re
     adapter.process.terminate()  # The end of its input does not end it.
 
 
+@pytest.mark.heavy
 def test_the_conformance_suite_passes(server, account, front):
     world.needs("node")
     front.added_headers = {"authorization": f"Bearer {account()[1]}"}  # It cannot send a key.

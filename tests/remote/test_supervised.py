@@ -51,6 +51,7 @@ def laptop(server, account, repo, scratch):
     task("stop", "web")
 
 
+@pytest.mark.heavy
 def test_a_report_on_the_server_resumes_the_agent_once_through_kills_and_outages(
     laptop, server, front, account, scratch
 ):

@@ -15,6 +15,7 @@ from support import world
     "words",
     ["claude --bridge", "codex", "codex --model=gpt-5 --bridge", "gemini --model=gemini-2.5-flash"],
 )
+@pytest.mark.heavy
 def test_a_real_agent_is_resumed_with_the_report_and_never_replaced(repo, words):
     agent, *flags = words.split()
     world.needs_npm(agent)

@@ -94,6 +94,7 @@ def kill_in_turn(model, supervisor):
     model.let_go.set()
 
 
+@pytest.mark.heavy
 def test_killed_at_each_point_it_loses_no_report_and_repeats_none_that_it_acknowledged(model):
     model.hold_at = "prompt"
     kill_in_turn(model, start("DO:ask"))

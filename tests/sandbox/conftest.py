@@ -1,6 +1,6 @@
 import pytest
 
-from support import boxes, forked, world
+from support import boxes, world
 
 
 class Tool:
@@ -38,7 +38,7 @@ class Tool:
 
 @pytest.fixture(scope="session")
 def tool():
-    return Tool(forked.sandbox)
+    return Tool(boxes.run)
 
 
 @pytest.fixture

@@ -87,6 +87,7 @@ def test_daytona_gets_the_lifetime_the_gpu_and_the_closed_network(cloud, tool):
 
 
 @pytest.mark.parametrize("kind", ["cloudflare"])
+@pytest.mark.heavy
 def test_cloudflare_takes_more_than_its_largest_file_and_notices_a_lost_container(cloud, tool):
     assert "cannot close" in tool.refusal("create", "--no-network", status=3)
     box = tool.create()

@@ -19,7 +19,7 @@ EVERY_BYTE = bytes(range(256))
 AWKWARD = 'it\'s "quoted" $(touch x) `id` $HOME \\n\n\tsecond line é ; & *\n\n'
 
 
-@pytest.fixture(scope="module", params=boxes.KINDS)
+@pytest.fixture(scope="module", params=boxes.cases(boxes.KINDS))
 def service(request, tmp_path_factory):
     """One provider and one store for the module."""
     scratch = tmp_path_factory.mktemp(request.param)

@@ -33,7 +33,7 @@ def test_a_long_command_finishes_in_a_box_that_outlives_the_default_lifetime(ser
 
 
 @pytest.mark.skipif(not os.environ.get("PCC_TEST_SLOW"), reason="takes 90 s; set PCC_TEST_SLOW=1")
-@pytest.mark.parametrize("kind", boxes.KINDS)
+@pytest.mark.parametrize("kind", boxes.cases(boxes.KINDS))
 def test_a_command_that_is_silent_for_ninety_real_seconds_finishes(kind, scratch, tool):
     with boxes.provider(kind, scratch):
         box, began = tool.create(*["--no-network"] * (kind == "docker")), time.time()

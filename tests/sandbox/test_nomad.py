@@ -16,6 +16,8 @@ from pcc_sandbox.nomad import jobs
 from pcc_sandbox.provider import Wish
 from support import boxes, fleet, nomad, world
 
+pytestmark = pytest.mark.heavy
+
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 from pcc_common.config import Config
 from pcc_sandbox.choice import Needs, choose
-from support import forked
+from support import boxes
 
 
 def test_auto_goes_by_the_rates_that_the_user_set():
@@ -36,6 +36,6 @@ def test_a_daytona_workspace_is_the_project_that_a_login_asks_for():
             "DAYTONA_JWT_TOKEN": "dummy",
             "DAYTONA_WORKSPACE_ID": "ours",
         }
-        forked.sandbox("create", "--provider", "daytona", env=env, status=3)
+        boxes.run("create", "--provider", "daytona", env=env, status=3)
         server.shutdown()
     assert asked[0]["project_id"] == "ours"

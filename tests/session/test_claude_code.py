@@ -44,6 +44,7 @@ def test_the_model_is_briefed_and_gets_a_message_once(repo, agents):
     assert not Path(os.environ["PCC_HOME"], "faults.jsonl").exists()
 
 
+@pytest.mark.heavy
 def test_resume_and_continue_reopen_the_conversation_in_its_own_checkout(repo, agents):
     agents.start(repo, "first")
     with Model("Noted.") as model:

@@ -94,6 +94,7 @@ def test_a_restore_killed_at_any_step_can_be_done_again(repo, busy):
     assert step > 6
 
 
+@pytest.mark.heavy
 def test_a_launch_killed_at_any_step_leaves_nothing_behind(repo):
     world.write(repo, {".env": "secret"})
     os.environ["PCC_WORKTREE_COPY_FILES"] = ".env"

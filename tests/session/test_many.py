@@ -1,10 +1,13 @@
 import socket
 import subprocess
 
+import pytest
+
 from support import world
 from support.world import git, records, run
 
 
+@pytest.mark.heavy
 def test_64_launches_at_once_on_a_fresh_store_get_64_checkouts(repo):
     argv = ["pcc-session", "run", "--", "sh", "-c", 'echo "$PWD $PCC_PORT"; cat']
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

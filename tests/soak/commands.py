@@ -136,8 +136,12 @@ def _fork_siblings():
     def run_or_fork(argv, **options):
         if argv[:3] != [sys.executable, "-P", "-m"]:
             return run(argv, **options)
-        ours.send((argv[3:], options["cwd"], options["input"]))
-        if isinstance(reply := ours.recv(), OSError):
+        try:
+            ours.send((argv[3:], options["cwd"], options["input"]))
+            reply = ours.recv()
+        except (EOFError, ConnectionError):  # The fuse blew in the fork, which is part of us.
+            os.kill(os.getpid(), signal.SIGKILL)
+        if isinstance(reply, OSError):
             raise reply
         return subprocess.CompletedProcess(argv, *reply)
 

@@ -11,11 +11,19 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from unittest import mock
 
+import pytest
+
 from support import world
 
 KINDS = ("bubblewrap", "srt", "docker", "e2b", "ssh", "daytona", "cloudflare", "nomad")
 REAL_E2B_KEY = os.environ.get("PCC_TEST_E2B_KEY")
 """Set it to run against the service, at a cost. An E2B_API_KEY that lies around is never used."""
+
+
+def cases(kinds):
+    """KINDS as parameters of a test. All but one local provider and one cloud are heavy."""
+    light = ("bubblewrap", "e2b")
+    return [pytest.param(kind, marks=() if kind in light else pytest.mark.heavy) for kind in kinds]
 
 
 @contextmanager
@@ -97,6 +105,15 @@ def kill_all():
         world.run("pcc-sandbox", "kill", *left, status=None)
 
 
+def run(*arguments, stdin=b"", status=0, env=None):
+    """pcc-sandbox, in bytes."""
+    argv = ["pcc-sandbox", *map(str, arguments)]
+    done = subprocess.run(argv, input=stdin, capture_output=True, env=os.environ | (env or {}))
+    said = (done.stdout + done.stderr).decode(errors="replace")
+    assert status is None or done.returncode == status, f"{argv}: {said}"
+    return done
+
+
 def ask(*arguments, **options):
     """The records of a verb."""
     return world.records("pcc-sandbox", *arguments, **options)
@@ -108,7 +125,4 @@ def create(*flags, **options):
 
 def sh(box, script, *flags, stdin=b"", status=0):
     """Run SCRIPT in the box with that id or name. Input and output are bytes."""
-    argv = ["pcc-sandbox", "exec", "--shell", *map(str, flags), box, "--", script]
-    done = subprocess.run(argv, input=stdin, capture_output=True)
-    assert status is None or done.returncode == status, done.stderr.decode(errors="replace")
-    return done
+    return run("exec", "--shell", *flags, box, "--", script, stdin=stdin, status=status)

@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-from support import forked, world
+from support import world
 from support.world import git
 
 APP = """\
@@ -38,7 +38,7 @@ def with_function(name, module, text=APP):
 
 def workspace(repo, name, *commits, flags=()):
     """Makes it, with a commit for each {path: text}, and returns its path."""
-    made = forked.records("pcc-session", "create", "--name", name, *flags, cwd=repo)
+    made = world.records("pcc-session", "create", "--name", name, *flags, cwd=repo)
     path = Path(made[0]["path"])
     for number, files in enumerate(commits, 1):
         world.commit(path, files, f"{name} {number}")
@@ -46,7 +46,7 @@ def workspace(repo, name, *commits, flags=()):
 
 
 def pcc_merge(directory, *args, **options):
-    return forked.records("pcc-merge", *args, cwd=directory, **options)
+    return world.records("pcc-merge", *args, cwd=directory, **options)
 
 
 def land(directory, *args, **options):
@@ -79,7 +79,7 @@ def subjects(checkout):
 
 
 def notices(repo, kind):
-    return forked.records("pcc-session", "events", "--kind", kind, cwd=repo)
+    return world.records("pcc-session", "events", "--kind", kind, cwd=repo)
 
 
 def set_fields(repo, name, **fields):

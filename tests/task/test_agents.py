@@ -32,8 +32,14 @@ def drive(agent, *flags):
     ("agent", "flags", "key", "cost"),
     [
         ("claude", ("--model", "claude-haiku-4-5"), "ANTHROPIC_API_KEY", 0.0003),
-        ("codex", (), "CODEX_API_KEY", 0.0071),
-        ("gemini", ("--model", "gemini-2.5-flash"), "GEMINI_API_KEY", 0.0014),
+        pytest.param("codex", (), "CODEX_API_KEY", 0.0071, marks=pytest.mark.heavy),
+        pytest.param(
+            "gemini",
+            ("--model", "gemini-2.5-flash"),
+            "GEMINI_API_KEY",
+            0.0014,
+            marks=pytest.mark.heavy,
+        ),
     ],
 )
 def test_a_real_agent_does_a_task_and_the_result_lands(boxes, repo, agent, flags, key, cost):
@@ -57,6 +63,7 @@ def test_a_real_agent_does_a_task_and_the_result_lands(boxes, repo, agent, flags
     assert set((repo / "keys.txt").read_text().split()) <= {key}
 
 
+@pytest.mark.heavy
 def test_claude_under_srt_reaches_its_model_and_stops_at_its_budget(boxes, repo):
     world.needs_npm("srt")
     os.environ["PCC_NATIVE_ISOLATION"] = "srt"

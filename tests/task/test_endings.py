@@ -92,10 +92,13 @@ def test_wait_finishes_a_task_whose_runner_is_killed_at_every_stage():
     assert (task["status"], committed(task)) == ("succeeded", ["late.txt", "runs.txt"])
     assert Path(task["path"], "runs.txt").read_text() == "run\n"
     assert driving.said(task["name"]).count("waiting") == 1
-    assert [box["state"] for box in world.records("pcc-sandbox", "list", "--all")] == ["killed"]
+    # A `kill` that is itself killed once the box is gone leaves it to be found as expired.
+    (box,) = world.records("pcc-sandbox", "list", "--all")
+    assert box["ended_at"] and not box["kept_in"] and not os.listdir("../pcc/boxes")
     assert world.git(".", "branch", "--format=%(refname:short)").split() == ["main", "x"]
 
 
+@pytest.mark.heavy
 def test_with_no_runner_the_box_stops_the_agent_and_the_work_outlives_even_the_box():
     world.run("parallel-cc", "config", "set", "--global", "task.grace", "20")
     driving.run(HALF, "--detach", "--timeout", "5", prompt="x")

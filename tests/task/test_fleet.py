@@ -15,6 +15,7 @@ pytestmark = pytest.mark.usefixtures("boxes", "repo")
 WRITE = 'read -r name; echo "$name" >> "$name.txt"'
 
 
+@pytest.mark.heavy
 def test_twenty_tasks_at_once_all_land_through_one_pipeline(repo):
     names = [f"t{number}" for number in range(20)]
     pipeline = 'pcc-task run --max-concurrent 20 --command "$0" - | pcc-merge land --test true -'

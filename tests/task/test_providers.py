@@ -20,11 +20,13 @@ def check(task):
     assert Path(task["path"], "blob").read_bytes() == b"\0\377"
 
 
+@pytest.mark.heavy
 def test_a_task_makes_the_round_trip_under_srt(repo, scratch):
     with boxes.provider("srt", scratch):
         check(driving.run(AGENT)[0])
 
 
+@pytest.mark.heavy
 def test_a_task_makes_the_round_trip_in_a_container(repo):
     with podman.engine(programs=["git"]) as variables, boxes.using(variables):
         check(driving.run(AGENT, "--provider", "docker", "--no-network")[0])

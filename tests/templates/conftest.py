@@ -1,6 +1,6 @@
 import pytest
 
-from support import boxes, forked, world
+from support import boxes, world
 from templates import projects
 
 RANDOM = "od -An -N8 -tx8 /dev/urandom"
@@ -44,7 +44,7 @@ class Tool:
 
 @pytest.fixture(scope="session")
 def tool():
-    return Tool(forked.sandbox)
+    return Tool(boxes.run)
 
 
 @pytest.fixture

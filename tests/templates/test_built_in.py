@@ -27,6 +27,7 @@ def checked_by(command, template, repo):
     return printed
 
 
+@pytest.mark.heavy
 def test_the_node_template_lints_and_tests_a_typescript_project(repo, registry):
     world.needs_npm("eslint")
     world.commit(repo, projects.NODE)
@@ -39,6 +40,7 @@ def test_the_node_template_lints_and_tests_a_typescript_project(repo, registry):
     assert "no-explicit-any" in printed
 
 
+@pytest.mark.heavy
 def test_the_python_template_lints_and_tests_a_fastapi_project(repo, registry, scratch):
     os.environ.update(projects.with_our_python(scratch))
     world.commit(repo, projects.PYTHON)

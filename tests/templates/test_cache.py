@@ -18,7 +18,7 @@ def entries():
     return sorted(Path(os.environ["PCC_HOME"]).glob("box-cache/*"))
 
 
-@pytest.mark.parametrize("kind", ["bubblewrap", "docker", "e2b"])
+@pytest.mark.parametrize("kind", boxes.cases(["bubblewrap", "docker", "e2b"]))
 def test_the_second_box_gets_what_set_up_made_and_nothing_that_the_first_did(tool, scratch, kind):
     with boxes.provider(kind, scratch):
         first = tool.create("--no-network")

@@ -4,11 +4,14 @@ import os
 import shutil
 from pathlib import Path
 
+import pytest
+
 from pcc_sandbox import registries
 from support import boxes, world
 from templates import index, projects
 
 
+@pytest.mark.heavy
 def test_npm_and_pip_install_with_no_template_and_carry_no_credential(tool, repo, scratch):
     world.needs("npm")
     with index.serving() as server, index.serving() as scoped, boxes.provider("srt", scratch):

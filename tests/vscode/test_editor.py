@@ -10,6 +10,7 @@ from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import psutil
+import pytest
 from playwright.sync_api import expect
 
 from board.running import chromium
@@ -69,6 +70,7 @@ def test_the_extension_has_the_version_of_the_tools():
     assert json.loads((SOURCE / "package.json").read_text())["version"] == __version__
 
 
+@pytest.mark.heavy
 def test_the_editor_shows_sessions_and_badges_and_opens_a_worktree(scratch, repo, agents):
     files = {"app.py": merging.APP, "notes.md": "", "free.txt": "", "src/core.py": merging.APP}
     (repo / "outside").symlink_to(scratch)
