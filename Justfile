@@ -8,7 +8,7 @@ default:
 setup *flags:
     bin/setup "$@"
 
-# Run the tests: all but the heavy ones, or those that the arguments name.
+# Run the tests; the arguments go to pytest.
 test *arguments:
     bin/test "$@"
 

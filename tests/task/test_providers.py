@@ -70,5 +70,6 @@ def test_a_cloud_box_installs_its_agent_and_fits_the_task_in_its_hour(repo, scra
     check(task)
     assert done.stderr.index("$0.10 an hour") < done.stderr.index("Sending")
     assert "which leaves time to bring the work home" in done.stderr
-    assert 45 * 60 < driving.row("x").timeout < 55 * 60
-    assert task["box_cost_usd"] > 0
+    row = driving.row("x")
+    assert 45 * 60 < row.timeout < 55 * 60
+    assert row.box_cost / row.box_seconds * 3600 == pytest.approx(0.10, abs=0.005)
