@@ -13,6 +13,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+from pcc_common import relocation
 from support import boxes, world
 from support.world import git, records, run
 
@@ -35,7 +36,8 @@ def relocate(top, old, new):
     for file in top.rglob("*"):
         if file.is_file() and not file.is_symlink():
             content = file.read_bytes()
-            if old.encode() in content and b"\0" not in content:
+            is_text = b"\0" not in content or file.name == relocation.NOTE
+            if is_text and old.encode() in content:
                 file.write_bytes(content.replace(old.encode(), new.encode()))
 
 
