@@ -16,8 +16,10 @@ from pcc_merge import resolver
 from pcc_merge.resolver import syntax
 from pcc_review import attachments, comments, texts
 from pcc_sandbox.templates import catalog, project
-from pcc_task import plans, quarantine
+from pcc_task import journal, plans, quarantine, tasks
+from pcc_task.masking import Secrets
 from pcc_task.supervisor import control
+from pcc_task.transplant import Transplant
 from support import world
 
 
@@ -167,6 +169,29 @@ def test_a_result_over_its_size_is_not_taken_in(repo, scratch, monkeypatch):
         pytest.raises(PccError, match="maximum allowed size"),
     ):
         held.receive(stream)
+
+
+def test_a_result_of_too_many_commits_is_refused(repo, scratch):
+    base = world.git(repo, "rev-parse", "HEAD")
+    world.git(repo, "branch", "long")
+    commit = "commit refs/heads/long\ncommitter T <t@example.com> 0 +0000\ndata 0\n"
+    world.run("git", "fast-import", stdin=f"{commit}from {base}\n{commit * 5000}", cwd=repo)
+    with (
+        quarantine.opened(scratch, str(repo / ".git"), str(repo)) as held,
+        pytest.raises(PccError, match="more than 5,000 new commits"),
+    ):
+        Transplant(held, base, base, ()).of({"HEAD": "long"}, Secrets({}))
+
+
+def test_a_log_ends_at_its_limit_and_says_so_once():
+    task = tasks.Task("task-1", *[""] * 6, 0)
+    writer = journal.Writer(task)
+    for number in range(200_000, 200_003):
+        writer.relay(number, f"line {number}")
+    assert [entry.text for entry in journal.Reader(task).new()] == [
+        "line 200000",
+        "The agent has printed 200,000 lines. The rest are not kept.",
+    ]
 
 
 def test_huge_lock_files_are_refused_unread(repo):
