@@ -19,13 +19,26 @@ def latest_ended(caller: Caller, name_or_id: str) -> Workspace:
     """The workspace to restore. One whose folder was deleted by hand is ended first."""
     current = workspaces.require(caller.db, caller.repo.key, name_or_id)
     if current.is_open and not os.path.lexists(current.path):
-        return removal.remove(caller.db, current, removal.REQUESTED)
+        removed = removal.remove(caller.db, current, removal.REQUESTED)
+        log.say(f"{removed.name} was deleted by hand. {_what_is_left(bundle_of(removed).note)}")
+        return removed
     ended = "repo = ?1 AND (name = ?2 OR id = ?2) AND state IN ('landed', 'discarded')"
     found = workspaces.select(caller.db, ended, caller.repo.key, name_or_id)
     if not found:
         raise UsageError(f"{current.name} has not been removed: it is at {current.path}.")
     return max(
         found, key=lambda workspace: (workspace.reason != removal.UNFINISHED, workspace.ended_at)
+    )
+
+
+def _what_is_left(note: trash.Note) -> str:
+    if note.keep_git_dir:
+        return "git still has its commits and what was staged, but no other file."
+    if note.head:
+        return "git still has its branch's commits, but nothing that was uncommitted."
+    return (
+        "Its branch is gone too, so it starts empty. "
+        "`git fsck --lost-found` finds its commits, until git prunes them."
     )
 
 

@@ -81,3 +81,15 @@ def test_fix_makes_a_deleted_worktree_anew_and_follows_a_renamed_one(repo):
     assert world.git(deleted, "show", "HEAD:auth.py", ":staged") == "committedstaged"
     assert field("path", "pcc-session", "workspaces", "--quick") == [str(deleted), str(renamed)]
     drilling.has_its_work(renamed, "search")
+
+
+def test_restore_says_how_much_git_still_has_of_a_deleted_worktree(repo):
+    folder, entry, _ = paths = [*map(drilling.workspace_with_work, ("folder", "entry", "branch"))]
+    shutil.rmtree(folder)
+    for path in paths[1:]:
+        world.git(repo, "worktree", "remove", "--force", path)
+    world.git(repo, "branch", "-D", "branch")
+    said = [pcc("pcc-session", "restore", path.name).stderr for path in paths]
+    assert "its commits and what was staged" in said[0]
+    assert "nothing that was uncommitted" in said[1] and (entry / "entry.py").exists()
+    assert "starts empty" in said[2] and "git fsck --lost-found" in said[2]

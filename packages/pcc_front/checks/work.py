@@ -76,8 +76,7 @@ def _missing(caller: Caller) -> Iterator[Check]:
                 "If you moved it, run `pcc-session workspaces` inside it. "
                 "If not, `parallel-cc doctor --fix` makes it anew from git."
             )
-            done = "made anew, with its commits and what was staged"
-            fix = partial(_mend, caller, done, "restore", record["id"])
+            fix = partial(_mend, caller, "made anew", "restore", record["id"])
         yield Check("workspaces", BROKEN, detail, remedy, fix)
 
 
