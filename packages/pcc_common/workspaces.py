@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pcc_common import repos
+from pcc_common import repos, sessions
 from pcc_common.errors import UsageError
 from pcc_common.store import Store
 
@@ -86,10 +86,13 @@ def find(db: Store, repo_key: str, name_or_id: str) -> Workspace | None:
 def require(db: Store, repo_key: str, name_or_id: str) -> Workspace:
     if found := find(db, repo_key, name_or_id):
         return found
-    raise UsageError(
-        f"there is no workspace named {name_or_id!r}. See `pcc-session workspaces --all`.",
-        code="not_found",
+    session = sessions.find(db, repo_key, name_or_id)
+    way_out = (
+        f"That session was given none: its work is in {session.path}."
+        if session and session.address == session.id
+        else "See `pcc-session workspaces --all`."
     )
+    raise UsageError(f"there is no workspace named {name_or_id!r}. {way_out}", code="not_found")
 
 
 def update(db: Store, workspace: Workspace, **changes: object) -> Workspace:

@@ -102,6 +102,7 @@ def _row(record: Record, work: Record, pull: Record | None, root: str) -> list[C
 
 def _work(record: Record, work: Record) -> Cell:
     parts = [
+        "missing" if work.get("reason") == "missing" and record is not work else "",
         f"mid-{work['operation']}" if work.get("operation") else "",
         f"{work['ahead']} ahead" if work.get("ahead") else "",
         f"{work['behind']} behind" if work.get("behind") else "",

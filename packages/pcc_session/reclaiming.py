@@ -5,7 +5,7 @@ from pcc_common.caller import Caller
 from pcc_common.errors import PccError
 from pcc_common.sessions import Session
 from pcc_common.workspaces import Workspace
-from pcc_session import moves, removal, standing, trash
+from pcc_session import claude, moves, removal, standing, trash
 
 
 def reclaim(caller: Caller, workspace: Workspace, *, dry_run: bool = False) -> Workspace:
@@ -33,7 +33,8 @@ def after(caller: Caller, session: Session) -> None:
     if _has_been_taken(caller, workspace):
         return
     if judged.work or workspace.kept:
-        log.say(f"parked {name} with {judged.work or 'no changes'}. {_ways_on(workspace, judged)}")
+        ways = _ways_on(workspace, judged, session)
+        log.say(f"parked {name} with {judged.work or 'no changes'}. {ways}")
         return
     try:
         _remove(caller, workspace, judged)
@@ -49,10 +50,11 @@ def after(caller: Caller, session: Session) -> None:
         log.say(f"removed {name}; `pcc-session restore {name}` brings back its {what}.")
 
 
-def _ways_on(workspace: Workspace, judged: standing.Standing) -> str:
+def _ways_on(workspace: Workspace, judged: standing.Standing, session: Session) -> str:
     """It offers no command that would be refused."""
     name, checkout = workspace.name, workspace.checkout
-    resume = f"Go on with `pcc-session resume {name}`"
+    command = "" if session.program == claude.NAME else " -- COMMAND"
+    resume = f"Go on with `pcc-session resume {name}{command}`"
     if not judged.work or not checkout or checkout.operation:
         return f"{resume}."
     flag = " --commit MESSAGE" if "uncommitted" in judged.work else ""

@@ -60,6 +60,15 @@ def test_tasks_and_pull_requests_share_a_row_with_their_workspace(monkeypatch):
     ]
 
 
+def test_a_task_whose_folder_is_gone_says_so():
+    work = {"name": "login", "branch": "login", "path": "/w/login"}
+    records = [
+        {"type": "workspace", **work, "reason": "missing"},
+        {"type": "task", **work, "status": "killed"},
+    ]
+    assert "missing" in rows(status_view.draw(Overview("/repo", records, [])))[3]
+
+
 def test_on_a_narrow_terminal_branch_and_folder_do_not_repeat_the_name(monkeypatch):
     monkeypatch.setattr("pcc_common.tables.room", lambda: 60)
     name = "write-the-changelog"

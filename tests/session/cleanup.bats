@@ -4,10 +4,16 @@ in_workspace() { pcc-session run --worktree --name "$1" -- sh -c "$2"; }
 state_of() { records pcc-session workspaces --all | jq -r --arg n "$1" 'select(.name == $n) | .state'; }
 add() { echo "echo $1 >$1 && git add $1 && git commit -qm $1"; }
 
+@test "the name of a session that had no workspace says where its work is" {
+  pcc-session run --name desk -- true
+  run -2 pcc-merge land desk --no-test
+  has "$output" "That session was given none: its work is in $(pwd -P)."
+}
+
 @test "a commit survives a resume that adds nothing" {
   run in_workspace auth "$(add one)"
   has "$output" "parked auth with 1 commit not in main"
-  has "$output" "pcc-session resume auth"
+  has "$output" "pcc-session resume auth -- COMMAND"
   pcc-session resume auth -- true
   pcc-session cleanup
   same "$(git show auth:one)" one

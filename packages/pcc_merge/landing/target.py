@@ -62,7 +62,7 @@ class Target:
             and not self.caller.speaks_for(session)
         ]
 
-    def require_room(self, old: str, new: str) -> None:
+    def require_room(self, old: str, new: str, *, way_out: str = "Commit or stash") -> None:
         """Refuse if going from OLD to NEW would touch uncommitted work in its checkout."""
         if not (checkout := self.checkout):
             return
@@ -74,7 +74,7 @@ class Target:
         if dirty := [path for path in work if footprints.of({path: "M"}).meets(moving)]:
             raise Refused(
                 f"{log.listed(dirty)} has uncommitted changes in {where}. "
-                "Commit or stash them, then try again."
+                f"{way_out} them, then try again."
             )
         if ignored := working_files.in_the_way(checkout, changes):
             raise Refused(

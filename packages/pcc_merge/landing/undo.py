@@ -58,7 +58,8 @@ def _require_untouched(caller: Caller, landing: Landing, target: Target) -> None
         raise Refused(f"{landing.target} has moved on since. {revert}")
     if any(git.is_ancestor(caller.repo.key, landing.result, twin) for twin in tips.values()):
         raise Refused(f"it has been pushed. {revert}")
-    target.require_room(landing.result, landing.previous)
+    # A commit would move the target on, and so rule the undo out.
+    target.require_room(landing.result, landing.previous, way_out="Stash")
 
 
 def _carry_out(caller: Caller, landing: Landing, workspace: Workspace) -> Outcome:

@@ -200,6 +200,9 @@ def test_undo_brings_the_workspace_back_unless_the_target_has_moved_on(repo):
     follower = workspace(repo, "follower", {"follower.txt": ""})
     land(repo, "one")
     git(follower, "rebase", "-q", "main")
+    write(repo, {"app.py": greeting("mine")})
+    assert ". Stash them" in world.run("pcc-merge", "land", "--undo", cwd=repo, status=1).stderr
+    git(repo, "stash")
     assert statuses(land(repo, "--undo")) == [("one", "undone")]
     assert (state(repo), state(path)) == before
     assert "no landing" in world.run("pcc-merge", "land", "--undo", cwd=repo, status=1).stderr
