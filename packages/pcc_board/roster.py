@@ -45,7 +45,8 @@ def rows(known: Known, measures: dict[str, Record]) -> list[Row]:
     def row(record: Record, state: str, since: str | None, workspace: Record | None) -> Row:
         branch = (workspace or record)["branch"]
         return Row(
-            (workspace or record)["id"],
+            # The same before its workspace is listed: a row that is replaced loses the focus.
+            record.get("workspace_id") or record["id"],
             record["name"],
             state,
             since,

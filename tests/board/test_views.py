@@ -1,6 +1,6 @@
 import pytest
 
-from pcc_board import chart, diffs, matrix
+from pcc_board import chart, diffs, matrix, roster
 from pcc_common.clock import stamp
 
 NOW = 1_800_000_000 + 900
@@ -50,3 +50,13 @@ def test_a_session_named_like_the_target_has_its_own_column():
     assert drawn.columns == [("auth", False), ("main", False), ("main", True)]
     assert len(drawn.cells["main", "auth", False].conflicts) == 2
     assert len(drawn.cells["auth", "main", True].conflicts) == 1
+
+
+def test_a_row_keeps_its_id_whichever_tool_answers_first():
+    about = {"name": "auth", "branch": "auth", "path": "/w/auth", "ended_at": None}
+    session = {"type": "session", "id": "s-1", "workspace_id": "w-1", "status": "idle", **about}
+    workspace = {"type": "workspace", "id": "w-1", "reason": None, "created_at": None, **about}
+    sessions = {"sessions": [session | {"activity_since": None}]}
+    workspaces = {"workspaces": [workspace]}
+    for known in (sessions, workspaces, sessions | workspaces):
+        assert [row.id for row in roster.rows(known, {})] == ["w-1"]
