@@ -11,7 +11,8 @@ import secrets
 import time
 from urllib.parse import urlsplit
 
-from pcc_common import files, locks, places
+from pcc_common import places
+from pcc_common.system import files, locks
 
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
 _TICKET_SECONDS = 120

@@ -7,12 +7,13 @@ from collections.abc import Awaitable, Callable, Hashable
 from contextlib import suppress
 
 from pcc_board import sources
-from pcc_board.signs import Signs
+from pcc_board.change_detection import ChangeDetector
 from pcc_board.sources import SOURCES, Source
-from pcc_common import errors, store
+from pcc_common import errors
 from pcc_common.caller import Caller
 from pcc_common.output import Record
-from pcc_common.settings.merge import RADAR_AUTO
+from pcc_common.settings.shared import RADAR_AUTO
+from pcc_common.state import store
 
 _TICK = 0.4
 _FIRST_PAGE_WAIT = 0.7
@@ -30,7 +31,7 @@ class Feed:
         self.directory = self.repo.root if self.repo else "/"
         self.is_closing = is_closing
         self._db = caller.db
-        self.signs = Signs(self._db, self.repo)
+        self.signs = ChangeDetector(self._db, self.repo)
         self.records: dict[str, list[Record]] = {}
         """A source that has yet to answer has no entry."""
         self.measures: dict[str, Record] = {}
@@ -79,7 +80,7 @@ class Feed:
         self._looked_at = time.monotonic()
         if self._db.is_replaced:
             self._db = store.connect()
-            self.signs = Signs(self._db, self.repo)
+            self.signs = ChangeDetector(self._db, self.repo)
         self.signs.read()
         quick = (name for name, source in self._sources.items() if source.quick)
         ready = not quick_only and all(name in self.records for name in quick)

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 
-from pcc_board import chart, diffs, matrix, roster, sources
+from pcc_board import chart, diffs, matrix, sources, work_rows
 from pcc_board.feed import Feed
 from pcc_board.rendering import page
 from pcc_common.errors import PccError, UsageError
@@ -38,7 +38,7 @@ async def overview(request: Request) -> Response:
     elif not await _has_news(request, version):
         return Response(status_code=204)
     known = feed.records
-    rows = roster.rows(known, feed.measures)
+    rows = work_rows.rows(known, feed.measures)
     return page(
         request,
         "overview",
@@ -47,7 +47,7 @@ async def overview(request: Request) -> Response:
         known=known,
         problems=sorted(set(feed.problems.values())),
         rows=rows,
-        waiting=roster.waiting(known, rows),
+        waiting=work_rows.waiting(known, rows),
         radar=matrix.of(known.get("conflicts", [])),
         chart=chart.of(known.get("sessions", []), known.get("tasks", []), time.time()),
     )
@@ -57,7 +57,7 @@ async def changes(request: Request) -> Response:
     feed: Feed = request.state.feed
     name = request.path_params["name"]
     found, _ = await asyncio.gather(_diff(name, feed.directory), feed.catch_up())
-    rows = roster.rows(feed.records, feed.measures)
+    rows = work_rows.rows(feed.records, feed.measures)
     row = next((row for row in rows if name in (row.id, row.name)), None)
     return page(
         request,

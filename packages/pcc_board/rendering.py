@@ -10,7 +10,8 @@ import jinja2
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from pcc_common import clock, output
+from pcc_common import output
+from pcc_common.system import clock
 
 _REORDERING = re.compile(r"[\u202a-\u202e\u2066-\u2069]")
 """A browser obeys these, and would show a line of code in another order than it runs in."""

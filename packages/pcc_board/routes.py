@@ -13,11 +13,12 @@ from starlette.responses import Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from pcc_board import actions, answers, logs, pages, rendering
+from pcc_board import actions, logs, pages, rendering, review_form
 from pcc_board.access import Access
+from pcc_board.auth_middleware import Gate
 from pcc_board.feed import Feed
-from pcc_board.gate import Gate
-from pcc_common import errors, log
+from pcc_common import errors
+from pcc_common.system import log
 
 
 def application(feed: Feed, access: Access) -> Starlette:
@@ -34,7 +35,7 @@ def application(feed: Feed, access: Access) -> Starlette:
             Route("/", pages.overview),
             Route("/changes/{name:path}", pages.changes),
             Route("/reviews/{id}", pages.review),
-            Route("/reviews/{id}", answers.submit, methods=["POST"]),
+            Route("/reviews/{id}", review_form.submit, methods=["POST"]),
             Route("/attachments/{id}", pages.attachment),
             Route("/logs/{id}", logs.follow),
             Route("/actions/{name}", actions.perform, methods=["POST"]),

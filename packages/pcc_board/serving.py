@@ -11,11 +11,13 @@ from contextlib import contextmanager, suppress
 from urllib.parse import urlsplit
 
 from pcc_board.access import Access
-from pcc_common import files, locks, log, places, sessions
+from pcc_common import places
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError
 from pcc_common.output import Record
-from pcc_common.settings.review import BOARD_URL
+from pcc_common.settings.shared import BOARD_URL
+from pcc_common.state import sessions
+from pcc_common.system import files, locks, log
 
 _LOOPBACK = "127.0.0.1"
 

@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 from starlette.concurrency import run_in_threadpool
 
-from pcc_board.signs import Signs
-from pcc_common import clock, presence
+from pcc_board.change_detection import ChangeDetector
 from pcc_common.output import Record
+from pcc_common.state import presence
+from pcc_common.system import clock
 from pcc_common.tools import Reply, Sibling
 
 
 class Source(NamedTuple):
     command: str
-    sign: Callable[[Signs, list[Record]], Hashable]
+    sign: Callable[[ChangeDetector, list[Record]], Hashable]
     """Given the signs and its last records."""
     quick: bool = True
     """The first page waits for the quick ones, and the others wait for that."""
@@ -36,8 +37,8 @@ async def records(tool: str, *args: str, directory: str, stdin: str = "") -> lis
     return reply.records
 
 
-def _roster(signs: Signs) -> Hashable:
-    return signs.alive, signs.table("workspaces")
+def _roster(signs: ChangeDetector) -> Hashable:
+    return signs.alive, signs.count("common")
 
 
 def _lapsed(found: list[Record]) -> Hashable:
@@ -56,40 +57,38 @@ def _presences(boxes: list[Record]) -> Hashable:
 
 
 SOURCES = {
-    "sessions": Source("session list --all", lambda s, _: (s.alive, s.table("sessions"))),
+    "sessions": Source("session list --all", lambda s, _: (s.alive, s.count("common"))),
     "workspaces": Source("session workspaces --quick", lambda s, _: _roster(s)),
-    "reviews": Source(
-        "review list", lambda s, _: s.table("reviews", everywhere=True), needs_repo=False
-    ),
-    "tasks": Source("task list", lambda s, _: s.table("tasks")),
+    "reviews": Source("review list", lambda s, _: s.count("review"), needs_repo=False),
+    "tasks": Source("task list", lambda s, _: s.count("task")),
     "conflicts": Source(
         "merge radar --cached --hunks",
-        lambda s, _: (_roster(s), s.table("radar_runs")),
+        lambda s, _: (_roster(s), s.count("merge")),
         quick=False,
     ),
     "events": Source("session events --limit 100", lambda s, _: s.last_event, quick=False),
     "takeovers": Source(
         "sandbox takeovers",
-        lambda s, last: (s.table("box_takeovers", everywhere=True), _minute(last)),
+        lambda s, last: (s.count("sandbox_takeovers"), _minute(last)),
         quick=False,
         needs_repo=False,
     ),
     "supervisors": Source(
-        "task status", lambda s, _: (s.alive, s.table("supervisors")), quick=False
+        "task status", lambda s, _: (s.alive, s.count("supervisor")), quick=False
     ),
     "claims": Source(
-        "claim list", lambda s, last: (_roster(s), s.table("claims"), _lapsed(last)), quick=False
+        "claim list", lambda s, last: (_roster(s), s.count("claim"), _lapsed(last)), quick=False
     ),
-    "pulls": Source("merge_watch pulls", lambda s, _: s.table("merge_watches"), quick=False),
+    "pulls": Source("merge_watch pulls", lambda s, _: s.count("merge_watch"), quick=False),
     "budgets": Source(
         "task budget",
-        lambda s, _: (s.table("tasks", everywhere=True), time.localtime().tm_yday),
+        lambda s, _: (s.count("task"), time.localtime().tm_yday),
         quick=False,
         pause=10,
     ),
     "boxes": Source(
         "sandbox list",
-        lambda s, last: (s.table("boxes", everywhere=True), _minute(last), _presences(last)),
+        lambda s, last: (s.count("sandbox"), _minute(last), _presences(last)),
         quick=False,
         pause=1,
         needs_repo=False,

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from pcc_claim.patterns import Pattern, stems_above
-from pcc_common.store import Schema, Store
+from pcc_common.state.store import Schema, Store
 
 ADVISORY, EXCLUSIVE = "advisory", "exclusive"
 
@@ -26,6 +26,8 @@ SCHEMA = Schema(
         ) WITHOUT ROWID;
         """,
     ),
+    paths={"claims": ("checkout",)},
+    watched=("claims",),
 )
 _COLUMNS = (
     "kind, path, key, stem, repo, address, checkout, mode, reason, automatic, claimed_at, ttl"

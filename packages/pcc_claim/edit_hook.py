@@ -9,13 +9,16 @@ import time
 
 from pcc_claim import claims
 from pcc_claim.claims import ADVISORY, EXCLUSIVE, Claim
+from pcc_claim.effective_claims import ClaimView, EffectiveClaim
 from pcc_claim.patterns import Pattern
-from pcc_claim.standing import Standing, Survey
-from pcc_common import hooks, log, repos, sessions, workspaces
+from pcc_claim.settings import ENFORCE
+from pcc_common import hooks
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError
-from pcc_common.repos import Checkout
-from pcc_common.settings.claim import ENFORCE
+from pcc_common.state import sessions, workspaces
+from pcc_common.system import log
+from pcc_common.vcs import repos
+from pcc_common.vcs.repos import Checkout
 
 MOST_NAMED = 5
 """Holders to name in one reply: it is paid for in the agent's context."""
@@ -28,7 +31,7 @@ def before_edit(caller: Caller, payload: hooks.Payload) -> hooks.Reply | None:
     if not home:
         return None
     caller.checkout = home  # The agent may have left its repository with `cd`.
-    survey = Survey(caller)
+    survey = ClaimView(caller)
     if not (found := survey.paths.locate(path)) or not found[1]:
         return None
     own = None if session else workspaces.at(caller.db, home.repo.key, home.path)
@@ -48,7 +51,7 @@ def before_edit(caller: Caller, payload: hooks.Payload) -> hooks.Reply | None:
 
 
 class Edit:
-    def __init__(self, survey: Survey, address: str | None, checkout: Checkout, file: Pattern):
+    def __init__(self, survey: ClaimView, address: str | None, checkout: Checkout, file: Pattern):
         self.survey = survey
         self.db = survey.db
         self.address = address
@@ -120,9 +123,8 @@ class Edit:
         return os.path.realpath(right) != wrong
 
     def _live_owner(self) -> str | None:
-        here = "repo = ? AND ended_at IS NULL AND path = ?"
-        found = sessions.select(self.db, here, self.survey.repo.key, self.checkout.path)
-        return next((session.name for session in found if session.is_live), None)
+        found = sessions.live_in(self.db, self.survey.repo.key, self.checkout.path)
+        return found[0].name if found else None
 
     def _whose_checkout(self) -> str | None:
         """None for a worktree that the agent may well have made for itself."""
@@ -159,11 +161,11 @@ def _subject(claim: Claim) -> str:
     return f"{claim.address} {claim.mode}"
 
 
-def _how_to_ask(held: Standing) -> str:
+def _how_to_ask(held: EffectiveClaim) -> str:
     return f"`pcc-session send --to {held.holder.name} TEXT`"
 
 
-def _advice(held: Standing) -> str:
+def _advice(held: EffectiveClaim) -> str:
     if held.unlanded:
         return f"Yours may conflict with them: see `pcc-session diff {held.holder.name}`."
     care = "Leave it alone if you can" if held.mode == EXCLUSIVE else "Keep your change small"

@@ -3,16 +3,16 @@
 import os
 from functools import cached_property
 
-from pcc_common import flags, sessions, workspaces
 from pcc_common.caller import Caller
 from pcc_common.errors import UsageError
-from pcc_common.sessions import Session
-from pcc_common.store import Store
+from pcc_common.state import hook_flags, sessions, workspaces
+from pcc_common.state.sessions import Session
+from pcc_common.state.store import Store
 
 
 class Holder:
     def __init__(self, db: Store, address: str) -> None:
-        known = sessions.select(db, "address = ?", address)
+        known = sessions.with_address(db, address)
         self.address = address
         self.workspace = workspaces.by_id(db, address)
         self.live = [session for session in known if session.is_live]
@@ -54,7 +54,7 @@ def calling(caller: Caller, name: str | None) -> Holder | None:
 
 def _linked(caller: Caller) -> Session | None:
     """The session of the plain `claude` whose shell this is: it may be sharing its checkout."""
-    found = sessions.by_id(caller.db, flags.session_of(os.environ.get("CLAUDE_PID", "")) or "")
+    found = sessions.by_id(caller.db, hook_flags.session_of(os.environ.get("CLAUDE_PID", "")) or "")
     is_ours = found and found.repo == caller.repo.key and found.is_live
     return found if is_ours and not os.environ.get(sessions.ID_VARIABLE) else None
 

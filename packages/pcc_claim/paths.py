@@ -4,9 +4,10 @@ import os
 from functools import cache, cached_property
 
 from pcc_claim.patterns import FILE, FOLDER, GLOB, Pattern
-from pcc_common import files, repos
 from pcc_common.errors import UsageError
-from pcc_common.repos import Checkout, Repo
+from pcc_common.system import files
+from pcc_common.vcs import repos
+from pcc_common.vcs.repos import Checkout, Repo
 
 LONGEST = 4096
 

@@ -1,13 +1,13 @@
 """The records that pcc-claim prints."""
 
+from pcc_claim.effective_claims import EffectiveClaim
 from pcc_claim.patterns import Pattern
-from pcc_claim.standing import Standing
-from pcc_common import clock
 from pcc_common.output import Record
-from pcc_common.repos import Repo
+from pcc_common.system import clock
+from pcc_common.vcs.repos import Repo
 
 
-def claim(repo: Repo, held: Standing) -> Record:
+def claim(repo: Repo, held: EffectiveClaim) -> Record:
     return {
         "type": "claim",
         "path": held.pattern.path,
@@ -23,6 +23,6 @@ def claim(repo: Repo, held: Standing) -> Record:
     }
 
 
-def conflict(repo: Repo, asked: Pattern, held: Standing) -> Record:
+def conflict(repo: Repo, asked: Pattern, held: EffectiveClaim) -> Record:
     ours = {"type": "claim_conflict", "path": asked.path, "claimed": held.pattern.path}
     return claim(repo, held) | ours

@@ -4,14 +4,15 @@ from collections.abc import Iterable
 
 from pcc_claim import claims
 from pcc_claim.claims import Claim
+from pcc_claim.effective_claims import ClaimView, EffectiveClaim
 from pcc_claim.holders import Holder
 from pcc_claim.patterns import Pattern
-from pcc_claim.standing import Standing, Survey
-from pcc_common import log
 from pcc_common.errors import Refused
+from pcc_common.state import event_kinds
+from pcc_common.system import log
 
 
-def named(survey: Survey, pattern: Pattern, me: Holder) -> list[Claim]:
+def named(survey: ClaimView, pattern: Pattern, me: Holder) -> list[Claim]:
     """My claims on PATTERN or within it. Having none is no fault, unless it stays claimed."""
     near = survey.finder.overlapping(pattern)
     if found := [c for c in near if c.address == me.address and pattern.includes(c.pattern)]:
@@ -26,7 +27,7 @@ def named(survey: Survey, pattern: Pattern, me: Holder) -> list[Claim]:
     return []
 
 
-def release(survey: Survey, chosen: Iterable[Claim], me: Holder | None) -> list[Standing]:
+def release(survey: ClaimView, chosen: Iterable[Claim], me: Holder | None) -> list[EffectiveClaim]:
     """Remove CHOSEN, and tell each other holder what it lost."""
     by_holder: dict[str, dict[str, Claim]] = {}
     for claim in chosen:
@@ -37,9 +38,9 @@ def release(survey: Survey, chosen: Iterable[Claim], me: Holder | None) -> list[
             lost = list(by_key.values())
             holder, name = survey.holder(lost[0]), me.name if me else None
             claims.remove(survey.db, lost)
-            released += [Standing(claim, holder) for claim in lost]
+            released += [EffectiveClaim(claim, holder) for claim in lost]
             if holder.may_return and (not me or address != me.address):
                 paths = log.listed(claim.pattern.path for claim in lost)
                 text = f"{name or 'A person'} freed your claim on {paths}. Others may now edit it."
-                survey.tell(address, "claim_released", text, name, lost)
+                survey.tell(address, event_kinds.CLAIM_RELEASED, text, name, lost)
     return released

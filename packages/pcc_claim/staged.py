@@ -2,8 +2,8 @@
 
 import os
 
-from pcc_common import git
-from pcc_common.repos import Checkout
+from pcc_common.vcs import git
+from pcc_common.vcs.repos import Checkout
 
 
 def paths(checkout: Checkout) -> list[str]:

@@ -3,11 +3,12 @@
 import os
 
 from pcc_claim.holders import Holder
-from pcc_common import branches, git, merged, repos, snapshots
 from pcc_common.caller import Caller
 from pcc_common.errors import UsageError
-from pcc_common.repos import Checkout, Repo
-from pcc_common.workspaces import Workspace
+from pcc_common.state.workspaces import Workspace
+from pcc_common.vcs import git, repos
+from pcc_common.vcs.repos import Checkout, Repo
+from pcc_common.work import branches, merged, snapshots
 
 
 def paths(caller: Caller, holder: Holder, directory: str) -> set[str]:

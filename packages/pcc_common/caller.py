@@ -5,10 +5,11 @@ import sqlite3
 from contextlib import suppress
 from functools import cached_property
 
-from pcc_common import relocation, repos, sessions, store
 from pcc_common.config import Config
 from pcc_common.errors import PccError, UsageError
-from pcc_common.sessions import Session
+from pcc_common.state import relocation, sessions, store
+from pcc_common.state.sessions import Session
+from pcc_common.vcs import repos
 
 
 class Caller:
@@ -70,9 +71,7 @@ class Caller:
             found = sessions.by_id(self.db, inherited)
             if found and found.repo == self.repo.key:
                 return found
-        here = "repo = ? AND ended_at IS NULL AND path = ?"
-        candidates = sessions.select(self.db, here, self.repo.key, self.checkout.path)
-        return next((session for session in candidates if session.is_live), None)
+        return next(iter(sessions.live_in(self.db, self.repo.key, self.checkout.path)), None)
 
     def speaks_for(self, session: Session) -> bool:
         """Whether the call comes from SESSION itself, and not from a terminal in its checkout."""

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple, NoReturn
 
 import click
 
-from pcc_common import __version__, clock, errors, log, output
+from pcc_common import __version__, errors, output
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, UsageError
 from pcc_common.output import Columns, Record
+from pcc_common.system import clock, log
 
 
 class Answer(NamedTuple):
@@ -79,7 +80,7 @@ class Verb(click.Command):
             formatter.write(f"  {line}".rstrip() + "\n")
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        from pcc_common import guidance
+        from pcc_common.terminal import guidance
 
         guidance.list_options(self, ctx, formatter)
 
@@ -227,12 +228,12 @@ class Tool(click.Group):
         return super().resolve_command(ctx, args)
 
     def guesses(self, ctx: click.Context, word: str) -> list[str]:
-        from pcc_common import guidance
+        from pcc_common.terminal import guidance
 
         return [f"{self.name} {verb}" for verb in guidance.nearest(word, self.list_commands(ctx))]
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        from pcc_common import guidance
+        from pcc_common.terminal import guidance
 
         guidance.list_verbs(self, ctx, formatter)
 

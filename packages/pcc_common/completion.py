@@ -8,9 +8,11 @@ from contextlib import suppress
 
 import click
 
-from pcc_common import git, output, sessions, workspaces
+from pcc_common import output
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError
+from pcc_common.state import sessions, workspaces
+from pcc_common.vcs import git
 
 Offer = tuple[str, str]
 

@@ -5,10 +5,11 @@ import os
 from functools import cached_property
 from typing import Any, TypeVar
 
-from pcc_common import files, locks, log, places
+from pcc_common import places
 from pcc_common.errors import UsageError
-from pcc_common.repos import Repo
 from pcc_common.settings import Setting
+from pcc_common.system import files, locks, log
+from pcc_common.vcs.repos import Repo
 
 T = TypeVar("T")
 

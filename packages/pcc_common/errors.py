@@ -69,7 +69,7 @@ def disk_trouble(*paths: str) -> str | None:
             return f"{path} is on a read-only disk. {_way_out(errno.EROFS, path)}"
         if not os.access(path, os.W_OK):
             return f"{path} is not yours to write. {_way_out(errno.EACCES, path)}"
-        if _is_full(path):
+        if is_full(path):
             return _no_room(path)
     return None
 
@@ -103,14 +103,17 @@ def _of_the_system(error: OSError) -> str:
     # A failed write names no file.
     if error.errno == errno.ENOSPC and not error.filename:
         likely = (places.home(), os.environ.get("PWD", "."), os.environ.get("TMPDIR", "/tmp"))
-        if full := next(filter(_is_full, filter(os.path.exists, likely)), None):
+        if full := next(filter(is_full, likely), None):
             return _no_room(full)
     where = f"{error.filename}: " if error.filename else ""
     way_out = _way_out(error.errno or 0, str(error.filename))
     return f"{where}{error.strerror or error}. {way_out}".rstrip()
 
 
-def _is_full(path: str) -> bool:
+def is_full(path: str) -> bool:
+    """Whether PATH exists, on a disk that has no room left."""
+    if not os.path.exists(path):
+        return False
     disk = os.statvfs(path)
     # A file system that sets no limit gives 0 for the total.
     has_no_room = disk.f_blocks > 0 and disk.f_bavail * disk.f_frsize < _NEARLY_FULL

@@ -6,10 +6,12 @@ import sys
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from pcc_common import flags, log, places, sessions
+from pcc_common import places
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError
-from pcc_common.sessions import Session
+from pcc_common.state import hook_flags, sessions
+from pcc_common.state.sessions import Session
+from pcc_common.system import log
 
 Payload = dict[str, Any]
 Reply = dict[str, Any]
@@ -55,7 +57,7 @@ def _payload() -> Payload:
 
 def agent_session(caller: Caller) -> Session | None:
     """The session of the agent that fired the hook, wherever it has since gone with `cd`."""
-    linked = flags.session_of(os.environ.get("CLAUDE_PID", ""))
+    linked = hook_flags.session_of(os.environ.get("CLAUDE_PID", ""))
     for session_id in (linked, os.environ.get(sessions.ID_VARIABLE)):
         if session_id and (found := sessions.by_id(caller.db, session_id)) and found.is_live:
             return found

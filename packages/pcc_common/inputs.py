@@ -9,8 +9,8 @@ import sys
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple, cast
 
-from pcc_common import files
 from pcc_common.errors import UsageError
+from pcc_common.system import files
 
 LONGEST_LINE = 64 << 20
 """Far beyond any record. It stops a file that has no lines from filling the memory."""

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from pcc_common import clock, log
+from pcc_common.system import clock, log, wording
 
 Record = dict[str, Any]
 Columns = Mapping[str, Sequence[str]]
@@ -44,18 +44,18 @@ def as_field(value: object) -> str:
 
 def as_tables(records: Sequence[Record], columns: Columns) -> str:
     """One table for each type of record."""
-    from pcc_common import tables
+    from pcc_common.terminal import layout
 
     drawn = []
     for kind in dict.fromkeys(record["type"] for record in records):
         rows = [record for record in records if record["type"] == kind]
         names = columns.get(kind) or [name for name in rows[0] if name not in ("type", "repo")]
         names = [name for name in names if any(row.get(name) is not None for row in rows)]
-        grid = [[tables.Cell(_head(name), bold) for name in names]]
+        grid = [[layout.Cell(_head(name), bold) for name in names]]
         for row in rows:
             texts = {name: cell(name, row.get(name)) for name in names}
-            grid.append([tables.Cell(text, brief=_brief(n, text)) for n, text in texts.items()])
-        drawn.append("\n".join(tables.lines(grid, tables.room())))
+            grid.append([layout.Cell(text, brief=_brief(n, text)) for n, text in texts.items()])
+        drawn.append("\n".join(layout.lines(grid, layout.room())))
     return "\n\n".join(drawn)
 
 
@@ -96,7 +96,7 @@ def cell(name: str, value: object) -> str:
     if isinstance(value, int | float) and name.endswith("seconds"):
         return clock.span(value)
     if isinstance(value, int | float) and name.endswith(("_usd", "hourly_rate")):
-        return f"${value:.4f}" if 0 < value < 0.01 else f"${value:,.2f}"
+        return wording.dollars(value)
     if isinstance(value, int) and name.endswith("bytes"):
         power = min(max(value.bit_length() - 1, 0) // 10, 4)
         return f"{value / 1024**power:.1f} {'KMGT'[power - 1]}iB" if power else f"{value} B"

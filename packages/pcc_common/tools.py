@@ -2,16 +2,17 @@
 
 import json
 import os
-import subprocess
 import sys
 from typing import Any, NamedTuple, NoReturn
 
-from pcc_common import errors, log
+from pcc_common import errors
 from pcc_common.errors import PccError
+from pcc_common.system import children, log
 
 _LAYERS = (
     ("session", "claim", "merge_watch", "sync", "sandbox", "review"),
-    ("merge", "task"),
+    ("merge",),
+    ("task",),
     ("mcp", "board"),
     ("front",),
 )
@@ -60,7 +61,7 @@ class Sibling:
         """Run a verb with --json, and return whatever came of it."""
         end = args.index("--") if "--" in args else len(args)
         argv = self.argv(*args[:end], "--json", *args[end:])
-        done = subprocess.run(argv, cwd=directory, input=stdin, capture_output=True, check=False)
+        done = children.run(argv, cwd=directory, stdin=stdin)
         return Reply.parse(done.returncode, done.stdout, done.stderr)
 
     def records(
@@ -76,15 +77,7 @@ class Sibling:
 
     def detach(self, *args: str, directory: str = "/") -> int:
         """Start it so that it outlives this process and its terminal. Returns its pid."""
-        nothing = subprocess.DEVNULL
-        return subprocess.Popen(
-            self.argv(*args),
-            cwd=directory,
-            stdin=nothing,
-            stdout=nothing,
-            stderr=nothing,
-            start_new_session=True,
-        ).pid
+        return children.detach(self.argv(*args), cwd=directory).pid
 
     def become(self, *args: str) -> NoReturn:
         os.execv(sys.executable, self.argv(*args))

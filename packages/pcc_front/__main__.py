@@ -5,7 +5,8 @@ Start with `parallel-cc install --all`, then type `claude` in as many terminals 
 
 import sys
 
-from pcc_front import routes, shipped_copy
+from pcc_front.install import shipped_copy
+from pcc_front.routing import routes
 
 COLUMNS = {
     "setting": ("key", "source", "value"),
@@ -20,7 +21,7 @@ def main() -> None:
     routes.follow(sys.argv[1:])
 
     from pcc_common import cli
-    from pcc_front.command import Front
+    from pcc_front.routing.command import Front
 
     cli.main(Front("parallel-cc", "pcc_front", __doc__), COLUMNS)
 

@@ -6,10 +6,12 @@ from contextlib import closing, suppress
 
 import psutil
 
-from pcc_common import files, flags, hooks, sessions, store
+from pcc_common import hooks
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError
-from pcc_common.sessions import Session
+from pcc_common.state import hook_flags, sessions, store
+from pcc_common.state.sessions import Session
+from pcc_common.system import files
 from pcc_mcp.children import Place
 
 
@@ -24,7 +26,7 @@ class Agent:
 
     def session(self, db: store.Store) -> Session | None:
         caller = Caller(self.directory)
-        live = sessions.select(db, "ended_at IS NULL")
+        live = sessions.unended(db)
         if caller.in_repository:
             live = [session for session in live if session.repo == caller.repo.key]
         by_id = {session.id: session for session in live}
@@ -32,7 +34,7 @@ class Agent:
         above = []
         for pid in self.ancestors:
             # Only Claude Code's hooks make a link. Codex does not even pass the variable on.
-            above += [by_id.get(flags.session_of(str(pid)) or "")]
+            above += [by_id.get(hook_flags.session_of(str(pid)) or "")]
             above += [session for session in here if session.pid == pid]
         named = by_id.get(os.environ.get(sessions.ID_VARIABLE, ""))
         nearest = next((session for session in above if session), None)

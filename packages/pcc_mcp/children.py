@@ -10,7 +10,7 @@ from typing import BinaryIO, NamedTuple
 import anyio
 from anyio.abc import ByteReceiveStream, Process
 
-from pcc_common import sessions
+from pcc_common.state import sessions
 
 Sink = Callable[[bytes], None]
 

@@ -11,14 +11,16 @@ from mcp.server.lowlevel import Server
 from mcp.server.session import ServerSession
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from pcc_common import events, hooks, log, store
+from pcc_common import hooks
 from pcc_common.caller import Caller
-from pcc_common.settings.merge_watch import INTERVAL
+from pcc_common.settings.shared import INTERVAL
+from pcc_common.state import events, store
+from pcc_common.state.event_kinds import BRANCH_MERGED, MERGE_UNDONE
+from pcc_common.system import log
 from pcc_mcp.agent import Agent
 from pcc_mcp.calls import Call
 from pcc_mcp.server import Context
 
-MERGED, UNDONE = "branch_merged", "merge_undone"
 _LOOK_SECONDS = 1
 
 
@@ -41,7 +43,7 @@ class MergeNotices:
             await anyio.sleep(_LOOK_SECONDS)
             try:
                 for event in self._news():
-                    if event.kind == UNDONE:
+                    if event.kind == MERGE_UNDONE:
                         self.subscriptions += 1
                     await self._send(event.kind, event.data)
                 failing = False
@@ -73,19 +75,15 @@ class MergeNotices:
         if not self.client:
             return []
         with closing(store.connect(patience=hooks.PATIENCE)) as db:
-            (latest,) = db.execute("SELECT coalesce(max(id), 0) FROM events").fetchone()
-            condition = "id > ? AND id <= ? AND kind IN (?, ?) AND at >= ?"
-            since = self.last_seen or self._last_before_start(db)
-            merges = events.select(db, condition, since, latest, MERGED, UNDONE, self.started_at)
+            latest = events.last_id(db)
+            since = self.last_seen or events.last_id_before(db, self.started_at)
+            found = events.between(db, since, latest, BRANCH_MERGED, MERGE_UNDONE)
+            merges = [event for event in found if event.at >= self.started_at]
             # Only now: this is asked each second by each agent, and finding the session is dear.
             session = self.agent.session(db) if merges else None
         self.last_seen = latest
         own = session and (session.repo, session.address)
         return [event for event in merges if (event.repo, event.address) == own]
-
-    def _last_before_start(self, db: store.Store) -> int:
-        query = "SELECT id FROM events WHERE +at < ? ORDER BY id DESC LIMIT 1"
-        return int((db.execute(query, [self.started_at]).fetchone() or [0])[0])
 
     async def _send(self, kind: str, merge: dict[str, Any]) -> None:
         assert self.client

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from mcp import types
 
-from pcc_common import files
+from pcc_common.system import files
 from pcc_mcp.calls import Call, Record
-from pcc_mcp.entries import Result, about
+from pcc_mcp.tool_schema import Result, about
 
 # Models take an image of 5 MB, and clients a message of 10 MiB, both counted in base64.
 _LARGEST_IMAGE = 3_750_000

@@ -11,10 +11,11 @@ from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
-from pcc_common import __version__, errors, log
-from pcc_mcp import entries
+from pcc_common import __version__, errors
+from pcc_common.system import log
+from pcc_mcp import tool_schema
 from pcc_mcp.calls import Call
-from pcc_mcp.entries import Entry
+from pcc_mcp.tool_schema import Entry
 
 Context = ServerRequestContext[Any]
 
@@ -65,7 +66,7 @@ def failure(tool: str, error: Exception) -> types.CallToolResult:
     known = errors.explain(error)
     if known.code == "internal":
         log.fault(f"MCP tool {tool}", error)
-    return types.CallToolResult(content=[entries.text(str(known))], is_error=True)
+    return types.CallToolResult(content=[tool_schema.text(str(known))], is_error=True)
 
 
 def silence_libraries() -> None:

@@ -3,7 +3,7 @@
 import anyio
 from mcp.server.stdio import stdio_server
 
-from pcc_mcp import ending, server
+from pcc_mcp import server, shutdown
 from pcc_mcp.agent import Agent
 from pcc_mcp.calls import Call
 from pcc_mcp.merge_notices import MergeNotices
@@ -38,7 +38,7 @@ async def _serve(agent: Agent) -> None:
     own = server.build(GROUPS, lambda _context: Call(agent.place()), INSTRUCTIONS)
     notices = MergeNotices(own, agent)
     async with stdio_server() as (reader, writer), anyio.create_task_group() as background:
-        for job in (notices.deliver, notices.poll, ending.on_signal):
+        for job in (notices.deliver, notices.poll, shutdown.on_signal):
             background.start_soon(job)
         await own.run(reader, writer, own.create_initialization_options())
         background.cancel_scope.cancel()

@@ -7,9 +7,10 @@ info/attributes would override what the project's own .gitattributes says of its
 import os
 import shlex
 
-from pcc_common import git, places
+from pcc_common import places
 from pcc_common.errors import Refused
-from pcc_common.repos import Repo
+from pcc_common.vcs import git
+from pcc_common.vcs.repos import Repo
 
 NAME = "pcc"
 

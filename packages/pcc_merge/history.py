@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
-from pcc_common import git, merged, workspaces
 from pcc_common.caller import Caller
-from pcc_common.workspaces import Workspace
-from pcc_merge.workbench import Workbench
+from pcc_common.state import workspaces
+from pcc_common.state.workspaces import Workspace
+from pcc_common.vcs import git
+from pcc_common.work import merged
+from pcc_merge.memory_repo import Workbench
 
 _RECENT_LANDINGS = 20
 
@@ -19,7 +21,7 @@ class Past(NamedTuple):
 
 def recorded(caller: Caller) -> dict[str, str]:
     """Each tip that is known to have landed, with the commit that it became. Oldest first."""
-    rows = workspaces.select(caller.db, "repo = ? AND landed_tip IS NOT NULL", caller.repo.key)
+    rows = workspaces.with_landings(caller.db, caller.repo.key)
     return {w.landed_tip: w.landed_commit for w in rows if w.landed_tip and w.landed_commit}
 
 

@@ -1,10 +1,11 @@
 """Who is working in a checkout."""
 
-from pcc_common import git, sessions
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, Refused
-from pcc_common.repos import Checkout
-from pcc_common.sessions import Session
+from pcc_common.state import sessions
+from pcc_common.state.sessions import Session
+from pcc_common.vcs import git
+from pcc_common.vcs.repos import Checkout
 
 
 def of(caller: Caller, checkout: Checkout) -> list[Session]:

@@ -3,12 +3,15 @@
 import json
 import re
 
-from pcc_common import branches, forge, locks, log, workspaces
-from pcc_common.branches import Refs
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError
-from pcc_common.forge import Pull
-from pcc_common.repos import Repo
+from pcc_common.state import workspaces
+from pcc_common.system import locks, log
+from pcc_common.vcs import forge
+from pcc_common.vcs.forge import Pull
+from pcc_common.vcs.repos import Repo
+from pcc_common.work import branches
+from pcc_common.work.branches import Refs
 from pcc_merge.pull_requests import GH_TIMEOUT
 
 _START, _END = "<!-- pcc:siblings -->", "<!-- /pcc:siblings -->"

@@ -4,14 +4,17 @@ import re
 import time
 from typing import NamedTuple
 
-from pcc_common import branches, forge, git, locks, log, merged, snapshots, workspaces
-from pcc_common.branches import Refs
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, Refused, UsageError
-from pcc_common.forge import Pull
 from pcc_common.output import Record
-from pcc_common.repos import Checkout
-from pcc_common.workspaces import Workspace
+from pcc_common.state import workspaces
+from pcc_common.state.workspaces import Workspace
+from pcc_common.system import locks, log
+from pcc_common.vcs import forge, git
+from pcc_common.vcs.forge import Pull
+from pcc_common.vcs.repos import Checkout
+from pcc_common.work import branches, merged, snapshots
+from pcc_common.work.branches import Refs
 
 GH_TIMEOUT = 120
 _PUSH_TIMEOUT = 1800

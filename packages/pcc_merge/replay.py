@@ -4,11 +4,13 @@ import os
 import re
 from functools import cached_property
 
-from pcc_common import git, log, merged
 from pcc_common.errors import Refused
-from pcc_merge import history, trials
-from pcc_merge.trials import Conflict, Trial
-from pcc_merge.workbench import Workbench
+from pcc_common.system import log
+from pcc_common.vcs import git
+from pcc_common.work import merged
+from pcc_merge import history, trial_merge
+from pcc_merge.memory_repo import Workbench
+from pcc_merge.trial_merge import Conflict, Trial
 
 _SEARCHED_FOR_A_SQUASH = 30
 
@@ -80,16 +82,16 @@ class Replay:
 
     def change(self, what: str, base: str, commit: str, onto_tree: str) -> str:
         """The tree ONTO_TREE with what COMMIT changes in its parent BASE."""
-        return self._accept(what, trials.merge_from(self.bench, base, onto_tree, commit))
+        return self._accept(what, trial_merge.merge_from(self.bench, base, onto_tree, commit))
 
     def _whole(self, tip: str, onto: str, landed: list[str]) -> str:
         target = history.grafted(self.bench, onto, landed)
-        return self._accept("the branch", trials.merge(self.bench, target, tip))
+        return self._accept("the branch", trial_merge.merge(self.bench, target, tip))
 
     def _line(self, rows: list[list[str]], onto: str, *, search: bool = True) -> str:
         head, tree = onto, self.bench.tree_of(onto)
         for index, (commit, parent) in enumerate(rows):
-            trial = trials.merge_from(self.bench, parent, tree, commit)
+            trial = trial_merge.merge_from(self.bench, parent, tree, commit)
             if trial.conflicts and search:
                 search = False
                 if done := self._already_there(rows, index, onto):
@@ -114,7 +116,7 @@ class Replay:
         if left := [c for c in trial.conflicts if not (self._resolve and c.resolvable)]:
             raise Stuck(what, left)
         self.settled += trial.conflicts
-        return trials.settled(self.bench, trial)
+        return trial_merge.settled(self.bench, trial)
 
     def _commit(self, tree: str, parents: list[str], *, like: str, message: bytes = b"") -> str:
         headers, _, own_message = self.bench.read([like])[0].partition(b"\n\n")

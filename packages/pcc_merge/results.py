@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from pcc_common import workspaces
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, Refused
 from pcc_common.output import Record
-from pcc_common.repos import Repo
-from pcc_common.workspaces import Workspace
+from pcc_common.state import workspaces
+from pcc_common.state.workspaces import Workspace
+from pcc_common.vcs.repos import Repo
 
 CONFLICT, BLOCKED = "conflict", "blocked"
 

@@ -1,7 +1,7 @@
 """What pcc-merge keeps in the store."""
 
-from pcc_common import store
 from pcc_common.caller import Caller
+from pcc_common.state import store
 
 SCHEMA = store.Schema(
     "merge",
@@ -21,6 +21,8 @@ SCHEMA = store.Schema(
         CREATE INDEX landings_by_repo ON landings (repo, state);
         """,
     ),
+    paths={"radar_runs": (), "rebase_intents": ("id", "path"), "landings": ()},
+    watched=("radar_runs",),
 )
 
 

@@ -1,11 +1,13 @@
 """Which branch some work is heading for, and which commit stands for that branch."""
 
-from pcc_common import branches, git, workspaces
 from pcc_common.caller import Caller
 from pcc_common.errors import UsageError
-from pcc_common.repos import Repo
-from pcc_common.settings.session import TARGET
-from pcc_common.workspaces import Workspace
+from pcc_common.settings.shared import TARGET
+from pcc_common.state import workspaces
+from pcc_common.state.workspaces import Workspace
+from pcc_common.vcs import git
+from pcc_common.vcs.repos import Repo
+from pcc_common.work import branches
 
 
 def of(caller: Caller, workspace: Workspace | None) -> str:
@@ -15,7 +17,7 @@ def of(caller: Caller, workspace: Workspace | None) -> str:
     target, seen = workspace.target, set()
     while target not in seen:
         seen.add(target)
-        owners = workspaces.select(caller.db, "repo = ? AND branch = ?", workspace.repo, target)
+        owners = workspaces.on_branch(caller.db, workspace.repo, target)
         if owners and owners[-1].state == workspaces.LANDED:
             now = git.commit(caller.repo.key, f"refs/heads/{target}")
             target = owners[-1].target if now in (None, owners[-1].tip) else target

@@ -5,10 +5,12 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-from pcc_common import files, git, repos, snapshots
-from pcc_common.repos import Checkout
-from pcc_common.snapshots import Change
-from pcc_merge.workbench import Entry, nul_separated
+from pcc_common.system import files
+from pcc_common.vcs import git, repos
+from pcc_common.vcs.repos import Checkout
+from pcc_common.work import snapshots
+from pcc_common.work.snapshots import Change
+from pcc_merge.memory_repo import Entry, nul_separated
 
 _LOCK_PATIENCE = 3
 

@@ -6,9 +6,11 @@ import shutil
 import subprocess
 from contextlib import suppress
 
-from pcc_common import git, locks, log, places
+from pcc_common import places
 from pcc_common.errors import PccError, UsageError
 from pcc_common.output import Record
+from pcc_common.system import locks, log
+from pcc_common.vcs import git
 
 MARK = "# pcc-merge-watch"
 _LOG_LIMIT = 256 * 1024

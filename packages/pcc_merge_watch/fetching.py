@@ -4,9 +4,10 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable
 
-from pcc_common import git, log
-from pcc_common.branches import Refs
-from pcc_common.repos import Repo
+from pcc_common.system import log
+from pcc_common.vcs import git
+from pcc_common.vcs.repos import Repo
+from pcc_common.work.branches import Refs
 
 _UNATTENDED = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
 _ONLY_THAT = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")

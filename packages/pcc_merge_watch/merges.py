@@ -2,10 +2,13 @@
 
 import time
 
-from pcc_common import branches, clock, events, repos
 from pcc_common.output import Record
-from pcc_common.store import Store
-from pcc_merge_watch.findings import Finding
+from pcc_common.state import event_kinds, events
+from pcc_common.state.store import Store
+from pcc_common.system import clock
+from pcc_common.vcs import repos
+from pcc_common.work import branches
+from pcc_merge_watch.detection import Finding
 from pcc_merge_watch.watches import Watch
 
 _FIELDS = ("id", "repo", "branch", "target", "name", *Finding._fields, "detected_at")
@@ -45,15 +48,15 @@ def tell(db: Store, repo_key: str, merge: Record, address: str) -> None:
         "To build on it, run `pcc-merge rebase`."
     )
     once = f"branch_merged:{merge['id']}:{address}"
-    events.post(db, repo_key, "branch_merged", text, to=address, data=as_data(merge), once=once)
+    events.post(
+        db, repo_key, event_kinds.BRANCH_MERGED, text, to=address, data=as_data(merge), once=once
+    )
 
 
 def told(db: Store, merge_id: int) -> list[str]:
     """The addresses that `tell` has reached."""
-    # A range, which the index of the keys can serve: `;` comes after `:`.
-    keys = [f"branch_merged:{merge_id}{end}" for end in ":;"]
-    rows = db.execute("SELECT address FROM events WHERE once > ? AND once < ?", keys)
-    return [address for (address,) in rows]
+    found = events.keyed_under(db, f"{event_kinds.BRANCH_MERGED}:{merge_id}")
+    return [event.address for event in found if event.address]
 
 
 def listen(db: Store, repo_key: str, branch: str, target: str, address: str, at: float) -> None:

@@ -6,26 +6,29 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pcc_common import errors, events, locks, log, repos, workspaces
-from pcc_common.branches import Refs
+from pcc_common import errors
 from pcc_common.caller import Caller
 from pcc_common.config import Config
 from pcc_common.errors import PccError
 from pcc_common.output import Record
-from pcc_common.settings.merge_watch import OFFLINE, TIMEOUT
-from pcc_common.settings.session import RETENTION
-from pcc_common.store import Store
+from pcc_common.settings.shared import RETENTION
+from pcc_common.state import event_kinds, events, workspaces
+from pcc_common.state.store import Store
+from pcc_common.system import locks, log
+from pcc_common.vcs import repos
+from pcc_common.work.branches import Refs
 from pcc_merge_watch import (
+    detection,
     fetching,
-    findings,
     merges,
-    moves,
     pull_requests,
     tables,
+    target_moved,
     undone,
     watches,
 )
-from pcc_merge_watch.findings import Finding
+from pcc_merge_watch.detection import Finding
+from pcc_merge_watch.settings import OFFLINE, TIMEOUT
 from pcc_merge_watch.watches import Watch
 
 _PATIENCE = 600
@@ -73,14 +76,16 @@ def _vanished(caller: Caller, key: str, root: str) -> Iterator[PccError]:
     tables.prune(caller.db, key, time.time() - Config(None).get(RETENTION))
     text = f"{root} is no longer a git repository. It is passed over until it is back."
     once = f"repository_missing:{key}"
-    if os.path.isdir(key) or events.post(caller.db, key, "repository_missing", text, once=once):
+    if os.path.isdir(key) or events.post(
+        caller.db, key, event_kinds.REPOSITORY_MISSING, text, once=once
+    ):
         yield PccError(text, code="no_repository")
 
 
 def _poll(caller: Caller, offline: bool) -> None:
     db, repo = caller.db, caller.repo
     undone.retract(db, repo.key)
-    listeners = moves.audience(caller)
+    listeners = target_moved.audience(caller)
     stored = watches.stored(db, repo.key)
     # Before the refs are read: a workspace that has landed must not be judged by older ones.
     watched = watches.due(db, repo.key)
@@ -97,7 +102,7 @@ def _poll(caller: Caller, offline: bool) -> None:
                     watches.save(db, watch)
                 if watch.merged and watch.gone_at and not refs.tips(watch.branch):
                     _end_subscriptions(db, watch)
-        moves.tell(db, refs, listeners)
+        target_moved.tell(db, refs, listeners)
     tables.prune(db, repo.key, time.time() - caller.config.get(RETENTION))
 
 
@@ -116,7 +121,7 @@ def current_refs(
 
 def examine(caller: Caller, refs: Refs, watched: list[Watch], online: bool) -> list[Found]:
     """Ask git, and then the forge about the rest. It changes the watches, and stores nothing."""
-    by_git = list(findings.look(refs, watched))
+    by_git = list(detection.look(refs, watched))
     if not online:
         return [Found(watch, finding, False) for watch, finding in by_git]
     timeout = caller.config.get(TIMEOUT)
@@ -136,8 +141,7 @@ def _record(db: Store, refs: Refs, found: Found) -> None:
     reused = watch.has_ended and f"refs/heads/{watch.branch}" in refs.commits
     merges.record(db, watch, finding, subscribed_before=(reused and watch.gone_at) or math.inf)
     if by_forge and watch.workspace:
-        landing = {"landed_tip": finding.source_commit, "landed_commit": finding.target_commit}
-        workspaces.update(db, watch.workspace, **landing)
+        workspaces.record_landing(db, watch.workspace, finding.source_commit, finding.target_commit)
 
 
 def _end_subscriptions(db: Store, watch: Watch) -> None:

@@ -3,12 +3,14 @@
 import time
 from contextlib import suppress
 
-from pcc_common import clock, forge, git, log, merged
-from pcc_common.branches import Refs
 from pcc_common.errors import PccError
-from pcc_common.forge import Pull
-from pcc_merge_watch import fetching, findings
-from pcc_merge_watch.findings import Finding
+from pcc_common.system import clock, log
+from pcc_common.vcs import forge, git
+from pcc_common.vcs.forge import Pull
+from pcc_common.work import merged
+from pcc_common.work.branches import Refs
+from pcc_merge_watch import detection, fetching
+from pcc_merge_watch.detection import Finding
 from pcc_merge_watch.watches import Watch
 
 _AT_ONCE = 4
@@ -85,7 +87,7 @@ def finding(refs: Refs, watch: Watch, timeout: float) -> Finding | None:
     tip = watch.tip if watch.own or refs.tips(watch.branch) else pull.head
     if not ref or not tip or (tip != pull.head and not _was_built_on(refs, pull, tip, timeout)):
         return None
-    found = findings.describe(repo, tip, merged.described(repo, pull.head, commit), ref)
+    found = detection.describe(repo, tip, merged.described(repo, pull.head, commit), ref)
     return credited(found, watch)
 
 

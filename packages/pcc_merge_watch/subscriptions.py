@@ -2,22 +2,25 @@
 
 import time
 
-from pcc_common import branches, clock, repos, sessions, workspaces
-from pcc_common.branches import Refs
 from pcc_common.caller import Caller
 from pcc_common.errors import Refused
 from pcc_common.output import Record
-from pcc_common.store import Store
-from pcc_merge_watch import merges, polling, questions, tables, tips, undone, watches
+from pcc_common.state import sessions, workspaces
+from pcc_common.state.store import Store
+from pcc_common.system import clock
+from pcc_common.vcs import repos
+from pcc_common.work import branches
+from pcc_common.work.branches import Refs
+from pcc_merge_watch import merges, polling, status_query, tables, tips, undone, watches
 
 
 def add(caller: Caller, name: str, target: str | None) -> Record:
     db, refs, address = tables.store(caller), Refs(caller.repo), _address(caller)
     undone.retract(db, caller.repo.key)
-    watch, now = questions.meant(caller, refs, name, target), time.time()
+    watch, now = status_query.meant(caller, refs, name, target), time.time()
     if not (watch.workspace or refs.tips(watch.branch)) or not refs.tips(watch.target):
         refs, _ = polling.current_refs(caller, [watch], False, [])
-    questions.require_known(refs, watch, traced=merges.latest(db, watch) is not None)
+    status_query.require_known(refs, watch, traced=merges.latest(db, watch) is not None)
     # Note the tip now: the branch may be merged and deleted before the first poll.
     watch.since = watch.since or now
     tips.observe(refs, watch)
@@ -42,14 +45,14 @@ def add(caller: Caller, name: str, target: str | None) -> Record:
 def remove(caller: Caller, name: str, target: str | None, everyone: bool) -> list[Record]:
     db, refs, key = tables.store(caller), Refs(caller.repo), caller.repo.key
     workspace = workspaces.find(db, key, name)
-    branch = questions.plain(refs, name)
+    branch = status_query.plain(refs, name)
     condition = (
         "branch IN (?, ?) AND target = coalesce(?, target) AND address = coalesce(?, address)"
     )
     values = (
         branch,
         branches.of(workspace) if workspace and not refs.tips(branch) else branch,
-        target and questions.plain(refs, target),
+        target and status_query.plain(refs, target),
         None if everyone else _address(caller),
     )
     with db.transaction():

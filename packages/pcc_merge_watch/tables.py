@@ -1,7 +1,7 @@
 """The tool's tables, and how long their rows are kept."""
 
 from pcc_common.caller import Caller
-from pcc_common.store import Schema, Store
+from pcc_common.state.store import Schema, Store
 
 SCHEMA = Schema(
     "merge_watch",
@@ -31,6 +31,8 @@ SCHEMA = Schema(
         );
         """,
     ),
+    paths={"merge_subscriptions": (), "merge_watches": (), "merge_targets": (), "merges": ()},
+    watched=("merge_watches",),
 )
 
 _PRUNING = (

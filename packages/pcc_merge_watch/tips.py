@@ -4,9 +4,9 @@ import time
 from collections.abc import Iterator
 from itertools import pairwise
 
-from pcc_common import git, reflogs, repos
-from pcc_common.branches import Refs
-from pcc_common.repos import Repo
+from pcc_common.vcs import git, reflogs, repos
+from pcc_common.vcs.repos import Repo
+from pcc_common.work.branches import Refs
 from pcc_merge_watch.watches import Watch
 
 _HISTORY = 1000

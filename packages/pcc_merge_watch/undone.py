@@ -2,25 +2,23 @@
 
 import time
 
-from pcc_common import events
 from pcc_common.output import Record
-from pcc_common.store import Store
+from pcc_common.state import event_kinds, events
+from pcc_common.state.store import Store
 from pcc_merge_watch import merges
 
-_UNDONE = """id IN (
-    SELECT m.id FROM events e JOIN merges m ON m.repo = e.repo
-    WHERE e.repo = ? AND e.kind = 'landing_undone' AND e.at > m.detected_at
-    AND (m.target, m.target_commit)
-        = (json_extract(e.data, '$.target'), json_extract(e.data, '$.commit')))"""
+_TAKEN_BACK = "repo = ? AND target = ? AND target_commit = ? AND detected_at < ?"
 _BRANCH = "(repo, branch, target) = (?, ?, ?)"
 
 
 def retract(db: Store, repo_key: str) -> None:
     """Forget those merges, and tell whoever was told of them."""
-    for merge in merges.select(db, _UNDONE, repo_key):
-        with db.transaction():
-            if db.execute("DELETE FROM merges WHERE id = ?", [merge["id"]]).rowcount:
-                _retract(db, repo_key, merge)
+    for undone in events.of_kind(db, repo_key, event_kinds.LANDING_UNDONE):
+        which = (repo_key, undone.data.get("target"), undone.data.get("commit"), undone.at)
+        for merge in merges.select(db, _TAKEN_BACK, *which):
+            with db.transaction():
+                if db.execute("DELETE FROM merges WHERE id = ?", [merge["id"]]).rowcount:
+                    _retract(db, repo_key, merge)
 
 
 def _retract(db: Store, repo_key: str, merge: Record) -> None:
@@ -34,6 +32,8 @@ def _retract(db: Store, repo_key: str, merge: Record) -> None:
         "was undone. Do not build on it until it lands again."
     )
     for address in merges.told(db, merge["id"]):
-        events.post(db, repo_key, "merge_undone", text, to=address, data=merges.as_data(merge))
+        events.post(
+            db, repo_key, event_kinds.MERGE_UNDONE, text, to=address, data=merges.as_data(merge)
+        )
         if subscriptions_ended:
             merges.listen(db, *which, address, time.time())

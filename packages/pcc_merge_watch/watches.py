@@ -4,9 +4,10 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from pcc_common import branches, workspaces
-from pcc_common.store import Store
-from pcc_common.workspaces import Workspace
+from pcc_common.state import workspaces
+from pcc_common.state.store import Store
+from pcc_common.state.workspaces import Workspace
+from pcc_common.work import branches
 
 
 @dataclass
@@ -53,8 +54,8 @@ class Watch:
 def stored(db: Store, repo_key: str, condition: str = "1", *values: object) -> list[Watch]:
     """The repository's watches that meet an SQL condition, oldest first."""
     rows, values = f"FROM merge_watches WHERE repo = ? AND {condition}", (repo_key, *values)
-    owning = f"+repo = ? AND id IN (SELECT workspace {rows})"
-    owners = {w.id: w for w in workspaces.select(db, owning, repo_key, *values)}
+    named = (workspaces.by_id(db, id_) for (id_,) in db.execute(f"SELECT workspace {rows}", values))
+    owners = {workspace.id: workspace for workspace in named if workspace}
     columns = "branch, target, workspace, since, seen, tip, own, checked, merged, gone_at, pull"
     query = f"SELECT {columns}, pull_at {rows} ORDER BY since"
     found = []
@@ -80,7 +81,7 @@ def due(db: Store, repo_key: str) -> list[Watch]:
     """Open workspaces, ended ones that have not had their last look, and subscribed branches."""
     known = {watch.identity: watch for watch in stored(db, repo_key)}
     found = []
-    for workspace in workspaces.select(db, "repo = ? AND state != ?", repo_key, workspaces.SPARE):
+    for workspace in workspaces.all_in(db, repo_key):
         before = known.get(workspace.id)
         if workspace.is_open or not before or before.gone_at != workspace.ended_at:
             found.append(_of_workspace(workspace, before))

@@ -6,10 +6,11 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pcc_common import events, locks
 from pcc_common.caller import Caller
 from pcc_common.errors import Refused, UsageError
-from pcc_common.store import Store
+from pcc_common.state import event_kinds, events
+from pcc_common.state.store import Store
+from pcc_common.system import locks
 from pcc_review import asking, attachments, retention, reviews, texts
 from pcc_review.comments import Comment
 from pcc_review.reviews import Review
@@ -75,13 +76,15 @@ def _record(
         expires_at=expires_at,
     )
     news = f"Review answered ({review.verdict}): {texts.headline(review.what)}"
-    asking.journal(db, review, "review_submitted", news)
+    asking.journal(db, review, event_kinds.REVIEW_SUBMITTED, news)
     if review.repo and review.address:
         notice = (
             f"Your review {review.id} has been answered ({review.verdict}). Read the report with "
             f"the tool sandbox_report, or `pcc-review report {review.id}`."
         )
-        data = {"review_id": review.id}
+        data: event_kinds.OfReview = {"review_id": review.id}
         once = notice_key(review)
-        events.post(db, review.repo, "report", notice, to=review.address, data=data, once=once)
+        events.post(
+            db, review.repo, event_kinds.REPORT, notice, to=review.address, data=data, once=once
+        )
     return review

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 
 import click
 
-from pcc_common import cli, inputs, log
+from pcc_common import cli, inputs
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, UsageError
 from pcc_common.output import Record
+from pcc_common.system import log
 from pcc_review import delivery, reviews, texts
 
 ids = click.argument("ids", metavar="ID...", nargs=-1, required=True)

@@ -5,9 +5,10 @@ import re
 import time
 from collections.abc import Sequence
 
-from pcc_common import events, notify, sessions, store
+from pcc_common import notify
 from pcc_common.caller import Caller
 from pcc_common.errors import Refused, UsageError
+from pcc_common.state import event_kinds, events, sessions, store
 from pcc_review import records, retention, reviews, texts
 from pcc_review.reviews import Review
 
@@ -42,7 +43,7 @@ def request(
     db = reviews.open_store(caller)
     with db.transaction():
         reviews.add(db, review)
-        journal(db, review, "review_requested", news, review.session)
+        journal(db, review, event_kinds.REVIEW_REQUESTED, news, review.session)
     notify.person(caller.config, f"{news} {url}", asker, review.path or caller.directory)
     for old in retention.expired(db):
         retention.forget(db, old)
@@ -62,15 +63,20 @@ def cancel(caller: Caller, review_id: str) -> Review:
         if review.state == reviews.OPEN:
             review = reviews.update(db, review, state=reviews.CANCELLED, expires_at=expires_at)
             news = f"Review cancelled: {texts.headline(review.what)}"
-            journal(db, review, "review_cancelled", news)
+            journal(db, review, event_kinds.REVIEW_CANCELLED, news)
     return review
 
 
 def journal(
-    db: store.Store, review: Review, kind: str, text: str, sender: str | None = None
+    db: store.Store,
+    review: Review,
+    kind: "event_kinds.Kind[event_kinds.OfReview]",
+    text: str,
+    sender: str | None = None,
 ) -> None:
     if review.repo:
-        events.post(db, review.repo, kind, text, sender=sender, data={"review_id": review.id})
+        data: event_kinds.OfReview = {"review_id": review.id}
+        events.post(db, review.repo, kind, text, sender=sender, data=data)
 
 
 def _checked(links: Sequence[str]) -> list[str]:

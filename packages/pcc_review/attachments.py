@@ -7,9 +7,11 @@ import re
 from collections.abc import Sequence
 from typing import BinaryIO, NamedTuple
 
-from pcc_common import files, log, places, store
+from pcc_common import places
 from pcc_common.errors import UsageError
-from pcc_common.store import Store
+from pcc_common.state import store
+from pcc_common.state.store import Store
+from pcc_common.system import files, log
 from pcc_review import texts, transcripts
 from pcc_review.reviews import Review
 

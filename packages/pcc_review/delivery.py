@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from pcc_common import events, output, sessions
+from pcc_common import output
 from pcc_common.caller import Caller
 from pcc_common.errors import Refused
-from pcc_common.store import Store
+from pcc_common.state import events, sessions
+from pcc_common.state.store import Store
 from pcc_review import answering, retention, reviews
 from pcc_review.reviews import Review
 
@@ -99,8 +100,8 @@ def reading(caller: Caller, review: Review) -> Iterator[Review]:
         review = reviews.require(db, review.id)
         reviews.update(db, review, **_once_read(review, now, expires_at))
         if is_asker:
-            told = "once = ? AND acknowledged_at IS NULL"
-            events.acknowledge(db, events.select(db, told, answering.notice_key(review)))
+            told = events.by_key(db, answering.notice_key(review))
+            events.acknowledge(db, [told] if told else [])
 
 
 def _once_read(review: Review, now: float, expires_at: float) -> dict[str, Any]:

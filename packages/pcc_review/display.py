@@ -1,7 +1,8 @@
 """A review or a report, for a person at a terminal."""
 
-from pcc_common import log, output
+from pcc_common import output
 from pcc_common.output import Record
+from pcc_common.system import log
 
 
 def page(record: Record) -> str:

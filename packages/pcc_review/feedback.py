@@ -3,11 +3,12 @@
 import json
 import time
 
-from pcc_common import clock, store
 from pcc_common.caller import Caller
 from pcc_common.errors import UsageError
 from pcc_common.output import Record
-from pcc_common.store import Store
+from pcc_common.state import store
+from pcc_common.state.store import Store
+from pcc_common.system import clock
 
 TEXT_LIMIT = 8000
 _KEPT = 1000

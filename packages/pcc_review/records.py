@@ -3,11 +3,12 @@
 import json
 from contextlib import suppress
 
-from pcc_common import clock, files, places
+from pcc_common import places
 from pcc_common.config import Config
 from pcc_common.output import Record
-from pcc_common.settings import review as settings
-from pcc_common.store import Store
+from pcc_common.settings import shared
+from pcc_common.state.store import Store
+from pcc_common.system import clock, files
 from pcc_review import attachments
 from pcc_review.attachments import Attachment
 from pcc_review.reviews import Review
@@ -16,8 +17,8 @@ from pcc_review.reviews import Review
 def board(config: Config) -> str:
     """The address of the running board, else the one at which it would run."""
     with suppress(ValueError, OSError):
-        return settings.address((files.read(places.home("board", "url")) or b"").decode().strip())
-    return config.get(settings.BOARD_URL)
+        return shared.address((files.read(places.home("board", "url")) or b"").decode().strip())
+    return config.get(shared.BOARD_URL)
 
 
 def review(it: Review, board: str) -> Record:

@@ -4,9 +4,8 @@ import shutil
 import time
 
 from pcc_common.config import Config
-from pcc_common.settings import review as settings
-from pcc_common.store import Store
-from pcc_review import reviews
+from pcc_common.state.store import Store
+from pcc_review import reviews, settings
 from pcc_review.reviews import Review
 
 _WAITING = 30 * 86400

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from pcc_common import places
 from pcc_common.caller import Caller
 from pcc_common.errors import UsageError
-from pcc_common.store import Schema, Store
+from pcc_common.state.store import Schema, Store
 
 OPEN, SUBMITTED, DELIVERED, READ, CANCELLED = "open", "submitted", "delivered", "read", "cancelled"
 STATES = (OPEN, SUBMITTED, DELIVERED, READ, CANCELLED)
@@ -32,6 +32,8 @@ SCHEMA = Schema(
         CREATE INDEX review_attachments_by_review ON review_attachments (review_id);
         """,
     ),
+    paths={"reviews": ("root", "path")},
+    watched=("reviews",),
 )
 
 

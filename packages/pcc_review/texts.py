@@ -1,7 +1,8 @@
 """Checking the text that people and agents give."""
 
-from pcc_common import files, inputs
+from pcc_common import inputs
 from pcc_common.errors import UsageError
+from pcc_common.system import files
 
 
 def checked(text: str, what: str, limit: int) -> str:

@@ -4,8 +4,8 @@ import html
 import re
 from typing import NamedTuple
 
-from pcc_common import files
 from pcc_common.errors import UsageError
+from pcc_common.system import files
 
 _TIME = r"(?:[0-9]{1,4}:){0,2}[0-9]{1,6}(?:[.,][0-9]{1,6})?"
 _CUE = re.compile(rf"\s*({_TIME})\s*-->\s*({_TIME})(?:\s.*)?")

@@ -22,9 +22,9 @@ COLUMNS = {
 
 def main() -> None:
     if sys.argv[1:2] in (["_serve"], ["_hold"]):
-        from pcc_sandbox.remote import server
+        from pcc_sandbox import remote_server
 
-        server.main(*sys.argv[2:])
+        remote_server.main(*sys.argv[2:])
         return
     from pcc_common import cli
 

@@ -8,9 +8,10 @@ import click
 from pcc_common import cli, inputs
 from pcc_common.errors import PccError, UsageError
 from pcc_common.output import Record
-from pcc_common.store import Store
-from pcc_sandbox import boxes, choice, providers, records
-from pcc_sandbox.boxes import Box
+from pcc_common.state.store import Store
+from pcc_sandbox import choice, providers, records
+from pcc_sandbox.state import boxes
+from pcc_sandbox.state.boxes import Box
 
 NUMBER = click.IntRange(0, 2**62)
 one_box = click.argument("name", metavar="BOX")

@@ -3,12 +3,11 @@
 import os
 from typing import NamedTuple
 
-from pcc_common import clock
 from pcc_common.config import Config, checked
 from pcc_common.errors import UsageError
-from pcc_common.settings import sandbox as settings
-from pcc_common.settings.task import BOX_RATES
-from pcc_sandbox import providers
+from pcc_common.settings.shared import BOX_RATES
+from pcc_common.system import clock
+from pcc_sandbox import providers, settings
 from pcc_sandbox.provider import Unavailable
 
 AUTO, ANY_STANDARD = "auto", "any"

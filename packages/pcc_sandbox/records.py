@@ -1,11 +1,12 @@
 """What pcc-sandbox prints."""
 
-from pcc_common import clock, presence
 from pcc_common.output import Record
-from pcc_sandbox.boxes import Box
-from pcc_sandbox.following import Line
+from pcc_common.state import presence
+from pcc_common.system import clock
+from pcc_sandbox.commands.following import Line
 from pcc_sandbox.provider import STDOUT, Offer, Unavailable
-from pcc_sandbox.steps import Step
+from pcc_sandbox.state.boxes import Box
+from pcc_sandbox.state.steps import Step
 
 
 def box(box: Box) -> Record:

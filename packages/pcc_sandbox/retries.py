@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
-from pcc_common import log
+from pcc_common.system import log
 from pcc_sandbox.provider import Unavailable
 
 P = ParamSpec("P")

@@ -33,14 +33,16 @@ COLUMNS = {
 def main() -> None:
     if sys.argv[1:] == ["hook"]:
         from pcc_common import hooks
-        from pcc_session import hook
+        from pcc_session.inbox import hook
 
         hooks.serve("session", hook.handle)
 
     from pcc_common import cli
-    from pcc_session import supervision
+    from pcc_session.launch import agent_process
 
-    failure = supervision.OUR_FAILURE if cli.called_verb() in ("run", "resume", "claude") else None
+    failure = (
+        agent_process.OUR_FAILURE if cli.called_verb() in ("run", "resume", "claude") else None
+    )
     cli.main(cli.Tool("pcc-session", "pcc_session", __doc__), COLUMNS, failure=failure)
 
 

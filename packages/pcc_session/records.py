@@ -2,12 +2,14 @@
 
 import time
 
-from pcc_common import clock, repos, sessions, workspaces
-from pcc_common.events import Event
 from pcc_common.output import Record
-from pcc_common.sessions import Session
-from pcc_common.store import Store
-from pcc_common.workspaces import Workspace
+from pcc_common.state import sessions, workspaces
+from pcc_common.state.events import Event
+from pcc_common.state.sessions import Session
+from pcc_common.state.store import Store
+from pcc_common.state.workspaces import Workspace
+from pcc_common.system import clock
+from pcc_common.vcs import repos
 
 
 def session(found: Session) -> Record:

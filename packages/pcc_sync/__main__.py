@@ -7,7 +7,7 @@ import sys
 def main() -> None:
     # A large tree is a great many small objects and no cycles: collecting would only cost time.
     gc.disable()
-    from pcc_sync import listing
+    from pcc_sync.local import listing
 
     listing.foresee(sys.argv[1:])
     from pcc_common import cli

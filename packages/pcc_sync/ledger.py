@@ -6,7 +6,8 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from pcc_common import files, locks, places
+from pcc_common import places
+from pcc_common.system import files, locks
 
 RETENTION = 30 * 86400
 _FORMAT = 1

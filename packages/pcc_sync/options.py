@@ -7,8 +7,8 @@ import click
 
 from pcc_common.caller import Caller
 from pcc_common.errors import UsageError
-from pcc_sync.patterns import Patterns
-from pcc_sync.selection import Rules
+from pcc_sync.local.patterns import Patterns
+from pcc_sync.local.selection import Rules
 
 via = click.option("--via", metavar="CMD", help="Runs one shell string on the far side, like ssh.")
 include = click.option(

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from pcc_common import cli, errors, log, output
+from pcc_common import cli, errors, output
 from pcc_common.errors import PccError
 from pcc_common.output import Record
+from pcc_common.system import log
 
 _ROUTINE = ("sent", "received")
 _NOTES = {

@@ -9,10 +9,12 @@ from unittest import mock
 from bench import pairs
 from pcc_claim import claims
 from pcc_claim.paths import Paths
-from pcc_common import processes, repos, store, workspaces
-from pcc_common.sessions import IDLE, Session
-from pcc_common.workspaces import Workspace
-from pcc_session import worktrees
+from pcc_common.state import store, workspaces
+from pcc_common.state.sessions import IDLE, Session
+from pcc_common.state.workspaces import Workspace
+from pcc_common.system import processes
+from pcc_common.vcs import repos
+from pcc_session.checkout import worktrees
 from support import world
 
 DAY = 86400

@@ -1,7 +1,7 @@
 import pytest
 
-from pcc_board import chart, diffs, matrix, roster
-from pcc_common.clock import stamp
+from pcc_board import chart, diffs, matrix, work_rows
+from pcc_common.system.clock import stamp
 
 NOW = 1_800_000_000 + 900
 
@@ -59,4 +59,4 @@ def test_a_row_keeps_its_id_whichever_tool_answers_first():
     sessions = {"sessions": [session | {"activity_since": None}]}
     workspaces = {"workspaces": [workspace]}
     for known in (sessions, workspaces, sessions | workspaces):
-        assert [row.id for row in roster.rows(known, {})] == ["w-1"]
+        assert [row.id for row in work_rows.rows(known, {})] == ["w-1"]

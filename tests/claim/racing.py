@@ -11,7 +11,7 @@ import sys
 
 import pcc_claim.verbs.add  # noqa: F401
 from pcc_claim.__main__ import main
-from pcc_common import sessions
+from pcc_common.state import sessions
 
 
 def race(session_id, rounds, line, results):

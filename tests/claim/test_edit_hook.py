@@ -2,7 +2,7 @@ import json
 import os
 from pathlib import Path
 
-from pcc_common import store
+from pcc_common.state import store
 from support import warm, world
 from support.model import Model, tool
 

@@ -6,8 +6,8 @@ import pytest
 
 from pcc_claim import globs
 from pcc_claim.paths import Paths
-from pcc_common import repos
 from pcc_common.errors import UsageError
+from pcc_common.vcs import repos
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import os
 import time
 
-from pcc_common import flags, store
+from pcc_common.state import hook_flags, store
 from support import world
 
 EXCLUSIVE = ("add", "--mode", "exclusive")
@@ -15,8 +15,8 @@ def let_time_pass(peer, seconds):
     db = store.connect()
     db.execute("UPDATE claims SET claimed_at = claimed_at - ?", [seconds])
     db.execute("UPDATE sessions SET activity_since = activity_since - ?", [seconds])
-    flags.put(peer.id, flags.BEAT)
-    os.utime(flags.path(peer.id, flags.BEAT), (time.time() - seconds,) * 2)
+    hook_flags.put(peer.id, hook_flags.BEAT)
+    os.utime(hook_flags.path(peer.id, hook_flags.BEAT), (time.time() - seconds,) * 2)
 
 
 def stored():

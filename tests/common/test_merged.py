@@ -1,9 +1,10 @@
 import pytest
 
-from pcc_common import branches, merged, reflogs, repos, rewrites
 from pcc_common.config import Config
-from pcc_common.merged import Merge
-from pcc_common.workspaces import Workspace
+from pcc_common.state.workspaces import Workspace
+from pcc_common.vcs import reflogs, repos
+from pcc_common.work import branches, merged, rewrites
+from pcc_common.work.merged import Merge
 from support import world
 from support.world import commit, git
 

@@ -8,8 +8,8 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from pcc_common import processes
-from pcc_sandbox import scripts
+from pcc_common.system import processes
+from pcc_sandbox.scripting import scripts
 from support import world
 
 # Each with an example, and the files that have it only behind a check or only for Linux.
@@ -26,8 +26,8 @@ FOREIGN = [
     (r"\.register\([\w.]+, 0\)", "poll.register(sys.stdout, 0)", ()),
     (r"/proc/", "/proc/1/stat", ("processes.py", "step.sh", "init.sh")),
     (r"/dev/shm", "/dev/shm/x", ("bubblewrap.py", "step.sh")),
-    (r"\b(find .*-printf|stat (-L )?-c|readlink -[fem])\b", "stat -c %s f", ("far.sh",)),
-    (r"\bsha(1|256)sum\b|\bmd5sum\b", "sha256sum f", ("far.sh",)),
+    (r"\b(find .*-printf|stat (-L )?-c|readlink -[fem])\b", "stat -c %s f", ("remote_side.sh",)),
+    (r"\bsha(1|256)sum\b|\bmd5sum\b", "sha256sum f", ("remote_side.sh",)),
     (
         r"\b(sed -\w*[irz]|grep -\w*P|date (-d|--|\+\S*%N)|xargs -\w*[da]|du -\w*b|base64 -w"
         r"|cp -\w*[Ttu]|mv -\w*[Ttu]|ln -\w*[Tr]|head -[nc] ?-\d|head -z|cut -z|mktemp --)\b"

@@ -4,9 +4,12 @@ import subprocess
 
 import pytest
 
-from pcc_common import clock, config, repos
+from pcc_common import config
 from pcc_common.errors import UsageError
-from pcc_common.settings import session as settings
+from pcc_common.settings import shared
+from pcc_common.system import clock
+from pcc_common.vcs import repos
+from pcc_session import settings
 from support import world
 from support.world import records, run
 
@@ -57,13 +60,13 @@ def test_trust_is_bound_to_the_content_and_the_environment_comes_first(repo):
     found, file = repos.require(".").repo, repo / config.REPO_FILE
     world.write(os.environ["HOME"], {".config/pcc/config.json": '{"notify.command": "mine"}'})
     file.write_text('{"notify": {"command": "theirs"}}')
-    assert config.Config(found).get(settings.NOTIFY) == "mine"
+    assert config.Config(found).get(shared.NOTIFY) == "mine"
     config.trust(found, file.read_bytes())
-    assert config.Config(found).get(settings.NOTIFY) == "theirs"
+    assert config.Config(found).get(shared.NOTIFY) == "theirs"
     file.write_text('{"notify": {"command": "changed"}}')
-    assert config.Config(found).get(settings.NOTIFY) == "mine"
+    assert config.Config(found).get(shared.NOTIFY) == "mine"
     os.environ["PCC_NOTIFY_COMMAND"] = "set"
-    assert config.Config(found).lookup(settings.NOTIFY) == ("set", "environment")
+    assert config.Config(found).lookup(shared.NOTIFY) == ("set", "environment")
 
 
 def test_a_batch_goes_on_past_an_error_and_exits_with_the_worst(repo, agents):

@@ -4,8 +4,10 @@ import stat
 
 import pytest
 
-from pcc_common import events, places, processes, store, tools
+from pcc_common import places, tools
 from pcc_common.errors import PccError
+from pcc_common.state import events, store
+from pcc_common.system import processes
 from support.world import run
 
 

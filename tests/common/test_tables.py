@@ -1,13 +1,14 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pcc_common import output, tables
-from pcc_common.tables import Cell
+from pcc_common import output
+from pcc_common.terminal import layout
+from pcc_common.terminal.layout import Cell
 
 
 def drawn(width, *rows):
     cells = [[c if isinstance(c, Cell) else Cell(c) for c in row] for row in rows]
-    return list(tables.lines(cells, width))
+    return list(layout.lines(cells, width))
 
 
 def test_brief_forms_are_used_only_when_they_are_needed_and_enough():

@@ -13,8 +13,9 @@ from pathlib import Path
 
 import pytest
 
-from pcc_common import places, store
-from pcc_task import tasks
+from pcc_common import places
+from pcc_common.state import store
+from pcc_task.state import tasks
 from support import warm, world
 
 EVERY_TOOL = (

@@ -7,7 +7,7 @@ from unittest import mock
 
 from drills import drilling
 from drills.drilling import field, pcc
-from pcc_session import trash
+from pcc_session.removal import trash
 from support import warm, world
 
 

@@ -9,8 +9,8 @@ import pytest
 
 from drills import drilling
 from drills.drilling import Disk, fails_in_one_line, pcc
-from pcc_common import store, workspaces
-from pcc_session import renaming
+from pcc_common.state import store, workspaces
+from pcc_session.workspace import renaming
 from support import world
 
 THOROUGH = os.environ.get("DRILL") == "thorough"

@@ -12,14 +12,14 @@ from drills import drilling
 from drills.drilling import fails_in_one_line, field, pcc, store_file
 from pcc_claim import claims
 from pcc_claim.patterns import FILE, Pattern
-from pcc_common import events, store, workspaces
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError
-from pcc_front import salvage
+from pcc_common.state import events, store, workspaces
+from pcc_front.checks import salvage, work
 from pcc_front.checks import store as store_check
-from pcc_front.checks import work
 from pcc_merge_watch import tables as watch_tables
-from pcc_task import tasks, watching
+from pcc_task.progress import watching
+from pcc_task.state import tasks
 from support import world
 
 PAGE, MANY = 4096, 600

@@ -11,7 +11,9 @@ def test_the_demo_plays_to_its_end_and_leaves_nothing(repo, scratch):
     (scratch / "tmp").mkdir()
     world.commit(repo, {".parallel-cc.json": '{"worktree": {"always": true}}'})
     head = world.git(repo, "rev-parse", "HEAD")
-    done = world.run(world.ROOT / "demo/tour", repo, env={"TMPDIR": str(scratch / "tmp")})
+    done = world.run(
+        world.ROOT / "docs/examples/demo/tour", repo, env={"TMPDIR": str(scratch / "tmp")}
+    )
     scenes = dict(scene.split("\n", 1) for scene in done.stdout.split("\n== ")[1:])
 
     assert "4 sessions" in scenes["Four agents, one repository"]

@@ -4,8 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from pcc_common import log, places, store
+from pcc_common import places
 from pcc_common.caller import Caller
+from pcc_common.state import store
+from pcc_common.system import log
 from pcc_front.checks import programs
 from pcc_front.checks import store as store_check
 from support import world

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from pcc_common import places
-from pcc_front import installation, shipped_copy
-from pcc_front.pieces.agent_hooks import AgentHooks
-from pcc_front.pieces.alias import Alias
-from pcc_front.pieces.mcp_server import McpServer
+from pcc_front.install import installation, shipped_copy
+from pcc_front.install.integrations.agent_hooks import AgentHooks
+from pcc_front.install.integrations.alias import Alias
+from pcc_front.install.integrations.mcp_server import McpServer
 from support import world
 
 THEIRS = {"matcher": "*", "hooks": [{"type": "command", "command": "their-tool"}]}

@@ -3,7 +3,7 @@ import json
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from pcc_front.json_file import JsonFile
+from pcc_front.settings_files.json_file import JsonFile
 
 texts = st.text('ab"\\,:{}[] \né', max_size=4)
 values = st.recursive(

@@ -3,8 +3,8 @@
 import os
 
 from front.terminal import Terminal
-from pcc_common.settings import merge_watch
-from pcc_front import config_edits
+from pcc_common.settings import shared
+from pcc_front.settings_files import config_edits
 from support import world
 
 
@@ -19,7 +19,7 @@ def test_uninstalling_the_alias_warns_of_shells_that_still_have_it():
 
 
 def test_a_duration_with_bounds_is_shown_as_it_would_be_typed():
-    assert config_edits.as_typed(merge_watch.INTERVAL, 60.0) == "1m"
+    assert config_edits.as_typed(shared.INTERVAL, 60.0) == "1m"
 
 
 def test_a_released_claim_does_not_read_as_one_that_stands(repo, agents):

@@ -2,10 +2,10 @@ import re
 
 import click
 
-from pcc_common import clock
-from pcc_front import status_view
-from pcc_front.command import Front
-from pcc_front.overview import Overview
+from pcc_common.system import clock
+from pcc_front.routing.command import Front
+from pcc_front.status import status_view
+from pcc_front.status.overview import Overview
 from support import world
 
 
@@ -70,7 +70,7 @@ def test_a_task_whose_folder_is_gone_says_so():
 
 
 def test_on_a_narrow_terminal_branch_and_folder_do_not_repeat_the_name(monkeypatch):
-    monkeypatch.setattr("pcc_common.tables.room", lambda: 60)
+    monkeypatch.setattr("pcc_common.terminal.layout.room", lambda: 60)
     name = "write-the-changelog"
     work = {"type": "workspace", "reason": None, "name": name, "branch": name, "ahead": 1}
     records = [

@@ -9,15 +9,16 @@ from pathlib import Path
 import pytest
 
 from pcc_claim import arguments
-from pcc_common import config, ignore_rules, inputs
+from pcc_common import config, inputs
 from pcc_common.caller import Caller
 from pcc_common.errors import UsageError
-from pcc_common.settings import task as task_settings
-from pcc_front.json_file import JsonFile
-from pcc_front.pieces import MARK, lines
+from pcc_common.vcs import ignore_rules
+from pcc_front.install.integrations import MARK, lines
+from pcc_front.settings_files.json_file import JsonFile
 from pcc_review import texts, transcripts
 from pcc_sandbox.templates import catalog
-from pcc_task import plans
+from pcc_task import settings as task_settings
+from pcc_task.planning import plans
 from support import world
 
 UNDERSTOOD = {

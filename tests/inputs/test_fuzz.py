@@ -21,21 +21,26 @@ from hypothesis import strategies as st
 from pathspec import GitIgnoreSpec
 
 from pcc_claim import globs
-from pcc_common import clock, config, files, ignore_rules, inputs
+from pcc_common import config, inputs
 from pcc_common import settings as known_settings
 from pcc_common.errors import PccError, UsageError
-from pcc_front.json_file import JsonFile
-from pcc_front.pieces import MARK, lines
+from pcc_common.system import clock, files
+from pcc_common.vcs import ignore_rules
+from pcc_front.install.integrations import MARK, lines
+from pcc_front.settings_files.json_file import JsonFile
 from pcc_merge import resolver
 from pcc_merge.resolver import hunks
 from pcc_merge_watch import crontab
 from pcc_review import comments, transcripts
-from pcc_sandbox.armour import Armour
+from pcc_sandbox.channels.base64_channel import Armour
 from pcc_sandbox.provider import STDERR, STDOUT
 from pcc_sandbox.providers import cloudflare
-from pcc_sync import compression, far, fetching, packing
-from pcc_sync.transport import Broken
-from pcc_task import agents, masking, plans
+from pcc_sync.pull import fetching
+from pcc_sync.push import packing
+from pcc_sync.remote import compression, remote_side
+from pcc_sync.remote.transport import Broken
+from pcc_task import agents, masking
+from pcc_task.planning import plans
 
 LONG = int(os.environ.get("PCC_FUZZ", "0"))
 ODD = ["\n", "\r", " ", "\t", "\0", "\ufeff", "\u2028", "é", "İ", "\u017f", "²", "😀", "\\", '"']
@@ -282,7 +287,7 @@ def test_server_sent_events_survive_any_cuts_and_end_at_garbage(output, end, cut
 @fuzz(noise("//", "\n", "./", "a", "-rw-r--r-- 1 2.5 -3 4", "/", " 9"))
 def test_a_far_listing_gives_stamps_or_is_called_broken(text):
     with suppress(Broken, PccError):
-        for stamp in map(far.stamp, far.parse_stamps(text).values()):
+        for stamp in map(remote_side.stamp, remote_side.parse_stamps(text).values()):
             assert stamp.size >= 0
 
 
@@ -306,7 +311,7 @@ def test_an_archive_gives_only_the_file_that_was_asked_for(name, content, edits)
 
         found = {}
         side = SimpleNamespace(call=call, greeting=SimpleNamespace(codec="cat"))
-        wanted = {name: far.stamp("-rw-r--r-- 1 2 3 4")}
+        wanted = {name: remote_side.stamp("-rw-r--r-- 1 2 3 4")}
         fetching.fetch(side, wanted, 100, lambda it: found.update({it.name: b"".join(it.chunks())}))
         return found
 

@@ -9,17 +9,21 @@ from types import SimpleNamespace
 import pytest
 
 from pcc_claim import arguments, globs
-from pcc_common import clock, config, ignore_rules, inputs, settings
+from pcc_common import config, inputs, settings
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, UsageError
+from pcc_common.system import clock
+from pcc_common.vcs import ignore_rules
 from pcc_merge import resolver
 from pcc_merge.resolver import syntax
 from pcc_review import attachments, comments, texts
 from pcc_sandbox.templates import catalog, project
-from pcc_task import journal, plans, quarantine, tasks
 from pcc_task.masking import Secrets
+from pcc_task.planning import plans
+from pcc_task.results import quarantine
+from pcc_task.results.replay_commits import Transplant
+from pcc_task.state import task_log, tasks
 from pcc_task.supervisor import control
-from pcc_task.transplant import Transplant
 from support import world
 
 
@@ -185,10 +189,10 @@ def test_a_result_of_too_many_commits_is_refused(repo, scratch):
 
 def test_a_log_ends_at_its_limit_and_says_so_once():
     task = tasks.Task("task-1", *[""] * 6, 0)
-    writer = journal.Writer(task)
+    writer = task_log.Writer(task)
     for number in range(200_000, 200_003):
         writer.relay(number, f"line {number}")
-    assert [entry.text for entry in journal.Reader(task).new()] == [
+    assert [entry.text for entry in task_log.Reader(task).new()] == [
         "line 200000",
         "The agent has printed 200,000 lines. The rest are not kept.",
     ]

@@ -3,7 +3,7 @@
 import re
 
 from pcc_common import settings
-from pcc_front import config_edits
+from pcc_front.settings_files import config_edits
 
 
 def within(page):

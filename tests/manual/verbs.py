@@ -8,9 +8,10 @@ from typing import NamedTuple
 import click
 
 from pcc_board.__main__ import pcc_board
-from pcc_common import cli, guidance
-from pcc_front.command import Front
-from pcc_front.routes import ROUTES
+from pcc_common import cli
+from pcc_common.terminal import guidance
+from pcc_front.routing.command import Front
+from pcc_front.routing.routes import ROUTES
 from support import world
 
 COMMON_FLAGS = {"-C", "--repo", "--json", "--table", "--field"}

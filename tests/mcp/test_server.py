@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from pcc_common import store
+from pcc_common.state import store
 from support import warm, world
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from pcc_common import store
+from pcc_common.state import store
 from support import world
 from support.forge import Forge
 from support.world import commit, git, records, run

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from pcc_common import store
+from pcc_common.state import store
 from support import world
 from support.world import commit, git, records, run
 

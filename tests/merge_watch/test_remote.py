@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from pcc_common import forge as gh
+from pcc_common.vcs import forge as gh
 from support.forge import Forge
 from support.world import commit, git, records, run
 

@@ -2,8 +2,9 @@ import random
 
 import pytest
 
-from pcc_common import merged, repos
-from pcc_merge_watch import sieve
+from pcc_common.vcs import repos
+from pcc_common.work import merged
+from pcc_merge_watch import prefilter
 from support.world import commit, git, run
 
 
@@ -26,7 +27,7 @@ def test_the_sieve_holds_back_no_branch_that_has_just_merged(repo, seed):
             git(repo, "reset", "-q", "--hard")
         target = commit(repo, {})
         landed = {tip for tip in waiting if merged.find(here, tip, target)}
-        assert landed <= sieve.worth_asking(here, waiting, target, after)
+        assert landed <= prefilter.worth_asking(here, waiting, target, after)
         waiting, found = waiting - landed, found + len(landed)
     assert found
 
@@ -36,5 +37,5 @@ def test_the_sieve_holds_back_what_the_new_commits_cannot_have_completed(scene, 
     half, whole = scene.branch("half", {"a": "1", "b": "1"}), scene.branch("whole", {"a": "2"})
     target = commit(repo, {"a": "2"})
     here = repos.require(".").repo
-    assert sieve.worth_asking(here, {fresh, half, whole}, target, fresh) == {whole}
-    assert sieve.worth_asking(here, {whole}, commit(repo, {"c": "1"}), target) == set()
+    assert prefilter.worth_asking(here, {fresh, half, whole}, target, fresh) == {whole}
+    assert prefilter.worth_asking(here, {whole}, commit(repo, {"c": "1"}), target) == set()

@@ -1,6 +1,6 @@
 import pytest
 
-from pcc_common import store
+from pcc_common.state import store
 from pcc_merge_watch import merges
 from support.merging import land
 

@@ -13,7 +13,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from pcc_common import relocation
+from pcc_common.state import relocation
 from support import boxes, world
 from support.world import git, records, run
 

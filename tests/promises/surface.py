@@ -11,7 +11,7 @@ import mcp
 from manual.verbs import COMMON_FLAGS, commands
 from pcc_board import routes as board
 from pcc_common import settings
-from pcc_front.routes import ROUTES
+from pcc_front.routing.routes import ROUTES
 from pcc_mcp.remote import routes as remote
 from support import world
 

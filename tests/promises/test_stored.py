@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from pcc_common import store
+from pcc_common.state import store
 from promises import store_world
 from support import world
 

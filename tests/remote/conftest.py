@@ -7,7 +7,7 @@ from unittest import mock
 
 import pytest
 
-from pcc_common import store
+from pcc_common.state import store
 from pcc_mcp.remote import keys
 from support import boxes, remote, world
 from support.proxy import Proxy

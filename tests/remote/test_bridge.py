@@ -12,9 +12,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from pcc_common import presence
 from pcc_common.config import Config
 from pcc_common.errors import UsageError
+from pcc_common.state import presence
 from pcc_mcp.bridge import heartbeat
 from pcc_mcp.bridge.endpoint import HOSTED_API, HOSTED_MCP, Endpoint
 from support import boxes, warm, world

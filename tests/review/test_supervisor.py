@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from pcc_common import store
+from pcc_common.state import store
 from support import world
 from support.model import Model, tool
 

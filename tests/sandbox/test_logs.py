@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from pcc_common.errors import PccError
-from pcc_sandbox import journal
 from pcc_sandbox.native.pipes import PipeChannel
+from pcc_sandbox.state import box_log
 from support import world
 
 
@@ -59,8 +59,8 @@ def test_a_secret_is_masked_when_it_is_split_or_has_several_lines(tool, box):
 
 
 def test_a_stream_past_the_limit_is_cut_with_a_notice(monkeypatch):
-    monkeypatch.setattr(journal, "LIMIT", 6)
-    log = journal.Journal("box-1")
+    monkeypatch.setattr(box_log, "LIMIT", 6)
+    log = box_log.Journal("box-1")
     for offset in (0, 4, 8):
         log.add(1, 1, offset, b"abc\n", at=0, secrets=[], to_the_end=False)
     kept = b"".join(chunk.data for chunk in log.after(0, None))

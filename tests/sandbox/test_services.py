@@ -12,10 +12,12 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from pcc_common.caller import Caller
-from pcc_sandbox import boxes, choice, creation, lifetime, providers
+from pcc_sandbox import choice, providers
+from pcc_sandbox.lifecycle import creation, lifetime
+from pcc_sandbox.lifecycle.provisioning import Outfit
 from pcc_sandbox.nomad.api import Cluster
-from pcc_sandbox.outfitting import Outfit
 from pcc_sandbox.provider import Unavailable
+from pcc_sandbox.state import boxes
 from support import boxes as services
 from support import world
 

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from pcc_sandbox import hosts
+from pcc_sandbox.network import hosts
 from support import world
 
 

@@ -11,10 +11,15 @@ import pytest
 from bench import seeds
 from pcc_claim import claims
 from pcc_claim.paths import Paths
-from pcc_common import branches, events, files, repos, workspaces
 from pcc_common.caller import Caller
+from pcc_common.state import events, workspaces
+from pcc_common.system import files
+from pcc_common.vcs import repos
+from pcc_common.work import branches
 from pcc_merge.radar import footprints
-from pcc_session import journal, messages, reclaiming, removal
+from pcc_session.cleanup import reclaiming
+from pcc_session.inbox import journal, messages
+from pcc_session.removal import removal
 from support import world
 
 

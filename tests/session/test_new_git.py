@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from pcc_common import repos
+from pcc_common.vcs import repos
 from support import world
 from task import driving
 from task.conftest import boxes  # noqa: F401

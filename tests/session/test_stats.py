@@ -1,6 +1,6 @@
 import os
 
-from pcc_common import store
+from pcc_common.state import store
 from support import world
 
 

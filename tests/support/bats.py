@@ -20,12 +20,21 @@ class BatsFile(pytest.File):
 
     @cached_property
     def results(self):
-        """Each test's TAP lines, from one run of the whole file."""
+        """Each test's TAP lines, from one run of those in the file that pytest selected."""
+        selected = [item.name for item in self.session.items if item.parent is self]
+        pattern = "|".join(re.sub(r"[][\\^$.|?*+(){}]", r"\\\g<0>", name) for name in selected)
         path = f"{os.environ['PATH']}:{world.NODE_COMMANDS.parent}/bats/bin"
         bats = shutil.which("bats", path=path) or world.missing("bats")
         with tempfile.TemporaryDirectory() as scratch:
             env = {**world.environment(Path(scratch)), "PCC_TEST_RECORDS": f"{scratch}/records"}
-            argv = [bats, "--tap", "--print-output-on-failure", self.path]
+            argv = [
+                bats,
+                "--tap",
+                "--print-output-on-failure",
+                "--filter",
+                f"^({pattern})$",
+                self.path,
+            ]
             done = subprocess.run(argv, env=env, stdin=subprocess.DEVNULL, capture_output=True)
             if os.path.exists(env["PCC_TEST_RECORDS"]):
                 world.checked_records(Path(env["PCC_TEST_RECORDS"]).read_text())

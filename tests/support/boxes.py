@@ -96,7 +96,7 @@ def using(variables):
 
 def kill_all():
     from pcc_common.caller import Caller
-    from pcc_sandbox import boxes
+    from pcc_sandbox.state import boxes
 
     db = boxes.open_store(Caller())
     left = [box.id for box in boxes.select(db, "ended_at IS NULL")]

@@ -84,8 +84,8 @@ def notices(repo, kind):
 
 def set_fields(repo, name, **fields):
     """Write to a workspace's row, as another tool would."""
-    from pcc_common import workspaces
     from pcc_common.caller import Caller
+    from pcc_common.state import workspaces
 
     caller = Caller(str(repo))
     workspaces.update(caller.db, workspaces.require(caller.db, caller.repo.key, name), **fields)

@@ -20,7 +20,7 @@ from pcc_common.errors import PccError
 from pcc_sandbox.nomad import api
 from support import world
 
-SETTINGS = world.ROOT / "cluster/agent.hcl"
+SETTINGS = world.ROOT / "docs/examples/cluster/agent.hcl"
 # Given cgroups, an agent that is root would make its own among the machine's.
 _HOST = """
     ! mountpoint -q /sys/fs/cgroup || umount --lazy --no-mtab /sys/fs/cgroup || exit

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from pcc_common.errors import PccError
-from pcc_common.settings import sandbox as settings
+from pcc_sandbox import settings
 from pcc_sandbox.native import bubblewrap
 from pcc_sandbox.provider import Wish
 from pcc_sandbox.providers.native import PROVIDER as MACHINES

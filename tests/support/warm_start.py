@@ -34,7 +34,10 @@ def command():
         package, argv = words[2], ["-m", *words[3:]]
     else:
         name = os.path.basename(words[0])
-        package, argv = "pcc_front" if name == "parallel-cc" else name.replace("-", "_"), words
+        package, argv = (
+            "pcc_front" if name in ("parallel-cc", "pcc") else name.replace("-", "_"),
+            words,
+        )
     if not package.startswith("pcc_") or set(argv[1:4]) & set(COLD_VERBS.get(package, ())):
         return None
     odd = ("LD_PRELOAD", "LC_", "PYTHON")

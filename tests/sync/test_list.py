@@ -2,8 +2,10 @@ import os
 
 import pytest
 
-from pcc_common import repos, template_files
-from pcc_sync import names, secrets
+from pcc_common.vcs import repos
+from pcc_common.work import template_files
+from pcc_sync import names
+from pcc_sync.local import secrets
 from support import world
 from sync.trees import fails, sync
 

@@ -7,13 +7,14 @@ from pathlib import Path
 
 import pytest
 
-from pcc_sync import names, options, pushing
-from pcc_sync.far import Far
-from pcc_sync.patterns import Patterns
-from pcc_sync.pulling import Limits, Pull
+from pcc_sync import names, options
+from pcc_sync.local.patterns import Patterns
+from pcc_sync.local.selection import Selection
+from pcc_sync.pull.pulling import Limits, Pull
+from pcc_sync.push import pushing
+from pcc_sync.remote.remote_side import Far
+from pcc_sync.remote.transport import Transport
 from pcc_sync.report import Report
-from pcc_sync.selection import Selection
-from pcc_sync.transport import Transport
 from sync.trees import tree
 
 PARTS = ["a", "b", "c d\n"]

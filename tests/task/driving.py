@@ -6,8 +6,8 @@ from contextlib import closing, suppress
 
 import psutil
 
-from pcc_common import store, workspaces
-from pcc_task import journal, tasks
+from pcc_common.state import store, workspaces
+from pcc_task.state import task_log, tasks
 from support import world
 
 GATE = 'echo waiting; until [ -e "$HOME/go" ]; do sleep 0.2; done'
@@ -38,7 +38,7 @@ def row(name):
 
 def said(name):
     task = row(name)
-    return [entry.text for entry in journal.Reader(task).new()] if task else []
+    return [entry.text for entry in task_log.Reader(task).new()] if task else []
 
 
 def until_waiting(name):

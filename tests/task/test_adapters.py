@@ -3,8 +3,9 @@
 import json
 import os
 
-from pcc_task import access, agents
-from pcc_task.spec import Access, Spec
+from pcc_task import agents
+from pcc_task.box import credentials
+from pcc_task.state.spec import Access, Spec
 
 
 def test_geminis_thinking_is_paid_for_as_output():
@@ -20,6 +21,6 @@ def test_geminis_thinking_is_paid_for_as_output():
 
 def test_a_gateways_token_lets_claude_in_and_is_a_secret():
     os.environ["ANTHROPIC_AUTH_TOKEN"] = "dummy-token"
-    grant = access.gather(Spec("", "claude", 60, ".", Access("Ann", "ann@example.com")))
+    grant = credentials.gather(Spec("", "claude", 60, ".", Access("Ann", "ann@example.com")))
 
     assert grant.variables["ANTHROPIC_AUTH_TOKEN"] in grant.secrets

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pcc_task import runner
+from pcc_task.running import runner
 from support import world
 from task import driving
 from task.driving import GATE

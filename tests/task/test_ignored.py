@@ -6,7 +6,8 @@ import subprocess
 import tarfile
 from pathlib import Path
 
-from pcc_task import ignored, kit
+from pcc_task.box import home_archive
+from pcc_task.results import ignored
 from support import world
 from task import driving
 
@@ -48,7 +49,7 @@ def test_past_the_limit_the_small_ones_come_home_and_the_rest_are_named(scratch)
     world.git(scratch, "init", "-q", "--bare", base)
     world.write(base, {"info/exclude": ""})
     with open(scratch / "stream", "w+b") as stream:
-        script = ["sh", "-c", kit.script("ignored"), "sh", "200000"]
+        script = ["sh", "-c", home_archive.script("ignored"), "sh", "200000"]
         subprocess.run(script, cwd=scratch, stdout=stream, check=True)
         kept, left = ignored.unpack(stream, str(scratch / "kept"))
 

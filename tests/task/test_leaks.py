@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from pcc_common import leaks, repos
 from pcc_common.errors import Refused
+from pcc_common.vcs import repos
+from pcc_common.work import leaks
 from support import world
 from task import driving
 

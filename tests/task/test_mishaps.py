@@ -5,10 +5,11 @@ from contextlib import closing
 
 import pytest
 
-from pcc_common import store
-from pcc_task import stages, tasks
-from pcc_task.job import Job
-from pcc_task.spec import SPEC, Access, Spec
+from pcc_common.state import store
+from pcc_task.box.job import Job
+from pcc_task.running import stages
+from pcc_task.state import tasks
+from pcc_task.state.spec import SPEC, Access, Spec
 from support import world
 from task import driving
 from task.driving import GATE

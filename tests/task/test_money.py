@@ -7,9 +7,10 @@ from contextlib import closing
 
 import pytest
 
-from pcc_common import repos, store
 from pcc_common.config import Config
-from pcc_task import money, tasks
+from pcc_common.state import store
+from pcc_common.vcs import repos
+from pcc_task.state import budgets, tasks
 from support import world
 from task import driving
 from task.driving import GATE
@@ -36,7 +37,7 @@ def add(db, name, *, ended=None, **fields):
 
 
 def limits():
-    return money.limits(Config(repos.require(".").repo))
+    return budgets.limits(Config(repos.require(".").repo))
 
 
 def test_of_sixteen_started_together_against_a_limit_that_allows_five_five_start(boxes, repo):
@@ -71,24 +72,24 @@ def test_a_task_with_no_budget_may_use_what_is_left_but_not_what_is_reserved(db)
     configure(monthly=10)
     add(db, "last-year", ended=time.time() - 400 * 86400, agent_cost=50, agent="codex")
     fixed, free = add(db, "fixed", budget=6), add(db, "free")
-    assert money.admit(db, fixed, 3600, limits()) is None
-    assert money.admit(db, free, 3600, limits()) is None
+    assert budgets.admit(db, fixed, 3600, limits()) is None
+    assert budgets.admit(db, free, 3600, limits()) is None
 
-    assert money.review(db, tasks.update(db, free, agent_cost=3.9), limits()) == ([], None)
-    _, stop = money.review(db, tasks.update(db, free, agent_cost=4), limits())
+    assert budgets.review(db, tasks.update(db, free, agent_cost=3.9), limits()) == ([], None)
+    _, stop = budgets.review(db, tasks.update(db, free, agent_cost=4), limits())
     assert stop == "it reached the limit of $10.00 a month"
-    warnings, stop = money.review(db, tasks.update(db, fixed, agent_cost=1), limits())
+    warnings, stop = budgets.review(db, tasks.update(db, fixed, agent_cost=1), limits())
     assert (warnings, stop) == (["Warning: 50% of the limit of $10.00 a month is spent."], None)
 
 
 def test_a_repository_can_tighten_a_limit_and_never_lift_one(db, repo):
     configure(daily=5, perTask=1)
     world.write(repo, {".parallel-cc.json": '{"budget": {"daily": 500, "perTask": 100}}'})
-    assert "$5.00 a day" in money.admit(db, add(db, "big", budget=6), 60, limits())
-    assert money.task_budget(Config(repos.require(".").repo)) == 1
+    assert "$5.00 a day" in budgets.admit(db, add(db, "big", budget=6), 60, limits())
+    assert budgets.task_budget(Config(repos.require(".").repo)) == 1
 
     world.write(repo, {".parallel-cc.json": '{"budget": {"daily": 2}}'})
-    assert "this repository's limit" in money.admit(db, add(db, "small", budget=3), 60, limits())
+    assert "this repository's limit" in budgets.admit(db, add(db, "small", budget=3), 60, limits())
 
 
 def test_an_estimate_is_the_worst_case_until_there_are_past_tasks(db):

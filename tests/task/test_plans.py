@@ -1,7 +1,7 @@
 import pytest
 
 from pcc_common.errors import UsageError
-from pcc_task import plans
+from pcc_task.planning import plans
 from support import world
 
 

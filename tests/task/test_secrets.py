@@ -15,9 +15,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import support.boxes
-from pcc_task import access
+from pcc_task.box import credentials
 from pcc_task.masking import Lines, Secrets
-from pcc_task.spec import Access, Spec
+from pcc_task.state.spec import Access, Spec
 from support import world
 from task import driving
 from task.driving import GATE
@@ -188,7 +188,7 @@ def test_a_secret_is_masked_wherever_the_stream_is_cut(cuts):
 def test_a_password_in_the_base_url_is_a_secret():
     url = "https://ann:p%40ss-marker@proxy.example/v1"
     os.environ.update(ANTHROPIC_API_KEY="dummy-key", ANTHROPIC_BASE_URL=url)
-    grant = access.gather(Spec("", "claude", 60, ".", Access("Ann", "ann@example.com")))
+    grant = credentials.gather(Spec("", "claude", 60, ".", Access("Ann", "ann@example.com")))
 
     masked = Secrets(grant.secrets).mask(f"{url} p@ss-marker")
     assert masked == "https://ann:***@proxy.example/v1 ***"

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from pcc_common.errors import UsageError
-from pcc_task import plans, pool
+from pcc_task.box import pool
+from pcc_task.planning import plans
 from support import world
 from task import driving
 

@@ -9,10 +9,11 @@ import tempfile
 import pytest
 
 from pcc_common.errors import PccError
-from pcc_task import access, kit, quarantine
+from pcc_task.box import credentials, home_archive
 from pcc_task.masking import Secrets
-from pcc_task.spec import Access, Spec
-from pcc_task.transplant import Transplant
+from pcc_task.results import quarantine
+from pcc_task.results.replay_commits import Transplant
+from pcc_task.state.spec import Access, Spec
 from support import world
 
 
@@ -25,11 +26,13 @@ def round_trip(repo, scratch):
         base = world.git(repo, "rev-parse", "HEAD")
         spec = Spec("", "command", 1, str(repo), Access("Agent", "agent@example.com"))
         with tarfile.open(
-            fileobj=io.BytesIO(kit.pack(spec, access.gather(spec), None, base))
+            fileobj=io.BytesIO(home_archive.pack(spec, credentials.gather(spec), None, base))
         ) as tar:
             world.write(env["HOME"], {entry.name: tar.extractfile(entry).read() for entry in tar})
         shutil.copytree(repo, work / "repo", ignore=shutil.ignore_patterns(".git", *without))
-        box_base = world.run("sh", "-c", kit.script("prepare"), cwd=work, env=env).stdout.strip()
+        box_base = world.run(
+            "sh", "-c", home_archive.script("prepare"), cwd=work, env=env
+        ).stdout.strip()
         world.run("sh", "-ec", agent, cwd=work / "repo", env=env)
         with (
             tempfile.TemporaryFile(buffering=0) as stream,
@@ -40,7 +43,7 @@ def round_trip(repo, scratch):
                 f"HOME={env['HOME']}",
                 "sh",
                 "-c",
-                kit.script("collect"),
+                home_archive.script("collect"),
                 "",
                 box_base,
             ]

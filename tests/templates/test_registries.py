@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from pcc_sandbox import registries
+from pcc_sandbox.network import registries
 from support import boxes, world
 from templates import index, projects
 

@@ -2,14 +2,14 @@ from collections.abc import Iterator
 
 import click
 
-from pcc_claim import arguments, holders, records, taking
+from pcc_claim import acquire, arguments, holders, records
 from pcc_claim.claims import ADVISORY, EXCLUSIVE
-from pcc_claim.standing import Standing, Survey
-from pcc_common import log
+from pcc_claim.effective_claims import ClaimView, EffectiveClaim
 from pcc_common.caller import Caller
 from pcc_common.cli import DURATION, Answer, verb, zero_option
 from pcc_common.errors import UsageError
 from pcc_common.output import Record
+from pcc_common.system import log
 
 
 @verb
@@ -43,17 +43,17 @@ def add(
     """
     if ttl == 0:
         raise UsageError("a claim with --ttl 0 would lapse at once. Give a time such as 30m.")
-    if reason and len(reason) > taking.LONGEST_REASON:
-        raise UsageError(f"the reason is over {taking.LONGEST_REASON} characters. Shorten it.")
+    if reason and len(reason) > acquire.LONGEST_REASON:
+        raise UsageError(f"the reason is over {acquire.LONGEST_REASON} characters. Shorten it.")
     if ttl is None and mode == EXCLUSIVE:
-        ttl = taking.EXCLUSIVE_TTL
+        ttl = acquire.EXCLUSIVE_TTL
     requests = [
-        taking.Request(there, holders.required(there, acting_as).address, patterns)
+        acquire.Request(there, holders.required(there, acting_as).address, patterns)
         for there, patterns in arguments.read(caller, paths, zero)
     ]
     if not requests:
         return Answer()
-    blocked = taking.take(requests, taking.Terms(mode, reason or None, ttl), wait)
+    blocked = acquire.take(requests, acquire.Terms(mode, reason or None, ttl), wait)
     refusals = [
         records.conflict(request.caller.repo, *conflict)
         for request, conflicts in zip(requests, blocked, strict=True)
@@ -67,8 +67,8 @@ def add(
     return Answer([record for request in requests for record in _taken(request)])
 
 
-def _taken(request: taking.Request) -> Iterator[Record]:
-    survey = Survey(request.caller)
+def _taken(request: acquire.Request) -> Iterator[Record]:
+    survey = ClaimView(request.caller)
     for pattern in request.patterns:
         near = survey.finder.overlapping(pattern)
         others = [claim for claim in near if claim.address != request.address]
@@ -77,4 +77,4 @@ def _taken(request: taking.Request) -> Iterator[Record]:
                 shared = survey.conflicts(pattern, others, claim.checkout)
                 for held in {held.holder.address: held for held in shared}.values():
                     log.say(f"warning: {held.describe(pattern)}")
-                yield records.claim(survey.repo, Standing(claim, survey.holder(claim)))
+                yield records.claim(survey.repo, EffectiveClaim(claim, survey.holder(claim)))

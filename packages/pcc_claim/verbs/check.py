@@ -1,7 +1,7 @@
 import click
 
 from pcc_claim import arguments, holders, records
-from pcc_claim.standing import Survey
+from pcc_claim.effective_claims import ClaimView
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb, zero_option
 
@@ -17,7 +17,7 @@ def check(caller: Caller, paths: tuple[str, ...], acting_as: str | None, zero: b
     """
     conflicts = []
     for there, patterns in arguments.read(caller, paths, zero):
-        survey, me = Survey(there), holders.calling(there, acting_as)
+        survey, me = ClaimView(there), holders.calling(there, acting_as)
         checkout = me.path if me else ""
         for pattern in patterns:
             found = survey.conflicts(pattern, survey.others(pattern, me), checkout)

@@ -3,9 +3,10 @@ import time
 import click
 
 from pcc_claim import claims, holders
-from pcc_claim.standing import Survey
+from pcc_claim.effective_claims import ClaimView
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
+from pcc_common.state import sessions
 
 _WARNINGS_KEPT = 86400
 """Seconds, for an agent that pcc knows by no session."""
@@ -18,15 +19,14 @@ def cleanup(caller: Caller, dry_run: bool) -> Answer:
 
     Example: pcc-claim cleanup
     """
-    survey = Survey(caller)
+    survey = ClaimView(caller)
     db = survey.db
     survey.standing(claims.every(db, caller.repo.key))
     if dry_run:
         return Answer()
     with db.transaction():
         claims.remove(db, survey.spent)
-        known = "SELECT address FROM sessions UNION SELECT id FROM workspaces"
-        db.execute(f"DELETE FROM claims WHERE address NOT IN ({known})")
+        db.execute(f"DELETE FROM claims WHERE address NOT IN ({sessions.ADDRESSES})")
         for (reader,) in db.execute("SELECT DISTINCT reader FROM claim_warnings").fetchall():
             if not holders.Holder(db, reader).live:
                 old = [reader, time.time() - _WARNINGS_KEPT]

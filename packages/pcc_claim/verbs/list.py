@@ -1,7 +1,7 @@
 import click
 
 from pcc_claim import claims, holders, records
-from pcc_claim.standing import Survey
+from pcc_claim.effective_claims import ClaimView
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 
@@ -14,7 +14,7 @@ def list_(caller: Caller, mine: bool, acting_as: str | None) -> Answer:
 
     Example: pcc-claim list --mine --field path
     """
-    survey = Survey(caller)
+    survey = ClaimView(caller)
     if mine or acting_as is not None:
         address = holders.required(caller, acting_as).address
         found = claims.held_by(survey.db, caller.repo.key, address)

@@ -2,11 +2,12 @@ import sqlite3
 
 from pcc_claim import arguments, holders, staged
 from pcc_claim.claims import EXCLUSIVE
-from pcc_claim.standing import Survey
-from pcc_common import errors, hooks, log
+from pcc_claim.effective_claims import ClaimView
+from pcc_claim.settings import ENFORCE
+from pcc_common import errors, hooks
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_common.settings.claim import ENFORCE
+from pcc_common.system import log
 
 
 @verb
@@ -36,7 +37,7 @@ def pre_commit(caller: Caller, acting_as: str | None) -> Answer:
 def _check(caller: Caller, acting_as: str | None) -> bool:
     if (enforce := caller.config.get(ENFORCE)) == "off":
         return False
-    survey, me = Survey(caller), holders.calling(caller, acting_as)
+    survey, me = ClaimView(caller), holders.calling(caller, acting_as)
     is_blocked = False
     for file in map(survey.paths.file, staged.paths(caller.checkout)):
         for held in survey.conflicts(file, survey.others(file, me), caller.checkout.path):

@@ -3,12 +3,12 @@ from collections.abc import Iterator
 import click
 
 from pcc_claim import arguments, claims, holders, records, releasing
-from pcc_claim.standing import Survey
-from pcc_common import log
+from pcc_claim.effective_claims import ClaimView
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb, zero_option
 from pcc_common.errors import Refused, UsageError
 from pcc_common.output import Record
+from pcc_common.system import log
 
 
 @verb
@@ -32,7 +32,7 @@ def release(
     if everything == bool(paths) or (everything and force):
         raise UsageError("name the paths to release, or pass --all alone for all of your own.")
     if everything:
-        survey, me = Survey(caller), holders.required(caller, acting_as)
+        survey, me = ClaimView(caller), holders.required(caller, acting_as)
         own = claims.held_by(survey.db, caller.repo.key, me.address)
         released = [records.claim(caller.repo, held) for held in releasing.release(survey, own, me)]
         return Answer(released, empty="You held no claim.", view=_for_person)
@@ -47,7 +47,7 @@ def _for_person(claim: Record) -> str:
 
 
 def _release(asked: arguments.Asked, force: bool, name: str | None) -> Iterator[Record | Refused]:
-    survey = Survey(asked.caller)
+    survey = ClaimView(asked.caller)
     me = (holders.calling if force else holders.required)(asked.caller, name)
     chosen = []
     for pattern in asked.patterns:

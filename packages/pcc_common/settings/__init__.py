@@ -1,12 +1,12 @@
-"""What can be configured: one module a tool, so that `parallel-cc config` can check every key."""
+"""How a setting is declared and parsed. Each tool declares its own in its `settings.py`."""
 
 import json
 import re
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
-from pcc_common import clock
 from pcc_common.errors import UsageError
+from pcc_common.system import clock
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -38,17 +38,33 @@ class Setting(Generic[T_co]):
         return self._variable or "PCC_" + re.sub(r"\.|(?=[A-Z])", "_", self.key).upper()
 
 
-def known() -> dict[str, Setting[Any]]:
-    import importlib
-    import pkgutil
+_OWNERS = ("claim", "mcp", "merge", "merge_watch", "review", "sandbox", "session", "task")
+_SHARED = f"{__name__}.shared"
 
-    modules = (
-        importlib.import_module(f"{__name__}.{m.name}") for m in pkgutil.iter_modules(__path__)
-    )
+
+def known() -> dict[str, Setting[Any]]:
+    """Return every tool's settings by key, so that `pcc config` can check a whole file."""
+    from importlib import import_module
+
+    modules = map(import_module, (_SHARED, *(f"pcc_{tool}.settings" for tool in _OWNERS)))
     found = (value for module in modules for value in vars(module).values())
     return {
         s.key: s for s in sorted((s for s in found if isinstance(s, Setting)), key=lambda s: s.key)
     }
+
+
+def moved_to(module: str) -> Callable[[str], Any]:
+    """Make the `__getattr__` of a module whose names are now in MODULE, or are shared."""
+
+    def find(name: str) -> Any:
+        from importlib import import_module
+
+        if name.startswith("__"):
+            raise AttributeError(name)
+        own = import_module(module)
+        return getattr(own if hasattr(own, name) else import_module(_SHARED), name)
+
+    return find
 
 
 def text(value: object) -> str:
@@ -100,3 +116,31 @@ def texts(value: object) -> list[str]:
     if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
         raise ValueError("must be a list of strings, or one string with commas")
     return [item.strip() for item in value if item.strip()]
+
+
+def dollars(value: object) -> float:
+    amount = str(value).strip().removeprefix("$")
+    if not re.fullmatch(r"([0-9]{1,9}(\.[0-9]*)?|\.[0-9]+)(e-[0-9]+)?", amount):
+        raise ValueError("must be an amount of dollars, such as 5 or 0.50")
+    return float(amount)
+
+
+def prices(*names: str) -> Callable[[object], dict[str, float]]:
+    def parse(value: object) -> dict[str, float]:
+        try:
+            table = json.loads(value) if isinstance(value, str) else value
+            if isinstance(table, dict) and (not names or table.keys() == set(names)):
+                return {name: dollars(price) for name, price in table.items()}
+        except ValueError:
+            pass
+        raise ValueError(
+            f"must be an object with a price for each of {', '.join(names) or 'its keys'}"
+        )
+
+    return parse
+
+
+def interval(value: object) -> float:
+    if not 0 < (seconds := duration(value)) <= 86400:
+        raise ValueError("must be more than 0 and at most a day")
+    return seconds

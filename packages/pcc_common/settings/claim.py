@@ -1,10 +1,5 @@
-"""The settings of pcc-claim."""
+"""The former home of `pcc_claim.settings`, kept for programs that import from here."""
 
-from pcc_common.settings import Setting, choice
+from pcc_common.settings import moved_to
 
-ENFORCE = Setting(
-    "claims.enforce",
-    choice("block", "warn", "off"),
-    "block",
-    "What an edit or a commit meets at another's exclusive claim: block, warn or off.",
-)
+__getattr__ = moved_to("pcc_claim.settings")

@@ -1,13 +1,5 @@
-"""The settings of pcc-merge."""
+"""The former home of `pcc_merge.settings`, kept for programs that import from here."""
 
-from pcc_common.settings import Setting, duration, switch, text
+from pcc_common.settings import moved_to
 
-TEST = Setting[str | None](
-    "land.test", text, None, "A shell command that must pass before work lands.", needs_trust=True
-)
-TEST_TIMEOUT = Setting("land.timeout", duration, 3600.0, "How long a landing's tests may take.")
-WAIT = Setting(
-    "land.wait", duration, 60.0, "How long to wait for an agent mid-turn in the target's checkout."
-)
-RADAR_AUTO = Setting("radar.auto", switch, True, "Run the conflict radar after agents edit.")
-RADAR_DELAY = Setting("radar.delay", duration, 2.0, "How long the radar gathers edits for one run.")
+__getattr__ = moved_to("pcc_merge.settings")

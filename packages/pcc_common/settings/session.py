@@ -1,56 +1,5 @@
-"""The settings of pcc-session."""
+"""The former home of `pcc_session.settings`, kept for programs that import from here."""
 
-from pcc_common.settings import Setting, duration, switch, text, texts, whole
+from pcc_common.settings import moved_to
 
-
-def _inside_paths(value: object) -> list[str]:
-    paths = texts(value)
-    for path in paths:
-        if path.startswith(("/", "~")) or {"..", ".git"} & set(path.split("/")):
-            raise ValueError("must name paths inside the repository, relative to its top")
-    return paths
-
-
-ALWAYS = Setting("worktree.always", switch, False, "Give even the first session a workspace.")
-ROOT = Setting[str | None](
-    "worktree.root",
-    text,
-    None,
-    "The folder for workspaces, from the main checkout; {repo} is its name.",
-    needs_trust=True,
-)
-TARGET = Setting[str | None](
-    "worktree.target", text, None, "The branch on which new workspaces will land."
-)
-DEFAULT_BRANCH = Setting[str | None](
-    "defaultBranch", text, None, "The repository's default branch, where git does not tell."
-)
-COPY_FILES = Setting[list[str]](
-    "worktree.copyFiles", _inside_paths, [], "Files, folders and globs to copy into a workspace."
-)
-POST_CREATE = Setting[str | None](
-    "worktree.postCreate", text, None, "A shell command that sets a workspace up.", needs_trust=True
-)
-WHEN_DONE = Setting[str | None](
-    "worktree.whenDone",
-    text,
-    None,
-    "A shell command for a workspace whose agent has exited with all its work committed.",
-    needs_trust=True,
-)
-SPARES = Setting("worktree.spares", whole(0, 50), 0, "How many workspaces to keep ready.")
-FIRST_PORT = Setting("ports.first", whole(1024, 60000), 20000, "Where leased ports begin.")
-RETENTION = Setting(
-    "cleanup.retention",
-    duration,
-    30 * 86400.0,
-    "How long history and saved work are kept.",
-    needs_trust=True,
-)
-NOTIFY = Setting[str | None](
-    "notify.command",
-    text,
-    None,
-    "A shell command to run when a session needs its person.",
-    needs_trust=True,
-)
+__getattr__ = moved_to("pcc_session.settings")

@@ -7,8 +7,9 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
-from pcc_common import clock, files, log, output, places
+from pcc_common import output, places
 from pcc_common.caller import Caller
+from pcc_common.system import clock, files, log
 from pcc_front.checks import OK, WARNING, Check
 
 _RECENT = 7 * 86400

@@ -6,10 +6,10 @@ from functools import partial
 from pcc_common import errors, output, places
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError
-from pcc_front import installation, shipped_copy
 from pcc_front.checks import BROKEN, FIX, OFF, OK, WARNING, Check
-from pcc_front.json_file import JsonFile
-from pcc_front.pieces import ABSENT, INSTALLED, OUTDATED, Piece
+from pcc_front.install import installation, shipped_copy
+from pcc_front.install.integrations import ABSENT, INSTALLED, OUTDATED, Piece
+from pcc_front.settings_files.json_file import JsonFile
 
 
 def pieces(caller: Caller) -> Iterator[Check]:

@@ -6,10 +6,11 @@ import re
 import shutil
 from collections.abc import Iterator
 
-from pcc_common import __version__, git, output, places
+from pcc_common import __version__, output, places
 from pcc_common.caller import Caller
+from pcc_common.vcs import git
 from pcc_front.checks import BROKEN, OFF, OK, WARNING, Check
-from pcc_front.routes import sibling
+from pcc_front.routing.forwarding import sibling
 
 _OLDEST_GIT = (2, 38)
 

@@ -5,8 +5,10 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 
-from pcc_common import errors, log, output, places, store
+from pcc_common import errors, output, places
 from pcc_common.caller import Caller
+from pcc_common.state import store
+from pcc_common.system import log
 from pcc_front.checks import BROKEN, FIX, OK, WARNING, Check
 
 _PATIENCE = 3
@@ -49,7 +51,7 @@ def _out_of_reach(shown: str, error: sqlite3.DatabaseError) -> Check | None:
 
 
 def _salvage() -> str:
-    from pcc_front import salvage
+    from pcc_front.checks import salvage
 
     aside, rows, torn = salvage.salvage()
     lost = f", though not all of {log.listed(torn)}" if torn and rows else ""

@@ -6,11 +6,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from pcc_common import errors, log, output, places, repos, workspaces
+from pcc_common import errors, output, places
 from pcc_common.caller import Caller
 from pcc_common.output import Record
+from pcc_common.state import workspaces
+from pcc_common.system import log
+from pcc_common.vcs import repos
 from pcc_front.checks import BROKEN, FIX, WARNING, Check
-from pcc_front.routes import sibling
+from pcc_front.routing.forwarding import sibling
 
 _MOST_NAMES = 8
 
@@ -82,7 +85,7 @@ def _missing(caller: Caller) -> Iterator[Check]:
 
 def _of_vanished_repositories(caller: Caller) -> Iterator[Check]:
     folders: dict[str, list[str]] = {}
-    for workspace in workspaces.select(caller.db, "ended_at IS NULL"):
+    for workspace in workspaces.unended(caller.db):
         if not os.path.isdir(workspace.repo) and os.path.isdir(workspace.path):
             folders.setdefault(workspace.repo, []).append(output.short_path(workspace.path))
     for key, left in folders.items():

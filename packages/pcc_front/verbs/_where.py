@@ -2,10 +2,13 @@ import os
 
 import click
 
-from pcc_common import files, output, repos, sessions, workspaces
+from pcc_common import output
 from pcc_common.caller import Caller
 from pcc_common.cli import verb
 from pcc_common.errors import UsageError
+from pcc_common.state import sessions, workspaces
+from pcc_common.system import files
+from pcc_common.vcs import repos
 
 
 @verb
@@ -25,7 +28,7 @@ def _with_a_footing(caller: Caller) -> Caller:
         _ = caller.directory
     except UsageError:
         lost = os.path.realpath(os.environ.get("PWD") or "/")
-        for workspace in reversed(workspaces.select(caller.db, "ended_at IS NOT NULL")):
+        for workspace in reversed(workspaces.ended(caller.db)):
             if files.is_within(lost, workspace.path):
                 return Caller(repos.known_as(workspace.repo).root)
         raise

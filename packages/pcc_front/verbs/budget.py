@@ -1,6 +1,6 @@
 import click
 
-from pcc_front.routes import sibling
+from pcc_front.routing.forwarding import sibling
 
 
 @click.group()

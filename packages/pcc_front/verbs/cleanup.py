@@ -5,12 +5,13 @@ from itertools import chain
 
 import click
 
-from pcc_common import errors, log
+from pcc_common import errors
 from pcc_common.caller import Caller
 from pcc_common.cli import DURATION, Answer, verb, zero_option
 from pcc_common.errors import PccError
 from pcc_common.output import Record
-from pcc_front.routes import sibling
+from pcc_common.system import log
+from pcc_front.routing.forwarding import sibling
 
 _OTHERS = ("claim", "task", "sandbox", "review")
 _SAID_ALREADY = ("no_repository", "store")

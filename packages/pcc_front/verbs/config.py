@@ -3,14 +3,15 @@ from typing import Any
 
 import click
 
-from pcc_common import cli, log, output, settings
+from pcc_common import cli, output, settings
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.config import Config
 from pcc_common.errors import PccError
 from pcc_common.output import Record
 from pcc_common.settings import Setting
-from pcc_front import config_edits
+from pcc_common.system import log
+from pcc_front.settings_files import config_edits
 
 _key_argument = click.argument("key", shell_complete=lambda *_: list(settings.known()))
 _global_option = click.option(

@@ -3,11 +3,12 @@ from collections.abc import Iterator
 
 import click
 
-from pcc_common import errors, log
+from pcc_common import errors
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.errors import PccError
 from pcc_common.output import Record
+from pcc_common.system import log
 from pcc_front.checks import (
     BROKEN,
     OFF,

@@ -3,18 +3,19 @@ from collections.abc import Callable, Iterator
 
 import click
 
-from pcc_common import errors, log, output
+from pcc_common import errors, output
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.errors import PccError, UsageError
 from pcc_common.output import Record
-from pcc_front import installation
-from pcc_front.pieces import ABSENT, GLOBAL, INSTALLED, LOCAL, OUTDATED, Piece
-from pcc_front.pieces.agent_hooks import AgentHooks
-from pcc_front.pieces.alias import SHELLS, Alias, users_shell
-from pcc_front.pieces.git_hook import GitHook
-from pcc_front.pieces.gitignore import Gitignore
-from pcc_front.pieces.mcp_server import McpServer
+from pcc_common.system import log
+from pcc_front.install import installation
+from pcc_front.install.integrations import ABSENT, GLOBAL, INSTALLED, LOCAL, OUTDATED, Piece
+from pcc_front.install.integrations.agent_hooks import AgentHooks
+from pcc_front.install.integrations.alias import SHELLS, Alias, users_shell
+from pcc_front.install.integrations.git_hook import GitHook
+from pcc_front.install.integrations.gitignore import Gitignore
+from pcc_front.install.integrations.mcp_server import McpServer
 from pcc_front.style import paint
 
 _OFFERS = {

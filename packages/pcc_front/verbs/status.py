@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterator
 
 import click
 
-from pcc_common import cli, log, output
+from pcc_common import cli, output
 from pcc_common.caller import Caller
 from pcc_common.cli import DURATION, Answer, verb
 from pcc_common.errors import PccError, UsageError
 from pcc_common.output import Record
-from pcc_front import overview, status_view
-from pcc_front.overview import Overview
+from pcc_common.system import log
+from pcc_front.status import overview, status_view
+from pcc_front.status.overview import Overview
 
 # The alternate screen, with no cursor and no wrapping; and back.
 _ENTER, _LEAVE = "\x1b[?1049h\x1b[?25l\x1b[?7l", "\x1b[?7h\x1b[?25h\x1b[?1049l"

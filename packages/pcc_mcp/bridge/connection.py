@@ -12,8 +12,9 @@ from mcp.client.oauth import AuthorizationRequiredError, Challenge, OAuthError
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError
 
-from pcc_common import __version__, errors, log
+from pcc_common import __version__, errors
 from pcc_common.errors import PccError
+from pcc_common.system import log
 from pcc_mcp.bridge import clients, reuse, sign_in
 from pcc_mcp.bridge.endpoint import Endpoint
 from pcc_mcp.bridge.tokens import Bearer, TokenFile

@@ -6,11 +6,11 @@ import secrets
 from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
-from pcc_common import sessions
 from pcc_common.config import Config
 from pcc_common.errors import UsageError
-from pcc_common.settings import remote as settings
-from pcc_common.urls import checked_url
+from pcc_common.state import sessions
+from pcc_common.system.urls import checked_url
+from pcc_mcp import settings
 from pcc_mcp.remote import wire
 
 KEY_VARIABLE = "PCC_BRIDGE_KEY"

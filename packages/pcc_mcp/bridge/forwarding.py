@@ -9,8 +9,8 @@ from mcp.client.oauth import AuthorizationRequiredError, OAuthError
 from mcp.shared.dispatcher import ProgressFnT
 from mcp.shared.exceptions import SessionNotFoundError
 
-from pcc_common import clock
 from pcc_common.errors import PccError
+from pcc_common.system import clock
 from pcc_mcp.bridge.connection import Connection, cause_of
 
 # Not by a tool's read-only hint: sandbox_status may have one, yet hands over each report once.

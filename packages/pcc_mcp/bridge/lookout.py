@@ -16,7 +16,7 @@ from pydantic import BaseModel, Field, ValidationError
 from pcc_common import output
 from pcc_common.errors import PccError, UsageError
 from pcc_common.output import Record
-from pcc_mcp import ending, server
+from pcc_mcp import server, shutdown
 from pcc_mcp.bridge import clients
 from pcc_mcp.bridge.connection import cause_of
 from pcc_mcp.bridge.endpoint import KEY_VARIABLE, Endpoint
@@ -57,7 +57,7 @@ class Lookout:
     async def _run(self) -> None:
         heartbeat = Heartbeat(self.endpoint, self.http)
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(ending.on_signal, heartbeat.leave)
+            tasks.start_soon(shutdown.on_signal, heartbeat.leave)
             heartbeat.begin(tasks)
             tasks.start_soon(self._watch)
             async for line in anyio.wrap_file(sys.stdin):

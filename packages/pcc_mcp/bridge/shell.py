@@ -17,7 +17,7 @@ from mcp.client.oauth import OAuthError
 
 from pcc_common import errors
 from pcc_common.errors import PccError
-from pcc_common.urls import checked_url, is_loopback
+from pcc_common.system.urls import checked_url, is_loopback
 from pcc_mcp.bridge.connection import Connection, cause_of
 from pcc_mcp.bridge.forwarding import forward
 

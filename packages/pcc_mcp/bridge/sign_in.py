@@ -12,8 +12,8 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 from mcp.client import oauth
 from mcp.client.oauth import Challenge, OAuthError
 
-from pcc_common import log
 from pcc_common.errors import PccError
+from pcc_common.system import log
 from pcc_mcp.bridge import clients
 from pcc_mcp.bridge.tokens import TokenFile
 

@@ -14,7 +14,7 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from pcc_common import __version__
 from pcc_common.errors import PccError
-from pcc_mcp import ending, entries, server
+from pcc_mcp import server, shutdown, tool_schema
 from pcc_mcp.bridge import syncing
 from pcc_mcp.bridge.connection import CONNECT_TOOL, Connection
 from pcc_mcp.bridge.endpoint import Endpoint
@@ -60,7 +60,7 @@ class Bridge:
         async with stdio_server() as (reader, writer), anyio.create_task_group() as tasks:
             self.connection.tasks = tasks
             tasks.start_soon(self.connection.keep_trying)
-            tasks.start_soon(ending.on_signal, self._leave)
+            tasks.start_soon(shutdown.on_signal, self._leave)
             options = NotificationOptions(tools_changed=True)
             await self.server.run(
                 reader, writer, self.server.create_initialization_options(options)
@@ -125,7 +125,7 @@ class Bridge:
                 raise
             advice = "Give your user this link. The tools appear when they have signed in."
             status = {"connected": False, "url": link, "next": advice}
-        return types.CallToolResult(content=[entries.text(json.dumps(status))])
+        return types.CallToolResult(content=[tool_schema.text(json.dumps(status))])
 
 
 def serve(endpoint: Endpoint, directory: str) -> None:

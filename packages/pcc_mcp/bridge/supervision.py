@@ -2,8 +2,8 @@
 
 import os
 
-from pcc_common import sessions
 from pcc_common.errors import PccError
+from pcc_common.state import sessions
 from pcc_common.tools import Sibling
 from pcc_mcp.bridge.connection import Connection
 from pcc_mcp.calls import Call

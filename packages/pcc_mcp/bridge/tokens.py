@@ -12,7 +12,8 @@ import httpx2
 from mcp.client import oauth
 from mcp.client.oauth import AuthorizationRequiredError, Challenge, OAuthError, Tokens
 
-from pcc_common import files, places
+from pcc_common import places
+from pcc_common.system import files
 from pcc_mcp.bridge import clients
 from pcc_mcp.bridge.endpoint import KEY_VARIABLE, Endpoint
 

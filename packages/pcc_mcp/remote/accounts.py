@@ -9,12 +9,12 @@ from typing import Any, BinaryIO, NamedTuple
 
 import anyio
 
-from pcc_common import presence, sessions
 from pcc_common.errors import PccError, Refused, UsageError
-from pcc_common.settings import remote as settings
+from pcc_common.state import presence, sessions
+from pcc_mcp import settings
 from pcc_mcp.calls import Call, Record
 from pcc_mcp.children import Place, Sink
-from pcc_mcp.remote import attendance, keys
+from pcc_mcp.remote import keys, presence_writer
 from pcc_mcp.remote.limits import Limits, OverLimit
 from pcc_mcp.tools.reviews import BUDGET_VARIABLES
 
@@ -179,5 +179,5 @@ class AccountCall(Call):
     def _attend(self, box_id: str) -> str | None:
         if not self.visitor.agent:
             return None
-        attendance.attach(box_id, self.visitor.agent)
+        presence_writer.attach(box_id, self.visitor.agent)
         return presence.PRESENT

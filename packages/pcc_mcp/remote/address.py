@@ -5,9 +5,9 @@ import socket
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from pcc_common import files, log
 from pcc_common.errors import PccError, UsageError
-from pcc_common.urls import checked_url, is_loopback
+from pcc_common.system import files, log
+from pcc_common.system.urls import checked_url, is_loopback
 
 PORT = 4748
 LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")

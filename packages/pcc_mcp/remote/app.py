@@ -16,16 +16,17 @@ from starlette.applications import Starlette
 from starlette.requests import ClientDisconnect
 from starlette.routing import Route
 
-from pcc_common import log, store
 from pcc_common.errors import PccError, UsageError
+from pcc_common.state import store
+from pcc_common.system import log
 from pcc_mcp import children, server
 from pcc_mcp.remote import (
-    attendance,
+    auth_middleware,
     consent,
     downloads,
-    gate,
     keys,
     oauth,
+    presence_writer,
     routes,
     transfers,
     wire,
@@ -47,17 +48,23 @@ class Site:
 
     def __init__(self, address: Address, limits: Limits) -> None:
         self.listener, origin = address.listen()
-        self.url = origin + gate.MCP_PATH
+        self.url = origin + auth_middleware.MCP_PATH
         self.db = store.connect(patience=10).require(keys.SCHEMA)
         self.authority = oauth.Authority(self.db, origin)
         tools = server.build([boxes, logs, reviews, transfers], self._call_of, wire.INSTRUCTIONS)
         self.sessions = Sessions(tools, limits.sessions)
         signing_in = _sign_in_routes(self.authority)
         app = Starlette(
-            routes=[Route(gate.MCP_PATH, self.sessions), *routes.build(self.db), *signing_in],
+            routes=[
+                Route(auth_middleware.MCP_PATH, self.sessions),
+                *routes.build(self.db),
+                *signing_in,
+            ],
             exception_handlers=dict.fromkeys((PccError, OSError, ClientDisconnect), routes.explain),
         )
-        self.gate = gate.Gate(app, self.authority, limits, {route.path for route in signing_in})
+        self.gate = auth_middleware.Gate(
+            app, self.authority, limits, {route.path for route in signing_in}
+        )
         self.http = uvicorn.Server(_configuration(self.gate, address))
 
     def run(self) -> None:
@@ -67,7 +74,7 @@ class Site:
 
     def _call_of(self, context: server.Context) -> AccountCall:
         assert context.request
-        visitor = gate.visitor_of(context.request)
+        visitor = auth_middleware.visitor_of(context.request)
         return transfers.LinkingCall(visitor, self.db, self.authority.origin)
 
     async def _run(self) -> None:
@@ -93,7 +100,7 @@ class Site:
             partial(downloads.prune, self.db),
             self.authority.prune,
             self.gate.anonymous_rate.prune,
-            attendance.prune,
+            presence_writer.prune,
         ]
         while True:
             for job in jobs:
@@ -121,7 +128,7 @@ def _sign_in_routes(authority: oauth.Authority) -> list[Route]:
     return [
         Route(oauth.CONSENT_PATH, partial(consent.page, authority), methods=["GET", "POST"]),
         *auth_routes.create_protected_resource_routes(
-            AnyHttpUrl(authority.origin + gate.MCP_PATH), [urls.issuer_url], scopes
+            AnyHttpUrl(authority.origin + auth_middleware.MCP_PATH), [urls.issuer_url], scopes
         ),
         *auth_routes.create_auth_routes(
             authority,
@@ -134,7 +141,7 @@ def _sign_in_routes(authority: oauth.Authority) -> list[Route]:
     ]
 
 
-def _configuration(app: gate.Gate, address: Address) -> uvicorn.Config:
+def _configuration(app: auth_middleware.Gate, address: Address) -> uvicorn.Config:
     configuration = uvicorn.Config(
         app,
         interface="asgi3",

@@ -7,7 +7,7 @@ from mcp.server.auth.provider import construct_redirect_uri
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from pcc_common import urls
+from pcc_common.system import urls
 from pcc_mcp.remote import keys
 from pcc_mcp.remote.oauth import Asked, Authority
 

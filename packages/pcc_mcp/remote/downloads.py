@@ -10,7 +10,7 @@ import anyio
 
 from pcc_common import places
 from pcc_common.errors import PccError
-from pcc_common.store import Store
+from pcc_common.state.store import Store
 from pcc_mcp import calls
 from pcc_mcp.excerpts import Excerpt
 from pcc_mcp.remote import keys

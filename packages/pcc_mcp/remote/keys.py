@@ -6,9 +6,9 @@ import secrets
 import time
 from typing import NamedTuple
 
-from pcc_common import store
 from pcc_common.errors import UsageError
-from pcc_common.store import Store
+from pcc_common.state import store
+from pcc_common.state.store import Store
 
 SCHEMA = store.Schema(
     "remote",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pcc_common.config import Config
 from pcc_common.errors import PccError
-from pcc_common.settings import remote as settings
+from pcc_mcp import settings
 
 
 class OverLimit(PccError):

@@ -17,8 +17,8 @@ from mcp.server.auth.provider import (
 from mcp.shared.auth import OAuthClientInformationFull as Client
 from mcp.shared.auth import OAuthToken
 
-from pcc_common import urls
-from pcc_common.store import Store
+from pcc_common.state.store import Store
+from pcc_common.system import urls
 from pcc_mcp.remote import keys
 
 SCOPE = "sandbox"

@@ -9,12 +9,14 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
-from pcc_common import errors, log, places, presence
+from pcc_common import errors, places
 from pcc_common.errors import Refused, UsageError
-from pcc_common.store import Store
+from pcc_common.state import presence
+from pcc_common.state.store import Store
+from pcc_common.system import log
 from pcc_mcp import calls
 from pcc_mcp.excerpts import Excerpt
-from pcc_mcp.remote import attendance, downloads, gate, wire
+from pcc_mcp.remote import auth_middleware, downloads, presence_writer, wire
 from pcc_mcp.remote.accounts import AccountCall
 
 _UNPACK = 'mkdir -p -- "$1" && cd -- "$1" && exec tar -xzof -'
@@ -40,12 +42,15 @@ async def explain(request: Request, error: Exception) -> Response:
     known = errors.explain(error)
     if known.code not in _STATUSES:
         log.fault("MCP server", error)
-    return gate.refusal(request, _STATUSES.get(known.code, 500), str(known))
+    return auth_middleware.refusal(request, _STATUSES.get(known.code, 500), str(known))
 
 
 async def _upload(request: Request) -> Response:
     """The archive is opened in the box, as its user, and only once all of it has arrived."""
-    call, dest = AccountCall(gate.visitor_of(request)), request.query_params.get("dest") or "."
+    call, dest = (
+        AccountCall(auth_middleware.visitor_of(request)),
+        request.query_params.get("dest") or ".",
+    )
     limits = call.account.limits
     if int(request.headers.get("Content-Length", 0)) > limits.transfer_bytes:
         raise limits.too_large("the upload")
@@ -84,7 +89,11 @@ async def _unless_held(
 
 async def _download(db: Store, request: Request) -> Response:
     copy = downloads.find(db, request.path_params["secret"])
-    if not copy or copy.account != gate.visitor_of(request).account.name or not copy.file.exists():
+    if (
+        not copy
+        or copy.account != auth_middleware.visitor_of(request).account.name
+        or not copy.file.exists()
+    ):
         problem = "there is no such download, or it has expired. Ask sandbox_get for a new link."
         raise UsageError(problem, code="not_found")
     # A page from a box must never run as one of this site's.
@@ -93,19 +102,19 @@ async def _download(db: Store, request: Request) -> Response:
 
 
 async def _hear(word: str, request: Request) -> Response:
-    attendance.report(_agent(request), word)
+    presence_writer.report(_agent(request), word)
     return JSONResponse({"presence": word})
 
 
 async def _reviews(request: Request) -> Response:
     """Those that the agent asked for under a supervisor. Looking changes none."""
-    call = AccountCall(gate.visitor_of(request))
+    call = AccountCall(auth_middleware.visitor_of(request))
     found = await call.records("review list", label=f"agent={_agent(request)}")
     return JSONResponse({"reviews": [{name: it[name] for name in _REVIEW_FIELDS} for it in found]})
 
 
 async def _delivered(request: Request) -> Response:
-    call = AccountCall(gate.visitor_of(request))
+    call = AccountCall(auth_middleware.visitor_of(request))
     review = await call.record("review wait", request.path_params["review"], timeout=0)
     return JSONResponse({"state": review["state"]})
 
@@ -113,4 +122,4 @@ async def _delivered(request: Request) -> Response:
 def _agent(request: Request) -> str:
     if not wire.AGENT_ID.fullmatch(given := request.path_params["agent"]):
         raise UsageError("that is no agent's id. Use up to 200 printable ASCII characters.")
-    return gate.visitor_of(request).account.agent(given)
+    return auth_middleware.visitor_of(request).account.agent(given)

@@ -9,8 +9,8 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager as M
 from starlette.requests import Request
 from starlette.types import Message, Receive, Scope, Send
 
-from pcc_common.settings import remote as settings
-from pcc_mcp.remote import gate
+from pcc_mcp import settings
+from pcc_mcp.remote import auth_middleware
 
 IDLE_MINUTES = 30
 
@@ -35,14 +35,14 @@ class Sessions:
             if not is_full:
                 await send(message)
 
-        manager = await self._manager(gate.visitor_of(request).account.name)
+        manager = await self._manager(auth_middleware.visitor_of(request).account.name)
         await manager.handle_request(scope, receive, unless_full)
         if is_full:
             problem = (
                 f"An account may have {self.most} sessions open, and an idle one ends after "
                 f"{IDLE_MINUTES} minutes. Close one, or have {settings.MAX_SESSIONS.key} raised."
             )
-            await gate.refusal(request, 429, problem)(scope, receive, send)
+            await auth_middleware.refusal(request, 429, problem)(scope, receive, send)
 
     async def _manager(self, account: str) -> Manager:
         if account not in self._managers:

@@ -4,11 +4,11 @@ from copy import copy
 from typing import Annotated, Any, NoReturn
 
 from pcc_common.errors import Refused
-from pcc_common.store import Store
+from pcc_common.state.store import Store
 from pcc_mcp.calls import Call, Record
-from pcc_mcp.entries import READS, Entry, about, tool
 from pcc_mcp.remote import downloads
 from pcc_mcp.remote.accounts import AccountCall, Visitor
+from pcc_mcp.tool_schema import READS, Entry, about, tool
 from pcc_mcp.tools import transfers
 from pcc_mcp.tools.boxes import BoxId
 

@@ -5,8 +5,8 @@ from typing import Annotated
 from pcc_common.tools import Reply
 from pcc_mcp import calls, reports
 from pcc_mcp.calls import Call
-from pcc_mcp.entries import ADDS, DESTROYS, READS, Result, about, tool
 from pcc_mcp.excerpts import Excerpt
+from pcc_mcp.tool_schema import ADDS, DESTROYS, READS, Result, about, tool
 
 BoxId = Annotated[str, about("The box's id, from sandbox_start.", min_length=1)]
 

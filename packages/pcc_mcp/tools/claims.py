@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 from pcc_mcp.calls import Call, Record
-from pcc_mcp.entries import ADDS, DESTROYS, READS, Result, about, tool
+from pcc_mcp.tool_schema import ADDS, DESTROYS, READS, Result, about, tool
 
 Path = Annotated[str, about("A file, a folder (src/) or a glob.", pattern=r"^[^\x00]+$")]
 Files = Annotated[list[Path], about("Absolute, or relative to your checkout.")]

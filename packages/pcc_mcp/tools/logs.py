@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from pcc_mcp.calls import Call, Record
-from pcc_mcp.entries import READS, Result, about, tool
+from pcc_mcp.tool_schema import READS, Result, about, tool
 from pcc_mcp.tools.boxes import BoxId
 
 Step = Annotated[int, about("Only this command's. 0: all.", ge=0)]

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from pcc_mcp.calls import Call
-from pcc_mcp.entries import DESTROYS, READS, Result, about, tool
+from pcc_mcp.tool_schema import DESTROYS, READS, Result, about, tool
 from pcc_mcp.tools.watching import Target
 
 

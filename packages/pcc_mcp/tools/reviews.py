@@ -3,12 +3,12 @@
 import time
 from typing import Annotated
 
-from pcc_common import sessions
 from pcc_common.errors import UsageError
+from pcc_common.state import sessions
 from pcc_mcp import reports
 from pcc_mcp.calls import Call, Record
-from pcc_mcp.entries import ADDS, READS, Result, about, tool
 from pcc_mcp.reports import Report
+from pcc_mcp.tool_schema import ADDS, READS, Result, about, tool
 from pcc_mcp.tools.boxes import BoxId
 
 BUDGET_VARIABLES = ("PCC_TOOL_TIMEOUT_SEC", "PSBX_TOOL_TIMEOUT_SEC")

@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import AliasChoices
 
 from pcc_mcp.calls import Call, Record
-from pcc_mcp.entries import ADDS, READS, Result, about, tool
+from pcc_mcp.tool_schema import ADDS, READS, Result, about, tool
 
 RepoPath = Annotated[str, about("A folder of another repository.", alias="repo_path")]
 

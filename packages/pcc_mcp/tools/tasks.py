@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 from pcc_mcp.calls import Call
-from pcc_mcp.entries import ADDS, Result, about, tool
+from pcc_mcp.tool_schema import ADDS, Result, about, tool
 
 
 class Task(Result):

@@ -9,12 +9,15 @@ import time
 from pathlib import Path
 from typing import Annotated
 
-from pcc_common import files, places, repos, sessions
+from pcc_common import places
 from pcc_common.errors import UsageError
+from pcc_common.state import sessions
+from pcc_common.system import files
 from pcc_common.tools import Sibling
+from pcc_common.vcs import repos
 from pcc_mcp import calls
 from pcc_mcp.calls import Call, Record
-from pcc_mcp.entries import DESTROYS, READS, Result, about, tool
+from pcc_mcp.tool_schema import DESTROYS, READS, Result, about, tool
 from pcc_mcp.tools.boxes import BoxId
 
 LocalPath = Annotated[str, about("On this machine; best absolute.", min_length=1)]

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from pcc_mcp.calls import Call
-from pcc_mcp.entries import ADDS, READS, Result, about, tool
+from pcc_mcp.tool_schema import ADDS, READS, Result, about, tool
 from pcc_mcp.tools.sessions import RepoPath
 
 Branch = Annotated[str, about("A branch, or a workspace's name.", min_length=1)]

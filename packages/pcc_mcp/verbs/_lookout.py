@@ -2,8 +2,7 @@ import click
 
 from pcc_common.caller import Caller
 from pcc_common.cli import verb
-from pcc_common.settings import remote as settings
-from pcc_mcp import loading
+from pcc_mcp import loading, settings
 from pcc_mcp.bridge.endpoint import Endpoint
 
 

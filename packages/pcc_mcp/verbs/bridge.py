@@ -2,9 +2,9 @@ import sys
 
 import click
 
-from pcc_common import log
 from pcc_common.caller import Caller
 from pcc_common.cli import verb
+from pcc_common.system import log
 from pcc_mcp import loading
 from pcc_mcp.bridge.endpoint import Endpoint
 

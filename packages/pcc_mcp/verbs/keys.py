@@ -1,9 +1,10 @@
 import click
 
-from pcc_common import cli, clock, inputs
+from pcc_common import cli, inputs
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.output import Record
+from pcc_common.system import clock
 from pcc_mcp.remote import keys as stored
 
 

@@ -4,12 +4,12 @@ from typing import Any
 
 import click
 
-from pcc_common import log
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.config import Config
 from pcc_common.errors import UsageError
 from pcc_common.output import Record
+from pcc_common.system import log
 from pcc_mcp import loading
 from pcc_mcp.remote.address import PORT, Address
 

@@ -3,10 +3,10 @@
 import time
 from typing import NamedTuple
 
-from pcc_common import store
 from pcc_common.caller import Caller
-from pcc_common.settings.session import RETENTION
-from pcc_common.workspaces import Workspace
+from pcc_common.settings.shared import RETENTION
+from pcc_common.state import store
+from pcc_common.state.workspaces import Workspace
 from pcc_merge import tables
 
 LANDING, LANDED, UNDOING = "landing", "landed", "undoing"

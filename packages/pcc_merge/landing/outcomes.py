@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from pcc_common.output import Record
-from pcc_common.repos import Repo
+from pcc_common.vcs.repos import Repo
 from pcc_merge import results
 
 LANDED, TESTS_FAILED, UNDONE = "landed", "tests_failed", "undone"
@@ -39,7 +39,8 @@ class Outcome(NamedTuple):
 
 def for_person(record: Record) -> str:
     """A line as each landing ends, since tests may take long."""
-    from pcc_common import log, output
+    from pcc_common import output
+    from pcc_common.system import log
 
     status, target = record["status"], record["target"]
     if status == LANDED:

@@ -3,20 +3,23 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from pcc_common import git, locks, log, merged, snapshots, workspaces
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, Refused, UsageError
-from pcc_common.repos import Checkout
-from pcc_common.settings.merge import TEST
-from pcc_common.workspaces import Workspace
-from pcc_merge import history, occupants, subjects, targets
-from pcc_merge.landing import aftermath, gates, ledger, scratch, testing, undo
+from pcc_common.state import workspaces
+from pcc_common.state.workspaces import Workspace
+from pcc_common.system import locks, log
+from pcc_common.vcs import git
+from pcc_common.vcs.repos import Checkout
+from pcc_common.work import merged, snapshots
+from pcc_merge import history, occupants, targets, workspace_lookup
+from pcc_merge.landing import finalize, ledger, preconditions, testing, undo, workspace_for_tests
 from pcc_merge.landing.outcomes import LANDED, TESTS_FAILED, Options, Outcome
 from pcc_merge.landing.target import Target
+from pcc_merge.memory_repo import workbench
 from pcc_merge.rebasing import switch
 from pcc_merge.replay import Replay, Stuck
 from pcc_merge.results import BLOCKED, CONFLICT, blocked_by_removal
-from pcc_merge.workbench import workbench
+from pcc_merge.settings import TEST
 
 _ATTEMPTS = 5
 """How often to start again because the target moved while the tests ran."""
@@ -46,7 +49,7 @@ def turn(caller: Caller, *, recover: bool) -> Iterator[None]:
         testing.end_stray(caller)
         if recover:
             switch.recover(caller)
-            aftermath.recover(caller)
+            finalize.recover(caller)
         yield
 
 
@@ -83,7 +86,7 @@ class Queue:
         with self._turn():
             # It may have changed while we waited.
             workspace = workspaces.by_id(caller.db, workspace.id) or workspace
-            if not named and workspace.id not in {w.id for w in subjects.parked(caller)}:
+            if not named and workspace.id not in {w.id for w in workspace_lookup.parked(caller)}:
                 return
             name = targets.of(caller, workspace)
             target = self._targets.setdefault(name, Target(caller, name))
@@ -110,8 +113,8 @@ class Queue:
             commit = None if options.dry_run else target.tip
             reason = "it had landed already."
             return Outcome(workspace.name, target.name, LANDED, reason, commit, reclaimed=True)
-        checkout = subjects.checkout_of(workspace)
-        gates.require_accepted(workspace, options)
+        checkout = workspace_lookup.checkout_of(workspace)
+        preconditions.require_accepted(workspace, options)
         occupants.require_at_rest(checkout)
         switch.require_whole(caller, checkout)
         if checkout.branch == target.name:
@@ -132,7 +135,7 @@ class Queue:
 
     def _attempt(self, workspace: Workspace, checkout: Checkout, target: Target) -> Outcome | None:
         caller, options = self.caller, self.options
-        work = gates.uncommitted(caller, checkout, options)
+        work = preconditions.uncommitted(caller, checkout, options)
         tip = git.text(checkout.path, "rev-parse", "HEAD")
         previous, onto = self._footing(target, tip)
         if not work:
@@ -143,18 +146,20 @@ class Queue:
                 if has_news and merged.of_workspace(caller.repo, workspace, tip, [twin]):
                     return self._nothing_new(workspace, target, tip, twin, name)
         past = history.past(caller, workspace, tip, onto, self._pretended_landings)
-        gates.require_own_commits(caller, past, target.name, onto)
-        gates.require_nothing_undone(caller, workspace, tip, target.name, onto)
+        preconditions.require_own_commits(caller, past, target.name, onto)
+        preconditions.require_nothing_undone(caller, workspace, tip, target.name, onto)
         self._require_no_divergence(target, tip, onto, past.landed)
         if work:
-            gates.require_unclaimed(caller, workspace, [change.path for change in work])
+            preconditions.require_unclaimed(caller, workspace, [change.path for change in work])
             tip = self._commit(workspace, checkout, work, tip)
         with workbench(caller.repo, keep_objects=True) as bench:
             replay = Replay(bench, resolve=True)
             result = (replay.squash if options.squash else replay.branch)(tip, onto, past.landed)
         if result == onto:
             return self._nothing_new(workspace, target, tip, onto, target.name)
-        gates.require_unclaimed(caller, workspace, list(git.changed(self._key, onto, result)))
+        preconditions.require_unclaimed(
+            caller, workspace, list(git.changed(self._key, onto, result))
+        )
         self._look_ahead(target, previous, result)
         outcome = Outcome(workspace.name, target.name, LANDED, resolved=tuple(replay.settled_paths))
         outcome = self._tested(outcome, result)
@@ -166,7 +171,7 @@ class Queue:
         target.wait_for_idle()
         if self._test:  # Tests take time, in which a claim may have been made.
             paths = git.changed(self._key, onto, result)
-            gates.require_unclaimed(caller, workspace, list(paths))
+            preconditions.require_unclaimed(caller, workspace, list(paths))
         landing = ledger.begin(caller, workspace, target.name, tip, previous, result)
         try:
             moved = target.advance(previous, result, f"pcc land: {workspace.name}")
@@ -175,7 +180,7 @@ class Queue:
         if not moved:
             ledger.drop(caller, landing)
             return outcome if outcome.status == BLOCKED else None
-        reclaimed = aftermath.finish(caller, landing)
+        reclaimed = finalize.finish(caller, landing)
         return outcome._replace(commit=result, previous=previous, reclaimed=reclaimed)
 
     def _footing(self, target: Target, tip: str) -> tuple[str, str]:
@@ -220,8 +225,8 @@ class Queue:
     ) -> str:
         message = self.options.commit or ""
         if self.options.dry_run:
-            return gates.pretend_commit(checkout, work, tip, message)
-        return gates.commit(self.caller, workspace, checkout, work, message)
+            return preconditions.pretend_commit(checkout, work, tip, message)
+        return preconditions.commit(self.caller, workspace, checkout, work, message)
 
     def _nothing_new(
         self, workspace: Workspace, target: Target, tip: str, onto: str, where: str
@@ -231,8 +236,8 @@ class Queue:
             return outcome
         recorded = workspace.landed_commit if tip == workspace.landed_tip else None
         if not (recorded and git.is_ancestor(self._key, recorded, onto)):
-            aftermath.note(self.caller, workspace, tip, onto)
-        return outcome._replace(commit=onto, reclaimed=aftermath.reclaim(self.caller, workspace))
+            finalize.note(self.caller, workspace, tip, onto)
+        return outcome._replace(commit=onto, reclaimed=finalize.reclaim(self.caller, workspace))
 
     def _look_ahead(self, target: Target, previous: str, result: str) -> None:
         """Do not run the tests for a landing that the target's checkout will have no room for."""
@@ -248,13 +253,13 @@ class Queue:
             return outcome
         log.say(f"testing {outcome.name} on {outcome.target}.")
         try:
-            checkout = scratch.prepare(self.caller, outcome.target, commit)
+            checkout = workspace_for_tests.prepare(self.caller, outcome.target, commit)
         except PccError as error:
             if error.code != "setup_failed":
                 raise
             return outcome._replace(status=TESTS_FAILED, reason=str(error))
         verdict = testing.run(self.caller, checkout, self._test, outcome.name)
-        if edited := scratch.tidy(checkout):
+        if edited := workspace_for_tests.tidy(checkout):
             log.say(f"the tests changed {log.listed(edited)}. Those changes do not land.")
         outcome = outcome._replace(log=verdict.log, output=verdict.output)
         if not verdict.failure:

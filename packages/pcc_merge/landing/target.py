@@ -4,13 +4,16 @@ import time
 from concurrent import futures
 from contextlib import ExitStack
 
-from pcc_common import branches, clock, events, git, locks, log, repos, sessions, snapshots
 from pcc_common.caller import Caller
-from pcc_common.errors import MAKE_ROOM, PccError, Refused
-from pcc_common.repos import Checkout
-from pcc_common.settings.merge import WAIT
+from pcc_common.errors import PccError, Refused
+from pcc_common.state import event_kinds, events, sessions
+from pcc_common.system import clock, locks, log
+from pcc_common.vcs import git, repos
+from pcc_common.vcs.repos import Checkout
+from pcc_common.work import branches, snapshots
 from pcc_merge import occupants, working_files
 from pcc_merge.radar import footprints
+from pcc_merge.settings import WAIT
 
 _NETWORK_TIMEOUT = 300
 
@@ -105,7 +108,7 @@ class Target:
     def _not_moved(self, old: str, new: str, error: git.GitError) -> PccError:
         """Only after a `Refused` is the landing forgotten: git has then changed nothing."""
         problem, checkout = f"{self.name} could not be moved: {error}", self.checkout
-        if not checkout or MAKE_ROOM not in str(error):
+        if not checkout or not error.disk_is_full:
             return Refused(problem)
         working_files.take_back(checkout, old, new)
         return PccError(problem, code="system")
@@ -133,9 +136,16 @@ class Target:
             "Read them again before you edit them. Your uncommitted work is as it was."
         )
         for address in {session.address for session in present}:
-            key, data = f"{once}:{address}", {"target": self.name, "commit": new, "paths": paths}
+            key = f"{once}:{address}"
+            data: event_kinds.TargetMoved = {"target": self.name, "commit": new, "paths": paths}
             events.post(
-                self.caller.db, self._key, "target_moved", text, to=address, data=data, once=key
+                self.caller.db,
+                self._key,
+                event_kinds.TARGET_MOVED,
+                text,
+                to=address,
+                data=data,
+                once=key,
             )
 
     def fetch(self) -> None:

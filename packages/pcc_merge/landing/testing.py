@@ -7,11 +7,14 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from pcc_common import clock, files, git, locks, log, places, processes, sessions
+from pcc_common import places
 from pcc_common.caller import Caller
-from pcc_common.repos import Checkout
-from pcc_common.settings.merge import TEST_TIMEOUT
-from pcc_common.settings.session import RETENTION
+from pcc_common.settings.shared import RETENTION
+from pcc_common.state import sessions
+from pcc_common.system import clock, files, locks, log, processes
+from pcc_common.vcs import git
+from pcc_common.vcs.repos import Checkout
+from pcc_merge.settings import TEST_TIMEOUT
 
 _TAIL_BYTES, _TAIL_LINES = 4000, 40
 

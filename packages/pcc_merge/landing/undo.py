@@ -1,10 +1,13 @@
 """Taking back the last landing."""
 
-from pcc_common import events, git, log, snapshots, workspaces
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, Refused
+from pcc_common.state import event_kinds, events, workspaces
+from pcc_common.state.workspaces import Workspace
+from pcc_common.system import log
 from pcc_common.tools import Sibling
-from pcc_common.workspaces import Workspace
+from pcc_common.vcs import git
+from pcc_common.work import snapshots
 from pcc_merge.landing import ledger
 from pcc_merge.landing.ledger import Landing
 from pcc_merge.landing.outcomes import UNDONE, Outcome
@@ -70,8 +73,7 @@ def _carry_out(caller: Caller, landing: Landing, workspace: Workspace) -> Outcom
         except PccError:
             ledger.mark(caller, landing, ledger.LANDED)
             raise
-    earlier = {"landed_tip": landing.earlier_tip, "landed_commit": landing.earlier_commit}
-    workspaces.update(caller.db, workspace, **earlier)
+    workspaces.record_landing(caller.db, workspace, landing.earlier_tip, landing.earlier_commit)
     reason = None
     if not workspace.is_open or workspace.step:
         reply = _SESSION.ask("restore", workspace.id, directory=caller.repo.root)
@@ -79,13 +81,23 @@ def _carry_out(caller: Caller, landing: Landing, workspace: Workspace) -> Outcom
             reason = f"its commits are at {landing.tip}, but it was not restored: {reply.error}"
     # If it was rebased since, the landed commits are its own again.
     if git.is_ancestor(caller.repo.key, landing.result, workspace.base):
-        workspaces.update(caller.db, workspace, base=landing.previous)
+        workspaces.move_base(caller.db, workspace, landing.previous)
     what = f"The landing of {workspace.name} on {landing.target} was undone"
     once = f"undo:{landing.id}"
     target.tell_occupants(what, landing.result, landing.previous, once)
-    data = {"name": workspace.name, "target": landing.target, "commit": landing.result}
+    data: event_kinds.Landed = {
+        "name": workspace.name,
+        "target": landing.target,
+        "commit": landing.result,
+    }
     events.post(
-        caller.db, landing.repo, "landing_undone", f"{what}.", to=workspace.id, data=data, once=once
+        caller.db,
+        landing.repo,
+        event_kinds.LANDING_UNDONE,
+        f"{what}.",
+        to=workspace.id,
+        data=data,
+        once=once,
     )
     ledger.drop(caller, landing)
     _tell_subscribers(caller, landing)
@@ -94,8 +106,8 @@ def _carry_out(caller: Caller, landing: Landing, workspace: Workspace) -> Outcom
 
 def _tell_subscribers(caller: Caller, landing: Landing) -> None:
     """The next poll would, but none may come: those who were told have stopped waiting."""
-    told = "repo = ? AND kind = 'branch_merged' AND json_extract(data, '$.target_commit') = ?"
-    if events.select(caller.db, told, landing.repo, landing.result, limit=1):
+    told = events.of_kind(caller.db, landing.repo, event_kinds.BRANCH_MERGED)
+    if any(event.data["target_commit"] == landing.result for event in told):
         reply = _WATCH.ask("poll", "--quiet", "--offline", directory=caller.repo.root)
         if reply.error:
             log.say(f"its subscribers will hear of this at the next poll: {reply.error}")

@@ -4,10 +4,14 @@ import os
 import time
 from contextlib import ExitStack, suppress
 
-from pcc_common import flags, hooks, locks, repos
+from pcc_common import hooks
 from pcc_common.caller import Caller
-from pcc_common.sessions import Session
-from pcc_common.settings.merge import RADAR_AUTO, RADAR_DELAY
+from pcc_common.settings.shared import RADAR_AUTO
+from pcc_common.state import hook_flags
+from pcc_common.state.sessions import Session
+from pcc_common.system import locks
+from pcc_common.vcs import repos
+from pcc_merge.settings import RADAR_DELAY
 
 _FLAG = "radar"
 """Holds the pid of a run that has not begun to look yet. `hooks/pcc-hook` then starts no other."""
@@ -36,8 +40,8 @@ def _run_soon(session: Session) -> None:
     with ExitStack() as waiting:
         # Whoever holds this has yet to look, and so will see our edit too.
         waiting.enter_context(locks.hold("radar-soon", session.repo, timeout=0))
-        waiting.callback(flags.clear, session.id, _FLAG)
-        with suppress(FileNotFoundError), open(flags.path(session.id, _FLAG), "w") as flag:
+        waiting.callback(hook_flags.clear, session.id, _FLAG)
+        with suppress(FileNotFoundError), open(hook_flags.path(session.id, _FLAG), "w") as flag:
             print(os.getpid(), file=flag)
         time.sleep(caller.config.get(RADAR_DELAY))
         if not os.path.isdir(session.repo):

@@ -1,16 +1,18 @@
 """The conflicts of one branch or checkout with its target."""
 
-from pcc_common import git, snapshots, workspaces
 from pcc_common.caller import Caller
 from pcc_common.errors import UsageError
-from pcc_common.workspaces import Workspace
-from pcc_merge import history, occupants, subjects, targets, trials
-from pcc_merge.radar import hits
-from pcc_merge.radar.hits import Hit
-from pcc_merge.workbench import workbench
+from pcc_common.state import workspaces
+from pcc_common.state.workspaces import Workspace
+from pcc_common.vcs import git
+from pcc_common.work import snapshots
+from pcc_merge import history, occupants, targets, trial_merge, workspace_lookup
+from pcc_merge.memory_repo import workbench
+from pcc_merge.radar import conflicts
+from pcc_merge.radar.conflicts import Hit
 
 
-def conflicts(caller: Caller, branch: str | None, target: str | None) -> list[Hit]:
+def conflicts_of(caller: Caller, branch: str | None, target: str | None) -> list[Hit]:
     """Without BRANCH: the caller's checkout as it is, uncommitted work included."""
     key = caller.repo.key
     name, workspace, tip = _here(caller) if branch is None else _named(caller, branch)
@@ -25,8 +27,8 @@ def conflicts(caller: Caller, branch: str | None, target: str | None) -> list[Hi
         if branch is None and caller.checkout.path != key:
             occupants.require_at_rest(caller.checkout, "this checkout", UsageError)
             tip = bench.commit(snapshots.tree(caller.checkout, env=bench.objects), tip)
-        trial = trials.merge(bench, tip, history.grafted(bench, onto, landed))
-    return [hits.of(conflict, [name, target], []) for conflict in trial.conflicts]
+        trial = trial_merge.merge(bench, tip, history.grafted(bench, onto, landed))
+    return [conflicts.of(conflict, [name, target], []) for conflict in trial.conflicts]
 
 
 def _here(caller: Caller) -> tuple[str, Workspace | None, str]:
@@ -37,7 +39,7 @@ def _here(caller: Caller) -> tuple[str, Workspace | None, str]:
 
 
 def _named(caller: Caller, name: str) -> tuple[str, Workspace | None, str]:
-    candidates = subjects.with_work(caller)
+    candidates = workspace_lookup.with_work(caller)
     if tip := git.commit(caller.checkout.path, name):
         return name, next((w for w in candidates if w.branch == name), None), tip
     for workspace in candidates:

@@ -7,14 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from typing import TypeVar
 
-from pcc_common import locks, log
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, explain
-from pcc_merge import history, targets, trials
-from pcc_merge.radar import footprints, hits, memory, sides
-from pcc_merge.radar.hits import Hit
-from pcc_merge.radar.sides import Party, Side
-from pcc_merge.workbench import Workbench, workbench
+from pcc_common.system import locks, log
+from pcc_merge import history, targets, trial_merge
+from pcc_merge.memory_repo import Workbench, workbench
+from pcc_merge.radar import checkout_state, conflicts, footprints, last_run
+from pcc_merge.radar.checkout_state import Party, Side
+from pcc_merge.radar.conflicts import Hit
 
 T = TypeVar("T")
 
@@ -30,7 +30,7 @@ def run(caller: Caller, *, on_start: Callable[[], None] = lambda: None) -> list[
         ):
             sweep = _Sweep(caller, bench, pool)
             found = sweep.look()
-        return memory.replace(caller, found, sweep.unseen)
+        return last_run.replace(caller, found, sweep.unseen)
 
 
 class _Sweep:
@@ -44,7 +44,7 @@ class _Sweep:
     def look(self) -> list[Hit]:
         tip_of = cache(partial(targets.newest, self.caller.repo))
         aims = {}
-        for party in sides.parties(self.caller):
+        for party in checkout_state.parties(self.caller):
             try:
                 target = targets.of(self.caller, party.workspace)
                 aims[party] = (target, tip_of(target))
@@ -58,7 +58,7 @@ class _Sweep:
         self._each(([side.party], make) for make, side in makers.items())
         between = self._each(([a.party, b.party], partial(self._compare, a, b)) for a, b in pairs)
         return list(itertools.chain(*between)) + [
-            hits.of(conflict, [side.party.name, side.target], [side.party.address])
+            conflicts.of(conflict, [side.party.name, side.target], [side.party.address])
             for side in seen
             for conflict in side.conflicts
         ]
@@ -72,12 +72,12 @@ class _Sweep:
         return side
 
     def _compare(self, a: Side, b: Side) -> list[Hit]:
-        conflicts = trials.merge(self.bench, *(make() for _, make in _commits(a, b))).conflicts
+        found = trial_merge.merge(self.bench, *(make() for _, make in _commits(a, b))).conflicts
         if a.tip != b.tip:  # What their two targets disagree on is not their doing.
             shared = a.footprint.paths & b.footprint.paths
-            conflicts = [conflict for conflict in conflicts if conflict.path in shared]
+            found = [conflict for conflict in found if conflict.path in shared]
         names, addresses = [a.party.name, b.party.name], [a.party.address, b.party.address]
-        return [hits.of(conflict, names, addresses) for conflict in conflicts]
+        return [conflicts.of(conflict, names, addresses) for conflict in found]
 
     def _each(self, jobs: Iterable[tuple[list[Party], Callable[[], T]]]) -> list[T]:
         """Run jobs side by side. A checkout may be changing or going away, and stops no other."""

@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pcc_common import events, git, log, merged, snapshots, workspaces
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, UsageError
 from pcc_common.output import Record
-from pcc_common.workspaces import Workspace
-from pcc_merge import occupants, subjects, targets
+from pcc_common.state import event_kinds, events, workspaces
+from pcc_common.state.workspaces import Workspace
+from pcc_common.system import log
+from pcc_common.vcs import git
+from pcc_common.work import merged, snapshots
+from pcc_merge import occupants, targets, workspace_lookup
 from pcc_merge.rebasing.rebase import REBASED, TOLD, Job, Outcome, Rebaser
 from pcc_merge.results import BLOCKED, CONFLICT
 
@@ -35,7 +38,7 @@ def after(rebaser: Rebaser, merge: Merged) -> Iterator[Outcome | PccError]:
     affected = {merge.target, merge.branch} if _is_over(caller, merge) else {merge.target}
     due = [
         Job(workspace.name, workspace, merge.target, merge.target, merge.target_commit)
-        for workspace in subjects.with_work(caller)
+        for workspace in workspace_lookup.with_work(caller)
         if targets.of(caller, workspace) in affected
     ]
     seen = set()
@@ -52,7 +55,7 @@ def after(rebaser: Rebaser, merge: Merged) -> Iterator[Outcome | PccError]:
         if outcome and outcome.status == REBASED and outcome.branch:
             due += [
                 Job(child.name, child, outcome.branch, outcome.branch)
-                for child in subjects.with_work(caller)
+                for child in workspace_lookup.with_work(caller)
                 if child.target == outcome.branch
             ]
         if outcome:
@@ -62,7 +65,7 @@ def after(rebaser: Rebaser, merge: Merged) -> Iterator[Outcome | PccError]:
 def _is_over(caller: Caller, merge: Merged) -> bool:
     """Whether nothing more should land on the merged branch. One like `develop` lives on."""
     tip = git.commit(caller.repo.key, f"refs/heads/{merge.branch}")
-    owners = workspaces.select(caller.db, "repo = ? AND branch = ?", caller.repo.key, merge.branch)
+    owners = workspaces.on_branch(caller.db, caller.repo.key, merge.branch)
     return tip is None or (
         tip == merge.source_commit and (bool(owners) or merge.how in ("squash", "rebase"))
     )
@@ -79,7 +82,7 @@ def _follow(rebaser: Rebaser, job: Job, workspace: Workspace, merge: Merged) -> 
     if checkout.branch == job.target:
         return None
     if job.target == merge.target and not rebaser.dry_run:
-        workspaces.update(caller.db, workspace, target=merge.target)
+        workspaces.retarget(caller.db, workspace, merge.target)
     onto = targets.newest(caller.repo, job.target, holding=job.holding)
     if not head or git.is_ancestor(caller.repo.key, onto, head):
         return None
@@ -101,5 +104,7 @@ def _follow(rebaser: Rebaser, job: Job, workspace: Workspace, merge: Merged) -> 
     if outcome.status in (TOLD, CONFLICT, BLOCKED) and not rebaser.dry_run:
         text = log.printable(f"{merge.branch} was merged into {merge.target}. {advice}")
         once = f"rebase_due:{workspace.id}:{onto}"
-        events.post(caller.db, caller.repo.key, "rebase_due", text, to=workspace.id, once=once)
+        events.post(
+            caller.db, caller.repo.key, event_kinds.REBASE_DUE, text, to=workspace.id, once=once
+        )
     return outcome

@@ -2,19 +2,22 @@
 
 from typing import NamedTuple
 
-from pcc_common import events, git, leaks, log, snapshots, template_files
 from pcc_common.caller import Caller
 from pcc_common.errors import Refused
 from pcc_common.output import Record
-from pcc_common.repos import Checkout
-from pcc_common.workspaces import Workspace
-from pcc_merge import history, occupants, results, subjects, targets, working_files
-from pcc_merge.radar import memory
+from pcc_common.state import event_kinds, events
+from pcc_common.state.workspaces import Workspace
+from pcc_common.system import log
+from pcc_common.vcs import git
+from pcc_common.vcs.repos import Checkout
+from pcc_common.work import leaks, snapshots, template_files
+from pcc_merge import history, occupants, results, targets, working_files, workspace_lookup
+from pcc_merge.memory_repo import Workbench, workbench
+from pcc_merge.radar import last_run
 from pcc_merge.rebasing import switch
 from pcc_merge.rebasing.switch import State
 from pcc_merge.replay import Copies, Replay, Stuck
 from pcc_merge.results import BLOCKED, CONFLICT
-from pcc_merge.workbench import Workbench, workbench
 
 REBASED, UP_TO_DATE, TOLD = "rebased", "up_to_date", "told"
 
@@ -72,7 +75,9 @@ class Rebaser:
         outcome = Outcome(job.name, job.workspace and job.workspace.branch, job.target, BLOCKED)
         try:
             checkout = (
-                subjects.checkout_of(job.workspace) if job.workspace else self.caller.checkout
+                workspace_lookup.checkout_of(job.workspace)
+                if job.workspace
+                else self.caller.checkout
             )
             head = git.commit(checkout.path, "HEAD")
             outcome = outcome._replace(branch=checkout.branch, previous=head)
@@ -130,9 +135,9 @@ class Rebaser:
         present = occupants.of(caller, checkout)
         address = job.workspace.id if job.workspace else present[0].address if present else None
         if address:
-            memory.forget_target(caller, address)
+            last_run.forget_target(caller, address)
         to = None if present else address
-        events.post(caller.db, caller.repo.key, "rebased", log.printable(text), to=to)
+        events.post(caller.db, caller.repo.key, event_kinds.REBASED, log.printable(text), to=to)
 
 
 def _state(bench: Workbench, checkout: Checkout, head: str) -> State:

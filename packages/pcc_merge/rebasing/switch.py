@@ -7,12 +7,15 @@ was cut off is rolled back; from then on it is finished.
 import os
 from typing import NamedTuple
 
-from pcc_common import git, locks, log, repos, snapshots, workspaces
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, Refused
-from pcc_common.repos import Checkout
+from pcc_common.state import workspaces
+from pcc_common.system import locks, log
+from pcc_common.vcs import git, repos
+from pcc_common.vcs.repos import Checkout
+from pcc_common.work import snapshots
 from pcc_merge import occupants, tables, working_files
-from pcc_merge.workbench import nul_separated, workbench
+from pcc_merge.memory_repo import nul_separated, workbench
 
 
 class State(NamedTuple):
@@ -117,9 +120,11 @@ def _conclude(caller: Caller, intent: Intent) -> str:
         outcome = "is now rolled back"
     elif head and git.is_ancestor(intent.repo, intent.new, head):
         outcome = "is now finished"
-        if intent.workspace:
-            aim = {"base": intent.base, "target": intent.target}
-            caller.db.update("workspaces", intent.workspace, aim)
+        workspace = workspaces.by_id(caller.db, intent.workspace or "")
+        if workspace and intent.base and intent.target:
+            with caller.db.transaction():
+                workspaces.move_base(caller.db, workspace, intent.base)
+                workspaces.retarget(caller.db, workspace, intent.target)
     caller.db.execute("DELETE FROM rebase_intents WHERE id = ?", [intent.id])
     return outcome
 

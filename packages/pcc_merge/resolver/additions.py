@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from heapq import merge as merge_sorted
 from itertools import pairwise, takewhile
 
-from pcc_merge.resolver import rivals
+from pcc_merge.resolver import semantic_clashes
 from pcc_merge.resolver.align import common
 from pcc_merge.resolver.items import WORD, Item, Slot
 from pcc_merge.resolver.language import Order
@@ -62,7 +62,7 @@ def _justify(one: list[Item], other: list[Item], order: Order) -> Strategy:
         raise UnsettledError("Both sides added at the same position, and position has meaning.")
     if all(item.is_import for item in items):
         return Strategy.IMPORTS
-    rivals.refuse(one, other)
+    semantic_clashes.refuse(one, other)
     if order is Order.STEPS:
         _require_independent(one, other)
         _require_independent(other, one)

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pcc_common import git
+from pcc_common.vcs import git
 
 Labels = tuple[str, str, str]
 

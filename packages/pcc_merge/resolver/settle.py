@@ -11,7 +11,7 @@ from pcc_merge.resolver.language import Language
 from pcc_merge.resolver.limits import TOO_DEEP, TooLargeError
 from pcc_merge.resolver.strategies import EXPLANATIONS, RemovedError, Strategy, UnsettledError
 from pcc_merge.resolver.syntax import Node, Source, shared_ends
-from pcc_merge.resolver.weave import weave
+from pcc_merge.resolver.tree_merge import weave
 
 
 class Outcome(NamedTuple):

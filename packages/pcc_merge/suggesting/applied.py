@@ -4,9 +4,11 @@ import json
 import os
 from typing import Any
 
-from pcc_common import files, git, locks, snapshots
 from pcc_common.errors import Refused
-from pcc_common.repos import Checkout
+from pcc_common.system import files, locks
+from pcc_common.vcs import git
+from pcc_common.vcs.repos import Checkout
+from pcc_common.work import snapshots
 from pcc_merge.suggesting import unmerged
 from pcc_merge.suggesting.unmerged import Entry
 

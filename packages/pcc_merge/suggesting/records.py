@@ -1,7 +1,8 @@
 """Suggestions as records, and as a person reads them."""
 
-from pcc_common import log, output
+from pcc_common import output
 from pcc_common.output import Record
+from pcc_common.system import log
 from pcc_merge.resolver import Conflict
 
 

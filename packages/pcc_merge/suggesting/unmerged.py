@@ -3,8 +3,8 @@
 import os
 from typing import NamedTuple
 
-from pcc_common import git
-from pcc_common.repos import Checkout
+from pcc_common.vcs import git
+from pcc_common.vcs.repos import Checkout
 from pcc_merge import resolver
 from pcc_merge.resolver import Conflict, Result
 

@@ -2,7 +2,7 @@ import click
 
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_merge.radar import hits, preview
+from pcc_merge.radar import conflicts, preview
 
 
 @verb
@@ -17,10 +17,10 @@ def check(caller: Caller, branch: str | None, target: str | None, hunks: bool) -
 
     Example: pcc-merge check auth --target main
     """
-    found = preview.conflicts(caller, branch, target)
+    found = preview.conflicts_of(caller, branch, target)
     return Answer(
-        [hits.record(caller.repo, hit, hunks=hunks) for hit in found],
+        [conflicts.record(caller.repo, hit, hunks=hunks) for hit in found],
         yes=not found,
         empty="No conflicts.",
-        view=hits.with_hunks if hunks else "table",
+        view=conflicts.with_hunks if hunks else "table",
     )

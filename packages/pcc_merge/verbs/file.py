@@ -2,10 +2,10 @@ import os
 
 import click
 
-from pcc_common import files, log
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.errors import UsageError
+from pcc_common.system import files, log
 from pcc_merge import resolver
 from pcc_merge.suggesting import records
 

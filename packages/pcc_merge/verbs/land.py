@@ -7,16 +7,18 @@ from typing import Any
 
 import click
 
-from pcc_common import errors, log, sessions
+from pcc_common import errors
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, for_person, session_option, verb, zero_option
 from pcc_common.errors import PccError, UsageError
 from pcc_common.output import Record
-from pcc_common.settings.merge import TEST
-from pcc_merge import subjects
+from pcc_common.state import sessions
+from pcc_common.system import log
+from pcc_merge import workspace_lookup
 from pcc_merge.landing import outcomes, undo
 from pcc_merge.landing.outcomes import Options
 from pcc_merge.landing.queue import NO_TEST, Queue, turn
+from pcc_merge.settings import TEST
 
 
 @verb
@@ -98,11 +100,11 @@ def _results(
     elif caller.in_repository and not (options.test or options.no_test):
         _warn_if_untested(caller)
     silent = not names
-    given = names or [workspace.id for workspace in subjects.parked(caller)]
-    for item in subjects.items(given, zero=zero):
+    given = names or [workspace.id for workspace in workspace_lookup.parked(caller)]
+    for item in workspace_lookup.items(given, zero=zero):
         try:
             queue = queue_at(caller.at(item.repo))
-            if not (workspace := subjects.find(queue.caller, item)):
+            if not (workspace := workspace_lookup.find(queue.caller, item)):
                 log.say(f"{item.value} has no work to land.")
                 continue
             for result in queue.land(workspace, named=bool(names)):
@@ -123,4 +125,8 @@ def _results(
 
 def _occupied(caller: Caller) -> list[str]:
     paths = {session.path for session in sessions.live(caller.db, caller.repo.key)}
-    return [workspace.name for workspace in subjects.with_work(caller) if workspace.path in paths]
+    return [
+        workspace.name
+        for workspace in workspace_lookup.with_work(caller)
+        if workspace.path in paths
+    ]

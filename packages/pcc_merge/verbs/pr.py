@@ -2,11 +2,12 @@ from collections.abc import Iterator
 
 import click
 
-from pcc_common import inputs, log
+from pcc_common import inputs
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb, zero_option
 from pcc_common.errors import PccError, UsageError
 from pcc_common.output import Record
+from pcc_common.system import log
 from pcc_merge import pull_links, pull_requests
 
 

@@ -3,12 +3,13 @@ from collections.abc import Iterator
 
 import click
 
-from pcc_common import cli, log
+from pcc_common import cli
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.errors import UsageError
-from pcc_merge.radar import hits, memory
-from pcc_merge.radar.hits import Hit
+from pcc_common.system import log
+from pcc_merge.radar import conflicts, last_run
+from pcc_merge.radar.conflicts import Hit
 
 
 @verb
@@ -28,16 +29,16 @@ def radar(caller: Caller, hunks: bool, cached: bool, watch: bool, interval: floa
         raise UsageError("--watch and --cached exclude each other. Give one.")
     found = _follow(caller, interval) if watch else _look(caller, cached=cached)
     return Answer(
-        (hits.record(caller.repo, hit, hunks=hunks) for hit in found),
+        (conflicts.record(caller.repo, hit, hunks=hunks) for hit in found),
         yes=watch or not found,
         empty="The last run found no conflicts." if cached else "No conflicts.",
-        view=hits.with_hunks if hunks else "stream" if watch else "table",
+        view=conflicts.with_hunks if hunks else "stream" if watch else "table",
     )
 
 
 def _look(caller: Caller, *, cached: bool = False) -> list[Hit]:
     if cached:
-        return memory.recall(caller)
+        return last_run.recall(caller)
     from pcc_merge.radar import sweep
 
     return sweep.run(caller)

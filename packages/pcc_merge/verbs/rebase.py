@@ -2,12 +2,14 @@ from collections.abc import Iterator
 
 import click
 
-from pcc_common import errors, inputs, log, workspaces
+from pcc_common import errors, inputs
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, session_option, verb, zero_option
 from pcc_common.errors import PccError, UsageError
 from pcc_common.output import Record
-from pcc_merge import subjects
+from pcc_common.state import workspaces
+from pcc_common.system import log
+from pcc_merge import workspace_lookup
 from pcc_merge.rebasing import follow, switch
 from pcc_merge.rebasing.rebase import Outcome, Rebaser
 from pcc_merge.results import BLOCKED, CONFLICT
@@ -54,8 +56,8 @@ def rebase(
             return
         if every:
             rebaser_at(caller)
-        given = [w.id for w in subjects.parked(caller) if not w.hold] if every else names
-        for item in subjects.items(given, "merged", zero=zero):
+        given = [w.id for w in workspace_lookup.parked(caller) if not w.hold] if every else names
+        for item in workspace_lookup.items(given, "merged", zero=zero):
             try:
                 rebaser = rebaser_at(caller.at(item.repo))
                 for outcome in _outcomes(rebaser, item, target):
@@ -79,7 +81,7 @@ def _outcomes(
 ) -> Iterator[Outcome | PccError]:
     if item.record and item.record.get("type") == "merged":
         yield from follow.after(rebaser, follow.Merged.of(item.record))
-    elif workspace := subjects.find(rebaser.caller, item):
+    elif workspace := workspace_lookup.find(rebaser.caller, item):
         yield rebaser.run(rebaser.job(workspace, target))
     else:
         log.say(f"{item.value} has no work to rebase.")

@@ -3,12 +3,13 @@ from collections.abc import Iterator
 
 import click
 
-from pcc_common import inputs, log
+from pcc_common import inputs
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb, zero_option
 from pcc_common.errors import NO, PccError, UsageError
 from pcc_common.output import Record
-from pcc_common.repos import Checkout
+from pcc_common.system import log
+from pcc_common.vcs.repos import Checkout
 from pcc_merge.suggesting import applied, records, unmerged
 
 

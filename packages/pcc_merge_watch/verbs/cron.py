@@ -2,7 +2,7 @@ import click
 
 from pcc_common.caller import Caller
 from pcc_common.cli import DURATION, Answer, verb
-from pcc_common.settings.merge_watch import INTERVAL
+from pcc_common.settings.shared import INTERVAL
 from pcc_merge_watch import crontab
 
 

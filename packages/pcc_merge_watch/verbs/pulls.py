@@ -1,6 +1,6 @@
-from pcc_common import repos
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
+from pcc_common.vcs import repos
 from pcc_merge_watch import options, pull_requests, tables, watches
 
 

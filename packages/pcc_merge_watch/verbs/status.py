@@ -4,7 +4,7 @@ from pcc_common import errors
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb, zero_option
 from pcc_common.output import Record
-from pcc_merge_watch import options, questions
+from pcc_merge_watch import options, status_query
 
 
 @verb
@@ -27,7 +27,7 @@ def status(
         names = (current,)
 
     def ask(there: Caller, name: str, target: str | None) -> list[Record | int]:
-        record = questions.status(there, name, target, offline)
+        record = status_query.status(there, name, target, offline)
         return [errors.YES if record["merged"] else errors.NO, record]
 
     return Answer(options.for_each_branch(caller, names, target, zero, ask))

@@ -2,12 +2,13 @@ from collections.abc import Iterator
 
 import click
 
-from pcc_common import clock, log, output
+from pcc_common import output
 from pcc_common.caller import Caller
 from pcc_common.cli import DURATION, Answer, for_person, verb
 from pcc_common.errors import PccError, UsageError
 from pcc_common.output import Record
-from pcc_common.settings.merge_watch import INTERVAL
+from pcc_common.settings.shared import INTERVAL
+from pcc_common.system import clock, log
 from pcc_merge_watch import options, polling
 
 

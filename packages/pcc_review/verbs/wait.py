@@ -3,10 +3,11 @@ from collections.abc import Iterator
 
 import click
 
-from pcc_common import cli, errors, log
+from pcc_common import cli, errors
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.output import Record
+from pcc_common.system import log
 from pcc_review import arguments, delivery, display, records, reviews
 
 

@@ -2,7 +2,7 @@
 
 import os
 
-from pcc_common.files import is_within
+from pcc_common.system.files import is_within
 from pcc_sandbox.native.toolchains import SYSTEM, Toolchains
 
 WORKDIR, HOME, RUN = "/work", "/home/box", "/run/pcc"

@@ -6,10 +6,11 @@ import shutil
 import sys
 from typing import NamedTuple
 
-from pcc_common import places, repos
-from pcc_sandbox import hosts
+from pcc_common import places
+from pcc_common.vcs import repos
 from pcc_sandbox.native import bubblewrap
 from pcc_sandbox.native.toolchains import Toolchains
+from pcc_sandbox.network import hosts
 from pcc_sandbox.provider import BOOT, Wish
 
 HERE = os.path.dirname(__file__)

@@ -5,7 +5,7 @@ import os
 import select
 
 from pcc_common.errors import PccError
-from pcc_sandbox.pipes import Pipes
+from pcc_sandbox.channels.pipes import Pipes
 
 _ENDED = "the box has just ended. See `pcc-sandbox list --all`."
 _NAMES = ("in", "out", "err", "status")

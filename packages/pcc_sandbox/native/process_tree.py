@@ -7,8 +7,8 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from pcc_common import files, processes
 from pcc_common.errors import PccError
+from pcc_common.system import files, processes
 from pcc_sandbox.native import pipes
 
 if TYPE_CHECKING:

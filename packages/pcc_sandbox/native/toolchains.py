@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 
-from pcc_common.files import is_within
+from pcc_common.system.files import is_within
 
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/nix/store")
 

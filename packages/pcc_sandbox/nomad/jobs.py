@@ -6,10 +6,10 @@ import shlex
 import time
 from typing import Any
 
-from pcc_common import clock, log
 from pcc_common.config import Config
-from pcc_common.settings import sandbox as settings
-from pcc_sandbox import guest
+from pcc_common.system import clock, log
+from pcc_sandbox import settings
+from pcc_sandbox.channels import guest
 from pcc_sandbox.nomad.api import Cluster
 from pcc_sandbox.provider import Unavailable, Wish
 

@@ -4,11 +4,11 @@ import importlib
 
 from pcc_common.config import Config
 from pcc_common.errors import UsageError
-from pcc_common.settings import sandbox as settings
+from pcc_common.settings import shared
 from pcc_sandbox.provider import Offer, Provider, Unavailable
 
 LOCAL = ("native", "docker")
-NAMES = settings.PROVIDERS
+NAMES = shared.PROVIDERS
 
 
 def known(name: str) -> str:

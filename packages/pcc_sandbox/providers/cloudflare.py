@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING
 
 from pcc_common.config import Config
 from pcc_common.errors import PccError, Refused
-from pcc_common.settings import sandbox as settings
-from pcc_sandbox import guest, provider, retries
-from pcc_sandbox.armour import Armour
+from pcc_sandbox import provider, retries, settings
+from pcc_sandbox.channels import guest
+from pcc_sandbox.channels.base64_channel import Armour
 from pcc_sandbox.provider import Metrics, Offer, Place, Provider, State, Unavailable, Wish
 from pcc_sandbox.retries import Passing, retried
 

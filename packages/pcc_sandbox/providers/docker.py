@@ -15,11 +15,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pcc_common import log
 from pcc_common.config import Config
 from pcc_common.errors import PccError
-from pcc_common.settings import sandbox as settings
-from pcc_sandbox import provider
+from pcc_common.system import log
+from pcc_sandbox import provider, settings
 from pcc_sandbox.provider import Metrics, Offer, Place, Provider, State, Unavailable, Wish
 
 WORKDIR, HOME, USER = "/work", "/home/box", "1000:1000"

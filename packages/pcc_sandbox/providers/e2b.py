@@ -8,13 +8,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from pcc_common import log
 from pcc_common.config import Config
 from pcc_common.errors import PccError
-from pcc_common.settings import sandbox as settings
-from pcc_sandbox import provider
-from pcc_sandbox.armour import Armour
-from pcc_sandbox.awaiting import interruptibly
+from pcc_common.system import log
+from pcc_sandbox import provider, settings
+from pcc_sandbox.channels.async_bridge import interruptibly
+from pcc_sandbox.channels.base64_channel import Armour
 from pcc_sandbox.provider import Metrics, Offer, Place, Provider, State, Unavailable, Wish
 from pcc_sandbox.retries import STATUSES, Passing, retried
 

@@ -10,10 +10,11 @@ import sys
 import time
 from contextlib import suppress
 
-from pcc_common import files, log, places, processes
+from pcc_common import places
 from pcc_common.config import Config
 from pcc_common.errors import PccError
-from pcc_common.settings import sandbox as settings
+from pcc_common.system import files, log, processes
+from pcc_sandbox import settings
 from pcc_sandbox.native import bubblewrap, pipes, process_tree
 from pcc_sandbox.provider import Channel, Metrics, Offer, Place, Provider, State, Unavailable, Wish
 

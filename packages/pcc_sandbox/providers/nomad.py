@@ -10,9 +10,9 @@ from typing import Any
 
 from pcc_common.config import Config
 from pcc_common.errors import PccError, Refused
-from pcc_common.settings import sandbox as settings
-from pcc_sandbox import guest
-from pcc_sandbox.armour import Armour
+from pcc_sandbox import settings
+from pcc_sandbox.channels import guest
+from pcc_sandbox.channels.base64_channel import Armour
 from pcc_sandbox.nomad import jobs
 from pcc_sandbox.nomad.api import Cluster, Exec, Missing
 from pcc_sandbox.provider import Channel, Metrics, Offer, Place, Provider, State, Unavailable, Wish

@@ -10,10 +10,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from pcc_common import log, places
+from pcc_common import places
 from pcc_common.config import Config
-from pcc_common.settings import sandbox as settings
-from pcc_sandbox.pipes import Pipes
+from pcc_common.system import log
+from pcc_sandbox import settings
+from pcc_sandbox.channels.pipes import Pipes
 from pcc_sandbox.provider import Channel, Metrics, Offer, Place, Provider, State, Unavailable, Wish
 from pcc_sandbox.remote.client import Call, Silence
 from pcc_sandbox.retries import Passing, retried

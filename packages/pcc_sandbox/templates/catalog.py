@@ -7,11 +7,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from pcc_common import files, places
+from pcc_common import places
 from pcc_common.config import SIZE_LIMIT, Config
 from pcc_common.errors import UsageError
 from pcc_common.settings import Setting
-from pcc_common.settings import sandbox as settings
+from pcc_common.system import files
+from pcc_sandbox import settings
 
 T = TypeVar("T")
 

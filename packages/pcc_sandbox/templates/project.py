@@ -5,8 +5,9 @@ import posixpath
 import re
 from typing import NamedTuple
 
-from pcc_common import files, git, ignore_rules
 from pcc_common.errors import UsageError
+from pcc_common.system import files
+from pcc_common.vcs import git, ignore_rules
 
 _LIMIT = 256 << 20
 _SETTINGS = (".npmrc", ".yarnrc", ".yarnrc.yml")

@@ -3,7 +3,10 @@ import click
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.errors import PccError
-from pcc_sandbox import arguments, boxes, calls, following, steps
+from pcc_sandbox import arguments
+from pcc_sandbox.commands import following
+from pcc_sandbox.scripting import calls
+from pcc_sandbox.state import boxes, steps
 
 
 @verb

@@ -6,8 +6,9 @@ from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.errors import PccError
 from pcc_common.output import Record
-from pcc_common.settings import sandbox as settings
-from pcc_sandbox import boxes, lifetime, records
+from pcc_sandbox import records, settings
+from pcc_sandbox.lifecycle import lifetime
+from pcc_sandbox.state import boxes
 from pcc_sandbox.templates import cache
 
 

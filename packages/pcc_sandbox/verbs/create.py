@@ -6,9 +6,10 @@ import click
 from pcc_common import cli
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_common.settings import sandbox as settings
-from pcc_sandbox import arguments, boxes, choice, creation, lifetime, records
-from pcc_sandbox.outfitting import Outfit
+from pcc_sandbox import arguments, choice, records, settings
+from pcc_sandbox.lifecycle import creation, lifetime
+from pcc_sandbox.lifecycle.provisioning import Outfit
+from pcc_sandbox.state import boxes
 
 
 @verb

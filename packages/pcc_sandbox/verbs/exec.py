@@ -7,8 +7,11 @@ from pcc_common import cli
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.errors import UsageError
-from pcc_sandbox import arguments, boxes, journal, lifetime, records, running, takeovers
-from pcc_sandbox.scripts import Command
+from pcc_sandbox import arguments, records
+from pcc_sandbox.commands import running
+from pcc_sandbox.lifecycle import lifetime, takeovers
+from pcc_sandbox.scripting.scripts import Command
+from pcc_sandbox.state import box_log, boxes
 
 
 @verb
@@ -46,7 +49,7 @@ def exec_(
     if timeout is not None and timeout < 0.001:
         raise UsageError("--timeout 0 would stop the command at once. Leave it out for no limit.")
     variables = dict(map(_variable, env))
-    secrets = journal.secrets_in([os.environ[given] for given in env if "=" not in given])
+    secrets = box_log.secrets_in([os.environ[given] for given in env if "=" not in given])
     argv = ["/bin/sh", "-c", " ".join(words)] if shell else list(words)
     db = boxes.open_store(caller)
     box = boxes.named(db, name)

@@ -3,7 +3,9 @@ import click
 from pcc_common import cli
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_sandbox import arguments, boxes, lifetime, records
+from pcc_sandbox import arguments, records
+from pcc_sandbox.lifecycle import lifetime
+from pcc_sandbox.state import boxes
 
 
 @verb

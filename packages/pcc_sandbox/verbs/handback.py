@@ -3,7 +3,9 @@ import click
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.errors import Refused
-from pcc_sandbox import arguments, boxes, takeovers
+from pcc_sandbox import arguments
+from pcc_sandbox.lifecycle import takeovers
+from pcc_sandbox.state import boxes
 
 
 @verb

@@ -2,12 +2,14 @@ from collections.abc import Iterator
 
 import click
 
-from pcc_common import log
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.errors import PccError
 from pcc_common.output import Record
-from pcc_sandbox import arguments, boxes, lifetime, records
+from pcc_common.system import log
+from pcc_sandbox import arguments, records
+from pcc_sandbox.lifecycle import lifetime
+from pcc_sandbox.state import boxes
 
 
 @verb

@@ -4,12 +4,14 @@ from datetime import datetime
 
 import click
 
-from pcc_common import clock, log
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.errors import UsageError
 from pcc_common.output import Record
-from pcc_sandbox import arguments, boxes, following, records, steps
+from pcc_common.system import clock, log
+from pcc_sandbox import arguments, records
+from pcc_sandbox.commands import following
+from pcc_sandbox.state import boxes, steps
 
 
 @verb

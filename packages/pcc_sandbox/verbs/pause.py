@@ -1,7 +1,9 @@
 from pcc_common import cli
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_sandbox import arguments, boxes, lifetime
+from pcc_sandbox import arguments
+from pcc_sandbox.lifecycle import lifetime
+from pcc_sandbox.state import boxes
 
 
 @verb

@@ -1,8 +1,8 @@
 from typing import Any
 
-from pcc_common import log
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
+from pcc_common.system import log
 from pcc_sandbox import arguments, choice, providers, records
 from pcc_sandbox.provider import Offer, Unavailable
 

@@ -3,8 +3,9 @@ import click
 from pcc_common import cli
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_common.settings import sandbox as settings
-from pcc_sandbox import arguments, boxes, lifetime
+from pcc_sandbox import arguments, settings
+from pcc_sandbox.lifecycle import lifetime
+from pcc_sandbox.state import boxes
 
 
 @verb

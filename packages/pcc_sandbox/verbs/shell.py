@@ -2,10 +2,13 @@ import os
 
 import click
 
-from pcc_common import log
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_sandbox import arguments, boxes, lifetime, takeovers, terminal
+from pcc_common.system import log
+from pcc_sandbox import arguments
+from pcc_sandbox.commands import terminal
+from pcc_sandbox.lifecycle import lifetime, takeovers
+from pcc_sandbox.state import boxes
 
 
 @verb

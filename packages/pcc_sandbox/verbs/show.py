@@ -2,9 +2,12 @@ from pcc_common import output
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.output import Record
-from pcc_sandbox import arguments, boxes, following, records, steps, takeovers
+from pcc_sandbox import arguments, records
 from pcc_sandbox.__main__ import COLUMNS
+from pcc_sandbox.commands import following
+from pcc_sandbox.lifecycle import takeovers
 from pcc_sandbox.provider import Metrics
+from pcc_sandbox.state import boxes, steps
 
 
 @verb

@@ -2,7 +2,9 @@ import click
 
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_sandbox import arguments, boxes, records, running, steps
+from pcc_sandbox import arguments, records
+from pcc_sandbox.commands import running
+from pcc_sandbox.state import boxes, steps
 
 
 @verb

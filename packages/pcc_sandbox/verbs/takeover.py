@@ -1,10 +1,14 @@
 import click
 
-from pcc_common import cli, events, log, notify
+from pcc_common import cli, notify
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.errors import UsageError
-from pcc_sandbox import arguments, boxes, lifetime, takeovers
+from pcc_common.state import event_kinds, events
+from pcc_common.system import log
+from pcc_sandbox import arguments
+from pcc_sandbox.lifecycle import lifetime, takeovers
+from pcc_sandbox.state import boxes
 
 
 @verb
@@ -29,7 +33,8 @@ def takeover(caller: Caller, name: str, reason: str | None, timeout: float) -> A
     with takeovers.hold(db, box, takeovers.AGENT, reason, timeout) as held:
         if caller.in_repository:
             sender = session and session.name
-            events.post(db, caller.repo.key, "takeover", news, sender=sender, data={"box": box.id})
+            data: event_kinds.OfBox = {"box": box.id}
+            events.post(db, caller.repo.key, event_kinds.TAKEOVER, news, sender=sender, data=data)
         notify.person(caller.config, news, asker, caller.directory)
         log.say(news)
         ended = takeovers.await_handback(db, box, held)

@@ -1,7 +1,7 @@
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_sandbox import boxes
-from pcc_sandbox.takeovers import in_force, record
+from pcc_sandbox.lifecycle.takeovers import in_force, record
+from pcc_sandbox.state import boxes
 
 
 @verb

@@ -2,11 +2,11 @@ import sys
 
 import click
 
-from pcc_common import log
 from pcc_common.caller import Caller
-from pcc_session import claude as claude_code
-from pcc_session import launch
-from pcc_session.placement import Request
+from pcc_common.system import log
+from pcc_session.launch import claude as claude_code
+from pcc_session.launch import claude_launch
+from pcc_session.launch.placement import Request
 
 
 @click.command(
@@ -24,4 +24,4 @@ def claude() -> None:
     log.program = "pcc"
     # Read raw: click would drop a `--`.
     arguments = sys.argv[sys.argv.index("claude", 1) + 1 :]
-    launch.run_claude(Caller(), claude_code.parse(arguments, Request()))
+    claude_launch.run_claude(Caller(), claude_code.parse(arguments, Request()))

@@ -3,14 +3,20 @@ from collections.abc import Iterator
 
 import click
 
-from pcc_common import log, workspaces
 from pcc_common.caller import Caller
 from pcc_common.cli import DURATION, Answer, verb, zero_option
 from pcc_common.errors import PccError, explain
 from pcc_common.output import Record
-from pcc_common.settings.session import RETENTION
-from pcc_common.workspaces import Workspace
-from pcc_session import batches, reclaiming, records, recovery, removal, retention, roster, spares
+from pcc_common.settings.shared import RETENTION
+from pcc_common.state import workspaces
+from pcc_common.state.workspaces import Workspace
+from pcc_common.system import log
+from pcc_session import records
+from pcc_session.cleanup import batches, reclaiming, retention
+from pcc_session.recovery import interrupted
+from pcc_session.registry import registration
+from pcc_session.removal import removal
+from pcc_session.workspace import spares
 
 
 @verb
@@ -40,7 +46,7 @@ def cleanup(
         workspace = workspaces.require(there.db, there.repo.key, name)
         if workspace.is_open:
             if not dry_run:
-                roster.end_dead(there.db, there.repo.key)
+                registration.end_dead(there.db, there.repo.key)
             workspace = reclaiming.reclaim(there, workspace, dry_run=dry_run)
         if purge and not dry_run:
             retention.purge_one(there, workspace)
@@ -59,9 +65,9 @@ def _everything(
     if dry_run:
         log.say("a dry run: nothing is changed.")
     else:
-        recovery.recover(caller)
+        interrupted.recover(caller)
         spares.trim(caller)
-    for session in (roster.dead if dry_run else roster.end_dead)(db, repo_key):
+    for session in (registration.dead if dry_run else registration.end_dead)(db, repo_key):
         log.say(
             f"{session.name} is dead, so its session {'would end' if dry_run else 'has ended'}."
         )

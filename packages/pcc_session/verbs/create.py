@@ -3,7 +3,11 @@ import click
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.errors import UsageError
-from pcc_session import creation, names, options, placement, records, recovery, roster
+from pcc_session import options, records
+from pcc_session.launch import placement
+from pcc_session.recovery import interrupted
+from pcc_session.registry import names, registration
+from pcc_session.workspace import creation, provisioning
 
 
 @verb
@@ -33,12 +37,12 @@ def create(
         raise UsageError("give one of NAME, --name and --like.")
     if wanted and not scratch:
         names.check(wanted[0])
-    recovery.recover(caller)
-    roster.end_dead(caller.db, caller.repo.key)
+    interrupted.recover(caller)
+    registration.end_dead(caller.db, caller.repo.key)
     wish = creation.Wish(
         next(iter(wanted), None), base, target, like, kept=True, set_up=not no_setup
     )
-    with creation.making(caller, wish) as (workspace, failure):
+    with provisioning.making(caller, wish) as (workspace, failure):
         record = records.workspace(caller.db, workspace)
     placement.refill_spares(caller)
     return Answer([record, failure] if failure else [record], view="sheet")

@@ -1,11 +1,14 @@
 import click
 
-from pcc_common import log, output, workspaces
+from pcc_common import output
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.errors import UsageError
 from pcc_common.output import Record
-from pcc_session import differences, recovery
+from pcc_common.state import workspaces
+from pcc_common.system import log
+from pcc_session.recovery import interrupted
+from pcc_session.workspace import diffs
 
 _COLOURS = {"+": "32", "-": "31", "@": "36", "d": "1"}
 
@@ -22,14 +25,14 @@ def diff(caller: Caller, name: str | None, stat: bool) -> Answer:
       pcc-session diff auth
       pcc-session diff auth --field patch | git apply
     """
-    recovery.recover(caller)
+    interrupted.recover(caller)
     if name is None:
         here = workspaces.at(caller.db, caller.repo.key, caller.checkout.path) or caller.session
         if not here:
             raise UsageError("this checkout is no workspace. Name one of `pcc-session workspaces`.")
         name = here.name
     about = {"type": "file_diff", "repo": caller.repo.root, "name": name}
-    found = [about | file._asdict() for file in differences.of(caller, name)]
+    found = [about | file._asdict() for file in diffs.of(caller, name)]
     if stat:
         found = [
             {key: value for key, value in record.items() if key != "patch"} for record in found

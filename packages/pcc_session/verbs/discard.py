@@ -1,10 +1,13 @@
 import click
 
-from pcc_common import log, workspaces
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, for_person, verb, zero_option
-from pcc_common.workspaces import Workspace
-from pcc_session import batches, removal, roster
+from pcc_common.state import workspaces
+from pcc_common.state.workspaces import Workspace
+from pcc_common.system import log
+from pcc_session.cleanup import batches
+from pcc_session.registry import registration
+from pcc_session.removal import removal
 
 
 @verb
@@ -19,7 +22,7 @@ def discard(caller: Caller, names: tuple[str, ...], zero: bool) -> Answer:
 
 
 def _discard(caller: Caller, name: str) -> Workspace:
-    roster.end_dead(caller.db, caller.repo.key)
+    registration.end_dead(caller.db, caller.repo.key)
     workspace = workspaces.require(caller.db, caller.repo.key, name)
     workspace = removal.remove(caller.db, workspace, removal.REQUESTED)
     if for_person():

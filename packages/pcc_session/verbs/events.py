@@ -7,7 +7,8 @@ from pcc_common import output
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.output import Record
-from pcc_session import journal, records
+from pcc_session import records
+from pcc_session.inbox import journal
 
 
 @verb

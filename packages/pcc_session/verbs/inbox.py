@@ -3,10 +3,12 @@ from collections.abc import Iterator
 
 import click
 
-from pcc_common import events, locks, log, output
+from pcc_common import output
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, for_person, session_option, verb
 from pcc_common.output import Record
+from pcc_common.state import events
+from pcc_common.system import locks, log
 from pcc_session import records
 
 

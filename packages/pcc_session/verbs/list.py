@@ -1,9 +1,10 @@
 import click
 
-from pcc_common import sessions
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_session import records, recovery
+from pcc_common.state import sessions
+from pcc_session import records
+from pcc_session.recovery import interrupted
 
 
 @verb
@@ -18,7 +19,7 @@ def list_(caller: Caller, with_ended: bool, everywhere: bool) -> Answer:
     if everywhere or not caller.in_repository:
         found = sessions.select(caller.db, condition)
     else:
-        recovery.recover(caller)
+        interrupted.recover(caller)
         found = sessions.select(caller.db, f"repo = ? AND {condition}", caller.repo.key)
     return Answer(
         map(records.session, found), empty="No sessions. Start one with `claude-parallel`."

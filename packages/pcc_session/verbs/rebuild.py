@@ -2,7 +2,8 @@ import click
 
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_session import moves, rebuilding, records
+from pcc_session import records
+from pcc_session.recovery import moves, rebuilding
 
 
 @verb

@@ -1,9 +1,12 @@
 import click
 
-from pcc_common import workspaces
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_session import names, records, recovery, renaming
+from pcc_common.state import workspaces
+from pcc_session import records
+from pcc_session.recovery import interrupted
+from pcc_session.registry import names
+from pcc_session.workspace import renaming
 
 
 @verb
@@ -15,7 +18,7 @@ def rename(caller: Caller, name: str, new_name: str) -> Answer:
     Example: pcc-session rename calm-otter auth
     """
     names.check(new_name)
-    recovery.recover(caller)
+    interrupted.recover(caller)
     workspace = workspaces.find(caller.db, caller.repo.key, name)
     if not workspace or not workspace.is_open:
         session = caller.session_named(name)

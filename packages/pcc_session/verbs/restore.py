@@ -2,8 +2,9 @@ import click
 
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb, zero_option
-from pcc_common.workspaces import Workspace
-from pcc_session import batches, restoring
+from pcc_common.state.workspaces import Workspace
+from pcc_session.cleanup import batches
+from pcc_session.workspace import restoring
 
 
 @verb

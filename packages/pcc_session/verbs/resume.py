@@ -2,7 +2,7 @@ import click
 
 from pcc_common.caller import Caller
 from pcc_common.cli import verb
-from pcc_session import reopening
+from pcc_session.launch import resuming
 
 
 @verb
@@ -18,4 +18,4 @@ def resume(caller: Caller, name: str, command: tuple[str, ...]) -> None:
       pcc-session resume auth
       pcc-session resume auth -- codex resume --last
     """
-    reopening.resume(caller, name, [*command])
+    resuming.resume(caller, name, [*command])

@@ -5,8 +5,9 @@ import click
 
 from pcc_common.caller import Caller
 from pcc_common.cli import verb
-from pcc_session import claude, launch, options, supervision
-from pcc_session.placement import Request
+from pcc_session import options
+from pcc_session.launch import agent_process, claude, claude_launch, lifecycle
+from pcc_session.launch.placement import Request
 
 
 @verb
@@ -21,9 +22,11 @@ def run(caller: Caller, command: tuple[str, ...], **request: Any) -> None:
     Example: pcc-session run --name auth -- codex
     """
     if os.path.basename(command[0]) == claude.NAME:
-        path = supervision.find([command[0]], caller.directory).path if "/" in command[0] else None
-        launch.run_claude(caller, claude.parse([*command[1:]], Request(**request)), path)
-    launch.run(caller, supervision.find([*command], caller.directory), Request(**request))
+        path = (
+            agent_process.find([command[0]], caller.directory).path if "/" in command[0] else None
+        )
+        claude_launch.run_claude(caller, claude.parse([*command[1:]], Request(**request)), path)
+    lifecycle.run(caller, agent_process.find([*command], caller.directory), Request(**request))
 
 
 run.context_settings["allow_interspersed_args"] = False

@@ -1,9 +1,11 @@
 import click
 
-from pcc_common import files, inputs
+from pcc_common import inputs
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, session_option, verb
-from pcc_session import messages, records
+from pcc_common.system import files
+from pcc_session import records
+from pcc_session.inbox import messages
 
 
 @verb

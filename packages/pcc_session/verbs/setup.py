@@ -1,9 +1,13 @@
 import click
 
-from pcc_common import workspaces
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_session import placement, records, recovery, roster, template, worktrees
+from pcc_common.state import workspaces
+from pcc_session import records
+from pcc_session.checkout import template, worktrees
+from pcc_session.launch import placement
+from pcc_session.recovery import interrupted
+from pcc_session.registry import registration
 
 
 @verb
@@ -14,10 +18,10 @@ def setup(caller: Caller, name: str, if_changed: bool) -> Answer:
 
     Example: pcc-session setup auth
     """
-    recovery.recover(caller)
+    interrupted.recover(caller)
     workspace = workspaces.require(caller.db, caller.repo.key, name)
     # What an agent wrote meanwhile would be taken for the template's, which is not work.
-    if others := roster.occupants(caller.db, worktrees.require(workspace)):
+    if others := registration.occupants(caller.db, worktrees.require(workspace)):
         raise placement.held(others)
     if failure := template.apply(caller, workspace, if_changed=if_changed):
         raise failure

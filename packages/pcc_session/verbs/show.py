@@ -1,8 +1,8 @@
 import click
 
-from pcc_common import sessions, workspaces
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, session_option, verb
+from pcc_common.state import sessions, workspaces
 from pcc_session import records
 
 

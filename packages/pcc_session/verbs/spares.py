@@ -1,7 +1,8 @@
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_session import records, recovery
-from pcc_session import spares as pool
+from pcc_session import records
+from pcc_session.recovery import interrupted
+from pcc_session.workspace import spares as pool
 
 
 @verb
@@ -12,6 +13,6 @@ def spares(caller: Caller) -> Answer:
 
     Example: parallel-cc config set worktree.spares 2 && pcc-session spares
     """
-    recovery.recover(caller)
+    interrupted.recover(caller)
     ready = [records.workspace(caller.db, spare) for spare in pool.refill(caller)]
     return Answer(ready, empty="No spares: the setting worktree.spares is 0.")

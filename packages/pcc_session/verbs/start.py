@@ -4,7 +4,9 @@ import click
 
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_session import options, placement, records, roster
+from pcc_session import options, records
+from pcc_session.launch import placement
+from pcc_session.registry import registration
 
 
 @verb
@@ -23,7 +25,7 @@ def start(caller: Caller, pid: int, **flags: Any) -> Answer:
 
     Example: cd "$(pcc-session start --pid $$ --field path)"
     """
-    agent, request = roster.Agent.of(pid, "start"), placement.Request(**flags)
+    agent, request = registration.Agent.of(pid, "start"), placement.Request(**flags)
     if not (session := placement.seated_already(caller, agent, request)):
         session = placement.seat(caller, agent, request).session
         placement.refill_spares(caller)

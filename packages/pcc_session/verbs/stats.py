@@ -2,11 +2,12 @@ import itertools
 import statistics
 import time
 
-from pcc_common import repos, sessions, workspaces
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.output import Record
-from pcc_common.store import Store
+from pcc_common.state import sessions, workspaces
+from pcc_common.state.store import Store
+from pcc_common.vcs import repos
 
 
 @verb

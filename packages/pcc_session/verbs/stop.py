@@ -2,12 +2,14 @@ from collections.abc import Iterator
 
 import click
 
-from pcc_common import inputs, sessions
+from pcc_common import inputs
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, session_option, verb, zero_option
 from pcc_common.errors import PccError, UsageError
 from pcc_common.output import Record
-from pcc_session import records, stopping
+from pcc_common.state import sessions
+from pcc_session import records
+from pcc_session.launch import stopping
 
 
 @verb

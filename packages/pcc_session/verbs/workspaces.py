@@ -1,10 +1,12 @@
 import click
 
-from pcc_common import log
-from pcc_common import workspaces as table
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_session import measuring, rebuilding, records, recovery
+from pcc_common.state import workspaces as table
+from pcc_common.system import log
+from pcc_session import records
+from pcc_session.checkout import measuring
+from pcc_session.recovery import interrupted, rebuilding
 
 
 @verb
@@ -19,7 +21,7 @@ def workspaces(
 
     Example: pcc-session workspaces --disk
     """
-    recovery.recover(caller)
+    interrupted.recover(caller)
     db, repo = caller.db, caller.repo
     found = table.open_in(db, repo.key)
     if with_ended:

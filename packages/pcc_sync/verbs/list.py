@@ -1,11 +1,11 @@
 import click
 
-from pcc_common import log
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
+from pcc_common.system import log
 from pcc_sync import options
+from pcc_sync.local.selection import Selection
 from pcc_sync.report import Report
-from pcc_sync.selection import Selection
 
 
 @verb

@@ -3,16 +3,16 @@ from contextlib import closing
 
 import click
 
-from pcc_common import locks
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.errors import UsageError
+from pcc_common.system import locks
 from pcc_sync import options
-from pcc_sync.far import Far
-from pcc_sync.patterns import Patterns
-from pcc_sync.pulling import Limits, Pull
+from pcc_sync.local.patterns import Patterns
+from pcc_sync.pull.pulling import Limits, Pull
+from pcc_sync.remote.remote_side import Far
+from pcc_sync.remote.transport import Transport
 from pcc_sync.report import Report
-from pcc_sync.transport import Transport
 
 
 @verb

@@ -2,14 +2,15 @@ from contextlib import closing
 
 import click
 
-from pcc_common import locks
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_sync import options, pushing
-from pcc_sync.far import Far
+from pcc_common.system import locks
+from pcc_sync import options
+from pcc_sync.local.selection import Selection
+from pcc_sync.push import pushing
+from pcc_sync.remote.remote_side import Far
+from pcc_sync.remote.transport import Transport
 from pcc_sync.report import Report
-from pcc_sync.selection import Selection
-from pcc_sync.transport import Transport
 
 
 @verb

@@ -9,7 +9,7 @@ from pcc_common import inputs
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer
 from pcc_common.errors import UsageError
-from pcc_task import tasks
+from pcc_task.state import tasks
 from pcc_task.supervisor import control, records, registry
 from pcc_task.supervisor.registry import Supervisor
 

@@ -6,14 +6,16 @@ import shutil
 import time
 from collections.abc import Callable
 
-from pcc_common import files, inputs, places, processes, store
+from pcc_common import inputs, places
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, UsageError
-from pcc_common.store import Store
+from pcc_common.state import store
+from pcc_common.state.store import Store
+from pcc_common.system import files, processes
 from pcc_common.tools import Sibling
 from pcc_task import agents
 from pcc_task.children import SESSION
-from pcc_task.supervisor import registry, reports, surroundings
+from pcc_task.supervisor import registry, reports, turn_environment
 from pcc_task.supervisor.registry import Options, Supervisor
 
 _TASK = Sibling("task", used_by=__name__)
@@ -56,7 +58,7 @@ def checked_command(command: str) -> str:
 
 
 def create(caller: Caller, options: Options, name: str | None, prompt: str) -> Supervisor:
-    surroundings.credentials(options.agent)
+    turn_environment.credentials(options.agent)
     db, repo, now = registry.open_store(caller), caller.repo, time.time()
     it = Supervisor(
         store.new_id("g"), repo.key, repo.root, caller.directory, options, now, now, name
@@ -76,7 +78,7 @@ def send(db: Store, it: Supervisor, prompt: str | None) -> Supervisor:
     """Queue PROMPT, and start the supervisor if it is not running."""
     it = _until(db, it, lambda now: not (now.must_stop and now.is_live))
     if not it.is_live:
-        surroundings.credentials(it.options.agent)
+        turn_environment.credentials(it.options.agent)
     if prompt:
         registry.enqueue(db, it, prompt)
     return launch(db, it)

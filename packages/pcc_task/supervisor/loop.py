@@ -7,13 +7,15 @@ import time
 from collections import Counter
 from contextlib import closing
 
-from pcc_common import errors, events, log, processes, sessions
+from pcc_common import errors
 from pcc_common.errors import PccError
-from pcc_common.sessions import Session
-from pcc_common.store import Store
-from pcc_task.supervisor import registry, reports, seat, surroundings, turn
-from pcc_task.supervisor.lookouts import Lookouts
+from pcc_common.state import event_kinds, events, sessions
+from pcc_common.state.sessions import Session
+from pcc_common.state.store import Store
+from pcc_common.system import log, processes
+from pcc_task.supervisor import registry, reports, session_link, turn, turn_environment
 from pcc_task.supervisor.registry import Supervisor, Turn
+from pcc_task.supervisor.remote_watchers import Lookouts
 
 _POLL = 0.25
 _LOOK_ANYWAY = 30
@@ -38,7 +40,7 @@ def serve(db: Store, supervisor_id: str) -> None:
     fcntl.flock(lock, fcntl.LOCK_EX)
     session = None
     try:
-        session = seat.take(db, it)
+        session = session_link.take(db, it)
         Loop(db, it.id, session, lock).run()
         ending = {"phase": registry.STOPPED}
     except Exception as error:
@@ -48,19 +50,19 @@ def serve(db: Store, supervisor_id: str) -> None:
         ending = {"phase": registry.FAILED, "error": str(known)}
         turn.write_log(it, [str(known)])
         if session:
-            seat.call_person(session, str(known))
+            session_link.call_person(session, str(known))
     if session:
-        seat.leave(it, session)
+        session_link.leave(it, session)
     registry.update(db, it, process=None, **ending)
 
 
 class Loop:
     def __init__(self, db: Store, supervisor_id: str, session: Session, lock: int) -> None:
         self.db, self.id, self.session, self.lock = db, supervisor_id, session, lock
-        self.setup = surroundings.prepare(self.it, session)
+        self.setup = turn_environment.prepare(self.it, session)
         self.tries: Counter[str] = Counter()
         self.not_before: dict[str, float] = {}
-        self.standing = reports.Standing([], {}, {})
+        self.standing = reports.ReviewBacklog([], {}, {})
         self.lookouts = Lookouts(db, self.it, self._must_stop)
         self.looked_at, self.last_event = 0.0, 0
         self.was_signalled = False
@@ -82,7 +84,7 @@ class Loop:
                 if next_turn := self._next():
                     self._take(next_turn)
                 elif self.lookouts.troubles:
-                    seat.call_person(self.session, self.lookouts.troubles.pop())
+                    session_link.call_person(self.session, self.lookouts.troubles.pop())
                 else:
                     time.sleep(_POLL)
 
@@ -101,8 +103,8 @@ class Loop:
                 registry.change_turn(self.db, cut, status=status)
 
     def _has_news(self) -> bool:
-        query = "SELECT max(id), max(kind = 'review_submitted') FROM events WHERE id > ?"
-        latest, answered = self.db.execute(query, [self.last_event]).fetchone()
+        latest = events.last_id(self.db)
+        answered = events.between(self.db, self.last_event, latest, event_kinds.REVIEW_SUBMITTED)
         self.last_event = latest or self.last_event
         is_due = self.standing.open and time.monotonic() > self.looked_at + _LOOK_ANYWAY
         return bool(answered or is_due)
@@ -138,7 +140,9 @@ class Loop:
     def _messages(self) -> list[events.Event]:
         """Only the person's: two agents that woke each other would never stop."""
         unread = events.unread(self.db, self.session.address)
-        return [event for event in unread if event.kind == "message" and event.sender is None]
+        return [
+            event for event in unread if event.kind == event_kinds.MESSAGE and event.sender is None
+        ]
 
     def _take(self, this: Turn) -> None:
         if this.review_id in self.standing.servers:
@@ -153,7 +157,9 @@ class Loop:
         before = self.standing
         again = _AGAIN if this.started_at and self.it.has_spoken else ""
         preface = again or (_AS_TEXT if this.prompt.lstrip().startswith("/") else "")
-        prompt = "\n\n".join(filter(None, (preface, this.prompt, seat.begin_work(self.session))))
+        prompt = "\n\n".join(
+            filter(None, (preface, this.prompt, session_link.begin_work(self.session)))
+        )
         turn.write_log(self.it, [f"> {line}" for line in this.prompt.splitlines()])
         outcome = self._run(prompt)
         self._look()
@@ -202,6 +208,6 @@ class Loop:
         if outcome.error:
             turn.write_log(self.it, [outcome.error])
         if outcome.error and not will_retry:
-            seat.call_person(self.session, outcome.error)
+            session_link.call_person(self.session, outcome.error)
         else:
-            seat.rest(self.session)
+            session_link.rest(self.session)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from pcc_common import clock, log, output
+from pcc_common import output
 from pcc_common.output import Record
-from pcc_common.store import Store
+from pcc_common.state.store import Store
+from pcc_common.system import clock, log
 from pcc_task.supervisor import natives, registry, reports, servers
 from pcc_task.supervisor.registry import Supervisor, Turn
 
@@ -20,7 +21,7 @@ def supervisors(db: Store, found: Iterable[Supervisor]) -> Iterator[Record]:
         yield _supervisor(db, it, reports.standing(db, it, reviews))
 
 
-def _supervisor(db: Store, it: Supervisor, standing: reports.Standing) -> Record:
+def _supervisor(db: Store, it: Supervisor, standing: reports.ReviewBacklog) -> Record:
     turns = registry.turns(db, it)
     return {
         "type": "supervisor",

@@ -5,10 +5,12 @@ import os
 import time
 from typing import Any, NamedTuple
 
-from pcc_common import places, processes, store
+from pcc_common import places
 from pcc_common.caller import Caller
 from pcc_common.errors import UsageError
-from pcc_common.store import Store
+from pcc_common.state import store
+from pcc_common.state.store import Store
+from pcc_common.system import processes
 
 STARTING, WORKING, IDLE, STOPPED, FAILED = "starting", "working", "idle", "stopped", "failed"
 DEAD = "dead"
@@ -42,6 +44,8 @@ SCHEMA = store.Schema(
         );
         """,
     ),
+    paths={"supervisors": ("root", "directory")},
+    watched=("supervisors",),
 )
 
 

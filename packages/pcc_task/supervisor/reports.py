@@ -4,9 +4,9 @@ import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from pcc_common import clock
 from pcc_common.output import Record
-from pcc_common.store import Store
+from pcc_common.state.store import Store
+from pcc_common.system import clock
 from pcc_common.tools import Sibling
 from pcc_task.supervisor import servers
 from pcc_task.supervisor.registry import Supervisor
@@ -15,7 +15,7 @@ from pcc_task.supervisor.servers import Server
 REVIEW = Sibling("review", used_by=__name__)
 
 
-class Standing(NamedTuple):
+class ReviewBacklog(NamedTuple):
     open: list[str]
     owed: dict[str, int]
     """Reports that are not acknowledged, each with how often the agent has read it."""
@@ -27,7 +27,7 @@ class Standing(NamedTuple):
         """The owed reports that can be read now, and whose count of readings is up to date."""
         return [r for r in self.owed if r not in self.servers or not self.servers[r].error]
 
-    def read_since(self, before: "Standing") -> list[str]:
+    def read_since(self, before: "ReviewBacklog") -> list[str]:
         """With a count that was out of date, an earlier turn's reading would pass for a new one."""
         unsure = [r for r, server in before.servers.items() if server.error]
         return [
@@ -35,7 +35,7 @@ class Standing(NamedTuple):
         ]
 
 
-def standing(db: Store, it: Supervisor, local: Iterable[Record]) -> Standing:
+def standing(db: Store, it: Supervisor, local: Iterable[Record]) -> ReviewBacklog:
     query = "SELECT review_id FROM supervisor_receipts WHERE supervisor = ?"
     acknowledged = {review_id for (review_id,) in db.execute(query, [it.id])}
     own: list[tuple[Record, Server | None]] = [
@@ -45,7 +45,7 @@ def standing(db: Store, it: Supervisor, local: Iterable[Record]) -> Standing:
     ]
     now = clock.stamp(time.time())
     own += [(r, on) for on in servers.of(db, it) for r in on.reviews if r["expires_at"] > now]
-    found = Standing([], {}, {})
+    found = ReviewBacklog([], {}, {})
     for review, server in own:
         if review["state"] == "open":
             found.open.append(review["id"])

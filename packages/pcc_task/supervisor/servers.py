@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pcc_common.output import Record
-from pcc_common.store import Store
+from pcc_common.state.store import Store
 from pcc_task.supervisor import registry
 from pcc_task.supervisor.registry import Supervisor
 

@@ -11,11 +11,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from pcc_common import log
 from pcc_common.errors import PccError
-from pcc_common.store import Store
+from pcc_common.state.store import Store
+from pcc_common.system import log
 from pcc_task import agents, masking
-from pcc_task.supervisor import natives, registry, surroundings
+from pcc_task.supervisor import natives, registry, turn_environment
 from pcc_task.supervisor.registry import Supervisor
 
 # It leads the agent's process group, and holds the supervisor's lock. When the supervisor is
@@ -45,7 +45,7 @@ class Run:
 
     def take(self, prompt: str, must_stop: Callable[[], bool]) -> Outcome:
         with self._agent(prompt) as child:
-            for line in _lines(child, surroundings.secrets(self.it.options), must_stop):
+            for line in _lines(child, turn_environment.secrets(self.it.options), must_stop):
                 self._hear(line)
             status = child.poll()
         if status == 0 and self.ended_well and self.is_open and not self.report.error:

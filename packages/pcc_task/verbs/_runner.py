@@ -2,8 +2,8 @@ import click
 
 from pcc_common.caller import Caller
 from pcc_common.cli import verb
-from pcc_task import tasks
-from pcc_task.scheduling import serve
+from pcc_task.running.scheduling import serve
+from pcc_task.state import tasks
 
 
 @verb

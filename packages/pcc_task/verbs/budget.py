@@ -1,6 +1,6 @@
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_task import spending
+from pcc_task.planning import cost_reports
 
 
 @verb
@@ -9,4 +9,4 @@ def budget(caller: Caller) -> Answer:
 
     Example: pcc-task budget --field left_usd
     """
-    return Answer(spending.budgets(caller))
+    return Answer(cost_reports.budget_records(caller))

@@ -5,8 +5,8 @@ import click
 
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_common.settings.session import RETENTION
-from pcc_task import tasks
+from pcc_common.settings.shared import RETENTION
+from pcc_task.state import tasks
 from pcc_task.supervisor import control, records, registry
 
 _COSTS_KEPT = 400 * 86400

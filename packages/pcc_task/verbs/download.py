@@ -4,7 +4,8 @@ import click
 
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_task import downloading, tasks
+from pcc_task.results import downloading
+from pcc_task.state import tasks
 
 
 @verb

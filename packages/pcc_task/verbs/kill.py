@@ -1,9 +1,11 @@
 import click
 
-from pcc_common import files
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_task import runner, selection, tasks, watching
+from pcc_common.system import files
+from pcc_task.progress import watching
+from pcc_task.running import runner
+from pcc_task.state import selection, tasks
 
 
 @verb

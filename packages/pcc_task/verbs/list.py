@@ -1,9 +1,10 @@
 import click
 
-from pcc_common import log
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, for_person, verb
-from pcc_task import runner, tasks
+from pcc_common.system import log
+from pcc_task.running import runner
+from pcc_task.state import tasks
 
 
 @verb

@@ -8,8 +8,8 @@ import click
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.output import Record
-from pcc_task import journal, tasks
-from pcc_task.watching import Runners
+from pcc_task.progress.watching import Runners
+from pcc_task.state import task_log, tasks
 
 
 @verb
@@ -30,21 +30,21 @@ def logs(caller: Caller, name: str, follow: bool, lines: int | None) -> Answer:
     Example: pcc-task logs add-login --follow
     """
     task = tasks.require(caller, name)
-    reader, runners = journal.Reader(task), Runners()
+    reader, runners = task_log.Reader(task), Runners()
 
     def records() -> Iterator[Record]:
         latest = task
         entries = reader.new() if lines is None else deque(reader.new(), lines)
-        yield from (journal.record(task, entry) for entry in entries)
+        yield from (task_log.record(task, entry) for entry in entries)
         while follow and latest.ended_at is None:
             runners.ensure(latest)
             time.sleep(0.1)
             latest = tasks.by_id(caller.db, task.id)
-            yield from (journal.record(task, entry) for entry in reader.new())
+            yield from (task_log.record(task, entry) for entry in reader.new())
 
     return Answer(records(), view=_line, empty="Nothing is logged.")
 
 
 def _line(record: Record) -> str:
     at = datetime.fromisoformat(record["at"]).astimezone()
-    return f"{at:%H:%M:%S} {'  ' * (record['source'] == journal.AGENT)}{record['text']}"
+    return f"{at:%H:%M:%S} {'  ' * (record['source'] == task_log.AGENT)}{record['text']}"

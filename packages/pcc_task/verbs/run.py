@@ -6,26 +6,19 @@ from typing import Any
 
 import click
 
-from pcc_common import log
 from pcc_common.caller import Caller
 from pcc_common.cli import DURATION, Answer, verb
 from pcc_common.errors import UsageError
-from pcc_common.settings import task as settings
-from pcc_common.settings.sandbox import PROVIDERS
-from pcc_task import (
-    access,
-    agents,
-    masking,
-    money,
-    plans,
-    spending,
-    submission,
-    tasks,
-    templates,
-    watching,
-)
-from pcc_task.plans import Prompt
-from pcc_task.spec import Access, Spec
+from pcc_common.settings import dollars
+from pcc_common.settings.shared import PROVIDERS
+from pcc_common.system import log
+from pcc_task import agents, masking, settings
+from pcc_task.box import credentials, templates
+from pcc_task.planning import cost_reports, plans, submission
+from pcc_task.planning.plans import Prompt
+from pcc_task.progress import watching
+from pcc_task.state import budgets, tasks
+from pcc_task.state.spec import Access, Spec
 
 Flags = dict[str, Any]
 
@@ -53,7 +46,7 @@ _BOX_OPTIONS = (
 
 def _dollars(_: object, option: click.Parameter, value: str | None) -> float | None:
     try:
-        return None if value is None else settings.dollars(value)
+        return None if value is None else dollars(value)
     except ValueError as error:
         raise click.BadParameter(f"it {error}.") from None
 
@@ -102,22 +95,24 @@ def run(caller: Caller, **flags: Any) -> Answer:
     """
     spec = _spec(caller, flags)
     prompts = _spread(_prompts(caller, flags), flags["provider"])
-    budget = money.task_budget(caller.config) if flags["budget"] is None else flags["budget"]
+    budget = budgets.task_budget(caller.config) if flags["budget"] is None else flags["budget"]
     needs = [word for option in _CHOICE_OPTIONS for word in _again(option, flags)]
     counts = Counter(prompt.provider for prompt in prompts) or {_providers(flags["provider"])[0]: 0}
     task = submission.blank(caller, spec, budget)
     by_provider = dict.fromkeys(counts, task)
-    if (money.limits(caller.config) and budget is None) or flags["estimate"]:
+    if (budgets.limits(caller.config) and budget is None) or flags["estimate"]:
         for asked in counts:
-            provider, rate = spending.box_rate(caller, asked, needs)
+            provider, rate = cost_reports.box_rate(caller, asked, needs)
             by_provider[asked] = task._replace(provider=provider, rate=rate)
     if flags["estimate"]:
-        found = [spending.estimate(caller, by_provider[p], spec, counts[p], needs) for p in counts]
-        return Answer(found, view=spending.describe_estimate)
+        found = [
+            cost_reports.estimate(caller, by_provider[p], spec, counts[p], needs) for p in counts
+        ]
+        return Answer(found, view=cost_reports.describe_estimate)
     if not prompts:
         return Answer(empty="There are no tasks to run.")
 
-    secrets = access.gather(spec).secrets
+    secrets = credentials.gather(spec).secrets
     for name in spec.access.secrets:
         if len(os.environ[name].strip()) < masking.SHORTEST:
             log.say(f"{name} is too short to be told from other text, so it will not be masked.")
@@ -191,11 +186,11 @@ def _spec(caller: Caller, flags: Flags) -> Spec:
     agent = agents.COMMAND if flags["command"] else flags["agent"] or config.get(settings.AGENT)
     key, wants_npm = flags["ssh_key"], flags["npm_token"] or flags["npm_registry"]
     granted = Access(
-        *access.identity(top, flags["git_user"], flags["git_email"]),
+        *credentials.identity(top, flags["git_user"], flags["git_email"]),
         ssh_key=key and os.path.join(caller.directory, os.path.expanduser(key)),
-        npm_registry=access.npm_registry(flags["npm_registry"]) if wants_npm else None,
+        npm_registry=credentials.npm_registry(flags["npm_registry"]) if wants_npm else None,
         github=flags["github_token"],
-        secrets=access.checked_names(flags["secret"]),
+        secrets=credentials.checked_names(flags["secret"]),
     )
     return Spec(
         prompt="",

@@ -2,7 +2,7 @@ import click
 
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_task import tasks
+from pcc_task.state import tasks
 
 
 @verb

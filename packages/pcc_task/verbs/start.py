@@ -1,10 +1,10 @@
 import click
 
-from pcc_common import urls
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.errors import UsageError
-from pcc_task.supervisor import arguments, control, natives, registry, surroundings
+from pcc_common.system import urls
+from pcc_task.supervisor import arguments, control, natives, registry, turn_environment
 
 
 @verb
@@ -51,7 +51,7 @@ def start(
     if not text:
         raise UsageError("a new supervisor needs a first prompt. Give --prompt or --prompt-file.")
     agent = agent or natives.NAMES[0]
-    base_url = surroundings.base_url(agent)
+    base_url = turn_environment.base_url(agent)
     options = registry.Options(
         agent,
         control.locate(caller, agent, cli),

@@ -7,7 +7,8 @@ from pcc_common import output
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.errors import UsageError
-from pcc_task import spending, tasks
+from pcc_task.planning import cost_reports
+from pcc_task.state import tasks
 
 
 @verb
@@ -27,8 +28,8 @@ def usage(caller: Caller, month: str | None, by: str, as_csv: bool) -> Answer:
     found = re.fullmatch(r"([0-9]{4})-(0?[1-9]|1[0-2])", month or time.strftime("%Y-%m"))
     if not found:
         raise UsageError(f"{month!r} is not a month. Write it like {time.strftime('%Y-%m')}.")
-    records = spending.usage(caller.db.require(tasks.SCHEMA), f"{found[1]}-{found[2]:0>2}", by)
+    records = cost_reports.usage(caller.db.require(tasks.SCHEMA), f"{found[1]}-{found[2]:0>2}", by)
     if as_csv:
-        output.write(spending.as_csv(records))
+        output.write(cost_reports.as_csv(records))
         return Answer()
     return Answer(records, empty="No task ran in that month.")

@@ -1,6 +1,6 @@
 """Landing while things go wrong around it."""
 
-from pcc_common import processes
+from pcc_common.system import processes
 from support import killing, world
 from support.merging import (
     APP,

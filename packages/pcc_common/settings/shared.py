@@ -1,0 +1,47 @@
+"""The settings that more than one tool reads."""
+
+import re
+
+from pcc_common.settings import Setting, duration, interval, prices, switch, text
+
+DEFAULT_BRANCH = Setting[str | None](
+    "defaultBranch", text, None, "The repository's default branch, where git does not tell."
+)
+TARGET = Setting[str | None](
+    "worktree.target", text, None, "The branch on which new workspaces will land."
+)
+RETENTION = Setting(
+    "cleanup.retention",
+    duration,
+    30 * 86400.0,
+    "How long history and saved work are kept.",
+    needs_trust=True,
+)
+NOTIFY = Setting[str | None](
+    "notify.command",
+    text,
+    None,
+    "A shell command to run when a session needs its person.",
+    needs_trust=True,
+)
+RADAR_AUTO = Setting("radar.auto", switch, True, "Run the conflict radar after agents edit.")
+INTERVAL = Setting("mergeWatch.interval", interval, 60.0, "How often to poll for merges.")
+
+
+def address(value: object) -> str:
+    if not isinstance(value, str) or not re.fullmatch(r"https?://[^\s/?#@]+[^\s?#]*", value):
+        raise ValueError("must be an address such as http://127.0.0.1:4747")
+    return value.rstrip("/")
+
+
+BOARD_URL = Setting(
+    "board.url",
+    address,
+    "http://127.0.0.1:4747",
+    "The board's address in links to reviews.",
+    needs_trust=True,
+)
+PROVIDERS = ("native", "docker", "e2b", "daytona", "cloudflare", "ssh", "nomad")
+BOX_RATES = Setting[dict[str, float]](
+    "budget.boxRates", prices(), {}, "Dollars an hour for a box, by provider.", needs_trust=True
+)

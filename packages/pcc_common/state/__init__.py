@@ -1,0 +1,1 @@
+"""The store, its three shared tables, and the flag files that hooks read."""

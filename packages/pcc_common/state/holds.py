@@ -1,0 +1,21 @@
+"""Holds: why a workspace must not land unless a person accepts that."""
+
+from typing import NamedTuple
+
+TASK_RUNNING = "task_running"
+WORK_IN_BOX = "work_in_box"
+"""The task's result could not be fetched, and its box was kept."""
+TASK_FAILED = "task_failed"
+RISKY_CHANGES = "risky_changes"
+"""The task changed files that could run code on this machine."""
+REBUILT = "rebuilt"
+"""The store was lost, and with it any earlier hold."""
+UNKNOWN = "unknown"
+"""Set by a release that stored only the text."""
+
+
+class Hold(NamedTuple):
+    kind: str
+    """One of the names above. Code decides by this."""
+    text: str
+    """The reason, for a person. It can follow "because"."""

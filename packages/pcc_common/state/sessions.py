@@ -1,0 +1,96 @@
+"""The shared table of sessions. pcc-session writes it; every tool may read it."""
+
+from typing import NamedTuple
+
+from pcc_common.state import hook_flags
+from pcc_common.state.store import Store
+from pcc_common.system import processes
+
+ID_VARIABLE = "PARALLEL_CC_SESSION_ID"
+AGENT_VARIABLE = "PCC_AGENT_ID"
+"""Set by a supervisor: the id of one conversation, through all its turns and restarts."""
+WORKING, IDLE, NEEDS_YOU = "working", "idle", "needs you"
+
+
+class Session(NamedTuple):
+    id: str
+    repo: str
+    name: str
+    address: str
+    """What holds its claims and its inbox: its workspace's id, which outlives it, or its own."""
+    path: str
+    branch: str | None
+    is_main: bool
+    origin: str
+    """The checkout from which it was launched."""
+    pid: int
+    process: str
+    started_by: str
+    """`run`, `start` or `hook`."""
+    program: str | None
+    port: int | None
+    activity: str
+    activity_since: float
+    started_at: float
+    ended_at: float | None = None
+
+    @property
+    def alive(self) -> bool | None:
+        return self.ended_at is None and processes.is_alive(self.process)
+
+    @property
+    def is_live(self) -> bool:
+        """Alive, or not known to be dead."""
+        return self.alive is not False
+
+    @property
+    def acted_at(self) -> float:
+        return max(self.activity_since, hook_flags.since(self.id, hook_flags.BEAT) or 0)
+
+
+def select(db: Store, condition: str, *values: object) -> list[Session]:
+    """The sessions that meet an SQL condition, oldest first. Other tools than pcc-session use the
+    named queries below.
+    """
+    query = f"SELECT {', '.join(Session._fields)} FROM sessions WHERE {condition} ORDER BY rowid"
+    return [Session(*row) for row in db.execute(query, values)]
+
+
+def live(db: Store, repo_key: str) -> list[Session]:
+    return [s for s in unended(db, repo_key) if s.is_live]
+
+
+def by_id(db: Store, session_id: str) -> Session | None:
+    return next(iter(select(db, "id = ?", session_id)), None)
+
+
+def find(db: Store, repo_key: str, name_or_id: str) -> Session | None:
+    """A name that was used more than once means the session that is open, else the latest."""
+    found = select(db, "repo = ?1 AND (name = ?2 OR id = ?2)", repo_key, name_or_id)
+    return max(reversed(found), key=lambda s: s.ended_at is None, default=None)
+
+
+def unended(db: Store, repo_key: str | None = None) -> list[Session]:
+    """Return the sessions not yet recorded as ended, in one repository or all. Some may be dead."""
+    if repo_key is None:
+        return select(db, "ended_at IS NULL")
+    return select(db, "repo = ? AND ended_at IS NULL", repo_key)
+
+
+def live_in(db: Store, repo_key: str, path: str) -> list[Session]:
+    """Return the live sessions that work in the checkout PATH."""
+    found = select(db, "repo = ? AND ended_at IS NULL AND path = ?", repo_key, path)
+    return [session for session in found if session.is_live]
+
+
+def with_address(db: Store, address: str) -> list[Session]:
+    """Return every session that has had ADDRESS, ended or not."""
+    return select(db, "address = ?", address)
+
+
+def names_used(db: Store, repo_key: str) -> set[str]:
+    return {name for (name,) in db.execute("SELECT name FROM sessions WHERE repo = ?", [repo_key])}
+
+
+ADDRESSES = "SELECT address FROM sessions UNION SELECT id FROM workspaces"
+"""A subquery for every address that is still known, with which a tool prunes its own tables."""

@@ -1,0 +1,1 @@
+"""Files, locks, processes, time and stderr: the operating system, as pcc uses it."""

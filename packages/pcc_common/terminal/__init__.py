@@ -1,0 +1,1 @@
+"""Tables and help for a person at a terminal."""

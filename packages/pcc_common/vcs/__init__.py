@@ -1,0 +1,1 @@
+"""Running git and gh, and reading repositories. Nothing here knows of pcc's store."""

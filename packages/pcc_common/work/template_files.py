@@ -1,0 +1,47 @@
+"""What the worktree template put in a checkout. While unchanged, it is not work.
+
+The list lies in the worktree's own git directory, so any tool can read it without the store.
+"""
+
+import json
+import os
+import stat
+from collections.abc import Iterable
+
+from pcc_common.system import files
+from pcc_common.vcs.repos import Checkout
+
+_LIST = "pcc-template.json"
+_HASHED_UP_TO = 1 << 20
+
+
+def record(checkout: Checkout, paths: Iterable[str]) -> None:
+    marks = _marks(checkout) | {path: _mark(checkout, path) for path in paths}
+    files.replace(os.path.join(checkout.git_dir, _LIST), json.dumps(marks).encode())
+
+
+def unchanged(checkout: Checkout, among: Iterable[str] | None = None) -> set[str]:
+    """Those of the template's paths, relative to the checkout, that are as it left them."""
+    marks = _marks(checkout)
+    paths = marks.keys() if among is None else marks.keys() & among
+    return {path for path in paths if marks[path] == _mark(checkout, path)}
+
+
+def _marks(checkout: Checkout) -> dict[str, str]:
+    marks: dict[str, str] = json.loads(files.read(os.path.join(checkout.git_dir, _LIST)) or "{}")
+    return marks
+
+
+def _mark(checkout: Checkout, path: str) -> str:
+    import hashlib
+
+    full = os.path.join(checkout.path, path)
+    try:
+        status = os.lstat(full)
+    except (FileNotFoundError, NotADirectoryError):
+        return "absent"
+    if stat.S_ISLNK(status.st_mode):
+        return "link " + os.readlink(full)
+    if stat.S_ISREG(status.st_mode) and status.st_size <= _HASHED_UP_TO:
+        return f"{status.st_mode:o} {hashlib.sha256(files.read(full) or b'').hexdigest()}"
+    return f"{status.st_mode:o} {status.st_size} {status.st_mtime_ns}"

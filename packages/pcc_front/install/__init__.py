@@ -1,0 +1,1 @@
+"""Putting pcc into users' files, and taking it out again."""

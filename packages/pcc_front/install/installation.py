@@ -1,0 +1,59 @@
+"""Which pieces there are, and changing them one at a time."""
+
+from contextlib import suppress
+
+from pcc_common.caller import Caller
+from pcc_common.errors import PccError
+from pcc_common.system import locks
+from pcc_front.install import shipped_copy, undo_notes
+from pcc_front.install.integrations import ABSENT, INSTALLED, Piece
+from pcc_front.install.integrations.agent_hooks import AgentHooks
+from pcc_front.install.integrations.alias import SHELLS, Alias, users_shell
+from pcc_front.install.integrations.git_hook import GitHook
+from pcc_front.install.integrations.gitignore import Gitignore
+from pcc_front.install.integrations.mcp_server import McpServer
+from pcc_front.routing.forwarding import sibling
+
+
+def everything(caller: Caller, shell: str | None = None) -> list[Piece]:
+    """The user's pieces and this repository's. Another shell's alias counts if it is there."""
+    aliases = [Alias(name) for name in ([shell] if shell else SHELLS)]
+    mine = shell or users_shell()
+    pieces: list[Piece] = [AgentHooks(), McpServer()]
+    pieces += [alias for alias in aliases if alias.shell == mine or alias.state() != ABSENT]
+    if caller.in_repository:
+        top = caller.checkout.path
+        pieces += [AgentHooks(top), McpServer(top), GitHook(caller.checkout), Gitignore(top)]
+    return pieces
+
+
+def install(piece: Piece) -> bool:
+    """Returns whether the user's file changed."""
+    with locks.hold("install"):
+        before = piece.state()
+        if before != INSTALLED:
+            piece.install()
+        if not isinstance(piece, Gitignore) and not shipped_copy.is_intact():
+            shipped_copy.refresh()
+        return piece.state() != before
+
+
+def uninstall(piece: Piece) -> bool:
+    with locks.hold("install"):
+        if piece.state() == ABSENT:
+            return False
+        piece.uninstall()
+        return True
+
+
+def drop_copy_if_unused(caller: Caller) -> None:
+    # A piece that came with dotfiles or with a clone has no receipt.
+    with locks.hold("install"), suppress(PccError):
+        in_use = undo_notes.any_left() or any(p.state() != ABSENT for p in everything(caller))
+        if not in_use and not _cron_is_installed():
+            shipped_copy.remove()
+
+
+def _cron_is_installed() -> bool:
+    """Its line finds the commands through the copy."""
+    return any(found["installed"] for found in sibling("merge_watch").ask("cron", "show").records)

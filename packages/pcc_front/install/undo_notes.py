@@ -1,0 +1,69 @@
+"""What installing did to a user's file that the file cannot show, so that it can be undone.
+
+A receipt holds no content of the file, which may have secrets in it.
+"""
+
+import json
+import os
+from contextlib import suppress
+from typing import Any
+
+from pcc_common import places
+from pcc_common.system import files
+
+Receipt = dict[str, Any]
+
+_FILE = "receipts.json"
+
+
+def _all() -> dict[str, Receipt]:
+    try:
+        found = json.loads(files.read(places.user_data(_FILE)) or b"{}")
+    except ValueError:
+        return {}
+    return found if isinstance(found, dict) else {}
+
+
+def _keep(receipts: dict[str, Receipt]) -> None:
+    if receipts:
+        files.replace(places.user_data(_FILE), json.dumps(receipts).encode(), mode=0o600)
+    else:
+        with suppress(FileNotFoundError):
+            os.unlink(places.user_data(_FILE))
+
+
+def of(path: str) -> Receipt:
+    return _all().get(path, {})
+
+
+def any_left() -> bool:
+    return any(map(os.path.exists, _all()))
+
+
+def write(path: str, content: bytes, receipt: Receipt, *, mode: int = 0o666) -> None:
+    """Replace the file. If it has a receipt, that one stands: it tells of the first state."""
+    made, missing = [], os.path.realpath(path)
+    while not os.path.exists(missing):
+        made.append(missing)
+        missing = os.path.dirname(missing)
+    files.replace(path, content, mode=mode)
+    receipts = _all()
+    if made or path not in receipts:
+        _keep(receipts | {path: receipt | {"made": made}})
+
+
+def write_back(path: str, content: bytes, *, is_blank: bool) -> None:
+    """Replace the file, or remove it if we made it and nobody has put anything in it since."""
+    made = of(path).get("made", [])
+    if is_blank and os.path.realpath(path) in made:
+        os.unlink(made[0])
+        with suppress(OSError):
+            for folder in made[1:]:
+                os.rmdir(folder)
+    else:
+        files.replace(path, content)
+    forget(path)
+
+
+def forget(path: str) -> None:
+    _keep({other: receipt for other, receipt in _all().items() if other != path})

@@ -1,0 +1,1 @@
+"""Handing a short verb over to the tool that owns it."""

@@ -1,0 +1,1 @@
+"""Editing JSON settings files that belong to a person."""

@@ -1,0 +1,1 @@
+"""Gathering and showing the state of a repository's work."""

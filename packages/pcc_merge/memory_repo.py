@@ -1,0 +1,145 @@
+"""Making trees and commits in memory, where no checkout sees it."""
+
+import os
+import shutil
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from subprocess import CompletedProcess
+from typing import NamedTuple
+
+from pcc_common import places
+from pcc_common.vcs import git
+from pcc_common.vcs.repos import Repo
+from pcc_common.work import snapshots
+
+_PLAIN_MERGE = "git merge-file --marker-size=%L %A %O %B || exit 1"
+
+
+class Entry(NamedTuple):
+    mode: str
+    id: str
+
+    @property
+    def is_submodule(self) -> bool:
+        return self.mode == "160000"
+
+
+def nul_separated(items: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(item) + b"\0" for item in items)
+
+
+class Workbench:
+    """A work tree of links to the main checkout's files.
+
+    git finds attributes and the user's merge drivers through them, but leaves the drivers'
+    temporary files here, where no agent can commit them.
+    """
+
+    def __init__(self, repo: Repo, folder: str, *, keep_objects: bool) -> None:
+        self.repo = repo
+        self._folder = folder
+        self._top = os.path.join(folder, "top")
+        os.mkdir(self._top)
+        for name in os.listdir(repo.root) if repo.root != repo.key else ():
+            source, link = os.path.join(repo.root, name), os.path.join(self._top, name)
+            if name == ".gitattributes":  # git does not follow a link of this name.
+                shutil.copyfile(source, link)
+            elif name != ".git":
+                os.symlink(source, link)
+        self.objects: dict[str, str] = {}
+        """The environment under which git, run elsewhere, shares this bench's objects."""
+        if not keep_objects:
+            os.makedirs(f"{folder}/objects/info")
+            with open(f"{folder}/objects/info/alternates", "wb") as alternates:
+                alternates.write(os.fsencode(f"{repo.key}/objects\n"))
+            self.objects = {"GIT_OBJECT_DIRECTORY": f"{folder}/objects"}
+
+    def run(
+        self, *args: str, stdin: bytes = b"", env: git.Env | None = None, check: bool = True
+    ) -> CompletedProcess[bytes]:
+        place = {
+            "GIT_DIR": self.repo.key,
+            "GIT_WORK_TREE": self._top,
+            "GIT_INDEX_FILE": f"{self._folder}/index",
+        }
+        plain = ("-c", "core.fsmonitor=false", "-c", "core.splitIndex=false")
+        env = {**place, **self.objects, **(env or {})}
+        return git.run(self._top, *plain, *args, stdin=stdin, env=env, check=check)
+
+    def text(self, *args: str, stdin: bytes = b"", env: git.Env | None = None) -> str:
+        return os.fsdecode(self.run(*args, stdin=stdin, env=env).stdout).removesuffix("\n")
+
+    def tree_of(self, commit: str) -> str:
+        return self.text("rev-parse", f"{commit}^{{tree}}")
+
+    def commit(self, tree: str, *parents: str) -> str:
+        """A commit that is only there to be merged."""
+        return snapshots.commit(self.repo.key, tree, parents, "pcc", env=self.objects)
+
+    def changed(self, old: str, new: str) -> dict[str, str]:
+        return git.changed(self.repo.key, old, new, env=self.objects)
+
+    def read(self, ids: Sequence[str]) -> list[bytes]:
+        request = "".join(f"{name}\n" for name in ids).encode()
+        output = self.run("cat-file", "--batch", stdin=request).stdout
+        contents, start = [], 0
+        for _ in ids:
+            body = output.index(b"\n", start) + 1
+            end = body + int(output[start:body].split()[2])
+            contents.append(output[body:end])
+            start = end + 1
+        return contents
+
+    def store(self, mode: str, content: bytes) -> Entry:
+        return Entry(mode, self.text("hash-object", "-w", "--stdin", stdin=content))
+
+    def edited(self, tree: str, entries: Mapping[str, Entry]) -> str:
+        """TREE with ENTRIES in it. One whose mode is zero is taken out."""
+        if not entries:
+            return tree
+        index = {"GIT_INDEX_FILE": f"{self._folder}/index-{os.urandom(8).hex()}"}
+        listing = nul_separated(f"{e.mode} {e.id}\t{path}" for path, e in entries.items())
+        self.run("read-tree", tree, env=index)
+        self.run("update-index", "-z", "--index-info", stdin=listing, env=index)
+        return self.text("write-tree", env=index)
+
+    @cached_property
+    def _drivers(self) -> dict[str, bool]:
+        """The configured merge drivers, and whether each is pcc's."""
+        query = ("config", "-z", "--get-regexp", r"^merge\..*\.driver$")
+        rows = (row.partition("\n") for row in (git.ask(self.repo.key, *query) or "").split("\0"))
+        return {
+            key.removeprefix("merge.").removesuffix(".driver"): "pcc-merge" in command
+            or "pcc_merge" in command
+            for key, _, command in rows
+            if key
+        }
+
+    @property
+    def without_our_driver(self) -> list[str]:
+        """Options for git. Our driver would settle conflicts unseen, and they must be reported."""
+        ours = (name for name, is_ours in self._drivers.items() if is_ours)
+        return [word for name in ours for word in ("-c", f"merge.{name}.driver={_PLAIN_MERGE}")]
+
+    def has_users_driver(self, path: str) -> bool:
+        theirs = {name for name, is_ours in self._drivers.items() if not is_ours}
+        query = ("check-attr", "-z", "merge", "--", path)
+        return bool(theirs) and self.text(*query).split("\0")[2] in theirs
+
+
+@contextmanager
+def workbench(repo: Repo, *, keep_objects: bool) -> Iterator[Workbench]:
+    """Without KEEP_OBJECTS, nothing that is made on it reaches the repository."""
+    parent = places.folder("tmp", "merge")
+    for leftover in os.scandir(parent):
+        with suppress(FileNotFoundError):
+            if leftover.stat().st_mtime < time.time() - 7 * 86400:
+                shutil.rmtree(leftover.path, ignore_errors=True)
+    folder = os.path.join(parent, os.urandom(8).hex())
+    os.mkdir(folder, 0o700)
+    try:
+        yield Workbench(repo, folder, keep_objects=keep_objects)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)

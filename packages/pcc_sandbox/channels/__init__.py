@@ -1,0 +1,1 @@
+"""Parts from which a provider builds its `shell`."""

@@ -1,0 +1,1 @@
+"""Creating, pausing, handing over and ending boxes."""

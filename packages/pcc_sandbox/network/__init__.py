@@ -1,0 +1,1 @@
+"""What a box may reach: allowed hosts and package registries."""

@@ -1,0 +1,1 @@
+"""Sending scripts and files to a box, and collecting their output."""

@@ -1,0 +1,1 @@
+"""What is stored of a box: its row, its steps and its log."""

@@ -1,0 +1,140 @@
+"""What a checkout holds that `git status` does not show."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pcc_common.system import files
+from pcc_common.vcs import caches, git, repos
+from pcc_common.vcs.repos import Checkout
+from pcc_common.work import snapshots
+from pcc_session.checkout import worktrees
+
+_MAGIC_PATHSPECS = {"GIT_LITERAL_PATHSPECS": "0"}
+_VIRTUALENV_PARTS = (
+    "bin etc include lib lib64 man share Include Lib Scripts "
+    ".gitignore .lock CACHEDIR.TAG pyvenv.cfg"
+)
+
+
+class Entry(NamedTuple):
+    tag: str
+    mode: str
+    blob: str
+
+
+Index = dict[str, Entry]
+
+
+def index(checkout: Checkout) -> Index:
+    rows = (row.split("\t", 1) for row in git.fields(checkout.path, "ls-files", "-z", "-s", "-v"))
+    return {path: Entry(*about.split()[:3]) for about, path in rows}
+
+
+def loose(top: str, tracked: Index) -> Iterator[str]:
+    """Every path that git does not track, ignored or not, but for caches.
+
+    A nested repository is one path. Reading the folder, rather than asking git, misses nothing.
+    """
+    with_tracked = {os.path.dirname(path) for path in tracked}
+    for folder in list(with_tracked):
+        while (folder := os.path.dirname(folder)) not in with_tracked:
+            with_tracked.add(folder)
+    pending, dropped = [""], set[str]()
+    while pending:
+        folder = pending.pop()
+        for entry in list(os.scandir(os.path.join(top, folder))):
+            path = os.path.join(folder, entry.name)
+            is_folder = entry.is_dir(follow_symlinks=False)
+            is_tracked = path in tracked and (not is_folder or _is_submodule(tracked[path]))
+            if is_tracked or path == ".git":
+                continue
+            if is_folder and path in with_tracked:
+                pending.append(path)
+            elif is_folder and os.path.lexists(f"{entry.path}/.git"):
+                yield path
+            elif is_folder and _is_virtualenv(entry):
+                pending.append(path)
+                dropped.update(os.path.join(path, part) for part in _VIRTUALENV_PARTS.split())
+            elif path in dropped or caches.is_cache(entry.path):
+                continue
+            elif is_folder:
+                pending.append(path)
+            else:
+                yield path
+
+
+def hidden_edits(checkout: Checkout, tracked: Index) -> list[str]:
+    """Files that differ from the index while marked assume-unchanged or skip-worktree."""
+    marked = (path for path, entry in tracked.items() if entry.tag == "S" or entry.tag.islower())
+    paths = [p for p in marked if tracked[p].mode[1] == "0" and snapshots.is_file(checkout, p)]
+    edited = []
+    for start in range(0, len(paths), 200):
+        batch = paths[start : start + 200]
+        blobs = git.text(checkout.path, "hash-object", "--", *batch).split()
+        edited += [
+            path for path, blob in zip(batch, blobs, strict=True) if blob != tracked[path].blob
+        ]
+    return edited
+
+
+def filtered_edits(checkout: Checkout) -> Iterator[str]:
+    """Files with more in them than a clean filter lets git see, such as a notebook's outputs."""
+    lossy = (":(exclude,attr:!filter)", ":(exclude,attr:filter=lfs)")
+    untouched = worktrees.filling_time(checkout)
+    for path in git.fields(checkout.path, "ls-files", "-z", "--", *lossy, env=_MAGIC_PATHSPECS):
+        full = os.path.join(checkout.path, path)
+        if os.path.isfile(full) and os.lstat(full).st_ctime_ns not in untouched:
+            again = git.run(checkout.path, "cat-file", "--filters", f":0:{path}", check=False)
+            if again.returncode or again.stdout != files.read(full):
+                yield path
+
+
+def submodules(checkout: Checkout, tracked: Index) -> list[str]:
+    """The folders of submodules that hold anything."""
+    folders = {p: f"{checkout.path}/{p}" for p, entry in tracked.items() if _is_submodule(entry)}
+    real = (
+        p for p, full in folders.items() if os.path.realpath(full) == full and os.path.isdir(full)
+    )
+    return [path for path in real if os.listdir(folders[path])]
+
+
+def has_unpushed_submodule(checkout: Checkout, tracked: Index, *also: str) -> bool:
+    """A worktree's submodules are clones of its own: their commits go with it."""
+    git_dirs = {found.git_dir for found in _submodule_checkouts(checkout, tracked) if found}
+    for folder, below, present in os.walk(os.path.join(checkout.git_dir, "modules")):
+        if "HEAD" in present and "objects" in below:
+            git_dirs.add(folder)
+            below[:] = [name for name in below if name == "modules"]
+    own = ("HEAD", "--branches", "--glob=refs/stas[h]", *also, "--not", "--remotes", "FETCH_HEAD")
+    listing = ("--git-dir=.", "--work-tree=.", "rev-list", "-1", "--ignore-missing", *own, "--")
+    return any(git.text(git_dir, *listing) for git_dir in git_dirs)
+
+
+def submodules_are_pristine(checkout: Checkout, tracked: Index) -> bool:
+    """Whether cloning them again would bring back all that is in them."""
+    for found in _submodule_checkouts(checkout, tracked):
+        if not found or git.text(found.path, "status", "--porcelain", "-uno"):
+            return False
+        inside = index(found)
+        if any(loose(found.path, inside)) or hidden_edits(found, inside):
+            return False
+    # `submodule update` leaves a commit that was made on a detached HEAD to the reflog.
+    return not has_unpushed_submodule(checkout, tracked, "--reflog")
+
+
+def _submodule_checkouts(checkout: Checkout, tracked: Index) -> Iterator[Checkout | None]:
+    """Each at any depth; None for one whose folder has files but no repository."""
+    for path in submodules(checkout, tracked):
+        yield (found := repos.at(os.path.join(checkout.path, path)))
+        if found:
+            yield from _submodule_checkouts(found, index(found))
+
+
+def _is_virtualenv(folder: os.DirEntry[str]) -> bool:
+    """It may hold more than packages: pip's editable clones, or all that lay beside `venv .`."""
+    return folder.name not in caches.NAMES and os.path.isfile(f"{folder.path}/pyvenv.cfg")
+
+
+def _is_submodule(entry: Entry) -> bool:
+    return entry.mode == "160000"

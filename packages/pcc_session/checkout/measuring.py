@@ -1,0 +1,58 @@
+"""How far a workspace is from its target, and how much room it takes."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import NamedTuple
+
+from pcc_common.caller import Caller
+from pcc_common.errors import PccError
+from pcc_common.state.workspaces import Workspace
+from pcc_common.vcs import git
+from pcc_common.work import snapshots
+from pcc_session.checkout import hidden_changes, unlanded_work
+
+
+class Measure(NamedTuple):
+    tip: str | None
+    ahead: int | None
+    behind: int | None
+    dirty: bool | None
+
+
+def measure_all(caller: Caller, found: list[Workspace]) -> list[Measure]:
+    targets: dict[str, str | None] = {}
+    for name, workspace in {w.target: w for w in found if w.is_open}.items():
+        with suppress(PccError):
+            targets[name] = next(iter(unlanded_work.target_commits(caller, workspace)), None)
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(lambda w: _measure(w, targets.get(w.target)), found))
+
+
+def _measure(workspace: Workspace, target: str | None) -> Measure:
+    """Against the commit TARGET. A status check that fails counts as dirty."""
+    if not (checkout := workspace.checkout):
+        return Measure(workspace.tip, None, None, None)
+    tip, behind, ahead, dirty = git.commit(checkout.path, "HEAD"), None, None, True
+    with suppress(PccError, OSError):
+        if tip == target:
+            behind = ahead = 0
+        elif tip and target:
+            counts = git.text(
+                checkout.path, "rev-list", "--count", "--left-right", f"{target}...{tip}"
+            )
+            behind, ahead = map(int, counts.split())
+        dirty = bool(
+            snapshots.changes(checkout)
+            or hidden_changes.hidden_edits(checkout, hidden_changes.index(checkout))
+        )
+    return Measure(tip, ahead, behind, dirty)
+
+
+def disk_bytes(top: str) -> int:
+    total = 0
+    for folder, _, present in os.walk(top):
+        for name in present:
+            with suppress(FileNotFoundError):
+                total += os.lstat(os.path.join(folder, name)).st_blocks * 512
+    return total

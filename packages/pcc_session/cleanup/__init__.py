@@ -1,0 +1,1 @@
+"""Deciding what can go: finished workspaces, and old records."""

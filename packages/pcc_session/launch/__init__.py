@@ -1,0 +1,1 @@
+"""Starting, resuming and stopping an agent's session."""

@@ -1,0 +1,85 @@
+"""A session from start to exit."""
+
+import os
+import sqlite3
+from typing import NoReturn
+
+from pcc_common import places
+from pcc_common.caller import Caller
+from pcc_common.errors import explain
+from pcc_common.state import sessions
+from pcc_common.state.sessions import Session
+from pcc_common.system import log, processes
+from pcc_common.vcs import git
+from pcc_session.launch import agent_process, degraded_launch, placement
+from pcc_session.launch.agent_process import Command
+from pcc_session.registry import ports, registration, session_backup
+
+
+def launcher(program: str) -> registration.Agent:
+    """This process stands for the agent until there is one."""
+    return registration.Agent.of(os.getpid(), "run", program)
+
+
+def run(caller: Caller, command: Command, request: placement.Request) -> NoReturn:
+    if not caller.in_repository:
+        agent_process.become(command, caller.directory, os.environ)
+    program = command.path if "/" in command.argv[0] else command.argv[0]
+    agent = launcher(program)
+    with degraded_launch.on_a_fault(caller, command, agent, request):
+        attend(caller, command, placement.seat(caller, agent, request))
+
+
+def attend(caller: Caller, command: Command, seat: placement.Seat) -> NoReturn:
+    """Run the agent in its seat, wait for it, tidy up, and end as it did."""
+    session = seat.session
+    env = dict(os.environ) if session.path == caller.checkout.path else git.neutral_environment()
+    env |= {
+        sessions.ID_VARIABLE: session.id,
+        ports.VARIABLE: str(session.port),
+        "PCC_COMMANDS": places.commands(),
+    }
+    if seat.directory != os.path.realpath(env.get("PWD", "/")):
+        env["PWD"] = seat.directory
+    if env.get("PCC_HOME"):
+        env["PCC_HOME"] = places.home()
+
+    def enrol(pid: int) -> None:
+        process = processes.identify(pid) or session.process
+        try:
+            caller.db.update("sessions", session.id, {"pid": pid, "process": process})
+            registration.link(session, pid)
+            session_backup.write(session._replace(pid=pid, process=process))
+        except (OSError, sqlite3.Error) as error:  # This process goes on standing for it.
+            log.fault("recording the agent's pid", error)
+
+    pid = agent_process.start(command, seat.directory, env, enrol)
+    # From here on the status is the agent's, whatever happens to us.
+    try:
+        placement.refill_spares(caller)
+    except Exception as error:
+        log.fault("refilling spares", error)
+    status = agent_process.wait(pid)
+    try:
+        os.chdir("/")
+        _tidy_up(caller, session, status)
+    except Exception as error:
+        log.say(f"{explain(error)} Nothing was lost; `pcc-session cleanup` tidies up.")
+    agent_process.leave(status)
+
+
+def _tidy_up(caller: Caller, session: Session, status: int) -> None:
+    """In the hours that the agent ran, the store may have been replaced or the repository moved."""
+    if caller.db.is_replaced:
+        del caller.db
+    session = sessions.by_id(caller.db, session.id) or session
+    registration.end(caller.db, session)
+    if session.address != session.id:
+        from pcc_session.cleanup import reclaiming
+        from pcc_session.launch import when_done
+
+        if session.repo != caller.repo.key:
+            caller = Caller(session.repo)
+        reclaiming.after(caller, session)
+        if status == 0:
+            when_done.run(caller, session)

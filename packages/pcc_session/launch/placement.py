@@ -1,0 +1,170 @@
+"""Deciding where a new session works, and putting it there."""
+
+import os
+from typing import NamedTuple
+
+from pcc_common import output
+from pcc_common.caller import Caller
+from pcc_common.errors import PccError, Refused, UsageError
+from pcc_common.state import sessions, workspaces
+from pcc_common.state.sessions import Session
+from pcc_common.state.workspaces import Workspace
+from pcc_common.system import locks, log
+from pcc_common.vcs import git
+from pcc_common.vcs.repos import Checkout
+from pcc_common.work import snapshots, template_files
+from pcc_session.recovery import interrupted
+from pcc_session.registry import names, registration
+from pcc_session.registry.registration import Agent
+from pcc_session.settings import ALWAYS, SPARES
+from pcc_session.workspace import provisioning
+
+
+class Request(NamedTuple):
+    name: str | None = None
+    worktree: bool = False
+    here: bool = False
+    base: str | None = None
+    target: str | None = None
+
+
+class Seat(NamedTuple):
+    session: Session
+    directory: str
+    """Where the agent starts."""
+
+
+def seat(caller: Caller, agent: Agent, request: Request) -> Seat:
+    """In the caller's checkout if that is free, and otherwise in a new workspace."""
+    if request.here and (request.worktree or request.base):
+        raise UsageError("--here shares this checkout, so it cannot go with --worktree or --base.")
+    if request.name is not None:
+        names.check(request.name)
+    if request.target is not None:
+        from pcc_session.workspace import creation
+
+        creation.check_target(caller, request.target)
+    caller.config.get(SPARES)  # A bad value is refused now, and not after the agent has started.
+    interrupted.recover(caller)
+    checkout = caller.checkout
+    with locks.hold("repo", caller.repo.key):
+        registration.end_dead(caller.db, caller.repo.key)
+        others = registration.occupants(caller.db, checkout)
+        if request.here or not (others or _wants_its_own(caller, request)):
+            _check_usable(caller, checkout)
+            session = registration.enter(caller, checkout, agent, request.name)
+            if others:
+                log.say(f"{session.name} shares this checkout with {_names(others)}.")
+            return Seat(session, caller.directory)
+    return _seat_in_new_workspace(caller, agent, request)
+
+
+def seated_already(caller: Caller, agent: Agent, request: Request) -> Session | None:
+    """The session that this process has here, unless REQUEST is for another name or place."""
+    if request.base or request.target or (request.here and request.worktree):
+        return None
+    its_own = "repo = ? AND process = ? AND ended_at IS NULL"
+    for session in reversed(sessions.select(caller.db, its_own, caller.repo.key, agent.process)):
+        if (
+            request.name in (None, session.name)
+            and not (request.here and session.path != caller.checkout.path)
+            and not (request.worktree and session.address == session.id)
+            and os.path.isdir(session.path)
+        ):
+            return session
+    return None
+
+
+def reseat(
+    caller: Caller, agent: Agent, checkout: Checkout, name: str | None, *, share: bool
+) -> Session:
+    """In that very checkout, or say who holds it."""
+    if name is not None:
+        names.check(name)
+    with locks.hold("repo", caller.repo.key):
+        registration.end_dead(caller.db, caller.repo.key)
+        if (others := registration.occupants(caller.db, checkout)) and not share:
+            raise held(others)
+        _check_usable(caller, checkout)
+        return registration.enter(caller, checkout, agent, name)
+
+
+def held(others: list[Session]) -> PccError:
+    return Refused(
+        f"{others[0].path} is held by {_names(others)} (pid {others[0].pid}). "
+        "Go on there, or end that session first.",
+        code="occupied",
+    )
+
+
+def refill_spares(caller: Caller) -> None:
+    if caller.config.get(SPARES):
+        from pcc_session.workspace import spares
+
+        spares.refill_later(caller)
+
+
+def _wants_its_own(caller: Caller, request: Request) -> bool:
+    inside = workspaces.at(caller.db, caller.repo.key, caller.checkout.path)
+    always = caller.config.get(ALWAYS) and not inside
+    has_no_files = caller.checkout.path == caller.checkout.git_dir
+    is_spare = inside is not None and inside.state == workspaces.SPARE
+    return request.worktree or request.base is not None or always or has_no_files or is_spare
+
+
+def _check_usable(caller: Caller, checkout: Checkout) -> None:
+    """While we waited for the lock, a clean-up may have had it."""
+    workspace = workspaces.at(caller.db, caller.repo.key, checkout.path)
+    if not os.path.isdir(checkout.git_dir) or (workspace and workspace.step):
+        raise PccError(f"{checkout.path} is being made or removed. Try again in a moment.")
+
+
+def _seat_in_new_workspace(caller: Caller, agent: Agent, request: Request) -> Seat:
+    from pcc_session.checkout import worktrees
+    from pcc_session.workspace import creation
+
+    source = caller.checkout
+    # These two run while the workspace is being made.
+    status = git.start(source.path, *snapshots.STATUS)
+    hooks_path = git.start(source.path, "config", "--type=path", "core.hooksPath")
+    wish = creation.Wish(request.name, request.base, request.target)
+    with provisioning.making(caller, wish) as (workspace, failure):
+        checkout = worktrees.require(workspace)
+        session = registration.enter(caller, checkout, agent)
+    if failure:
+        log.say(str(failure))
+    entries = os.fsdecode(git.finish(status, check=False).stdout).split("\0")[:-1]
+    changed = {change.path for change in snapshots.changes(source, entries)}
+    _announce(workspace, left_behind=bool(changed - template_files.unchanged(checkout, changed)))
+    hooks = os.fsdecode(git.finish(hooks_path, check=False).stdout).strip()
+    if os.path.isdir(os.path.join(source.path, hooks)) and not os.path.isdir(
+        os.path.join(checkout.path, hooks)
+    ):
+        log.say(
+            f"git's hooks will not run in {workspace.name}: core.hooksPath is {hooks}, which is "
+            "not tracked. Add it to worktree.copyFiles."
+        )
+    return Seat(session, same_folder_in(checkout, caller))
+
+
+def same_folder_in(checkout: Checkout, caller: Caller) -> str:
+    """The folder of CHECKOUT that answers to the one that the caller is in."""
+    inner = os.path.relpath(caller.directory, caller.checkout.path)
+    directory = os.path.normpath(os.path.join(checkout.path, inner))
+    if inner.split("/")[0] in ("..", ".git"):
+        return checkout.path
+    try:
+        os.makedirs(directory, exist_ok=True)
+    except OSError:
+        return checkout.path
+    return directory
+
+
+def _announce(workspace: Workspace, *, left_behind: bool) -> None:
+    path = output.short_path(workspace.path)
+    where = f"{workspace.name} works in {path}, to land on {workspace.target}"
+    log.say(where + ("; uncommitted changes did not come along." if left_behind else "."))
+
+
+def _names(others: list[Session]) -> str:
+    return ", ".join(session.name for session in others)

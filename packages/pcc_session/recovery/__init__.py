@@ -1,0 +1,1 @@
+"""Putting things right after a crash, a moved folder or a lost store."""

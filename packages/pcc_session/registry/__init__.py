@@ -1,0 +1,1 @@
+"""Who is where: sessions, their names, ports and conversations."""

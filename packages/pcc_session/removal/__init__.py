@@ -1,0 +1,1 @@
+"""Removing a worktree, after saving all that it holds."""

@@ -1,0 +1,1 @@
+"""Creating, renaming, restoring and showing workspaces."""

@@ -1,0 +1,85 @@
+"""All of a workspace's work, committed or not, as a patch a file."""
+
+import itertools
+import os
+import re
+import tempfile
+from typing import NamedTuple
+
+from pcc_common import places
+from pcc_common.caller import Caller
+from pcc_common.state import workspaces
+from pcc_common.state.workspaces import Workspace
+from pcc_common.vcs import git, repos
+from pcc_common.vcs.repos import Checkout
+from pcc_common.work import snapshots
+from pcc_session.checkout import hidden_changes, unlanded_work, worktrees
+from pcc_session.workspace import restoring
+
+_STATUS = {"A": "added", "D": "deleted"}
+
+
+class FileDiff(NamedTuple):
+    path: str
+    status: str
+    added: int | None
+    removed: int | None
+    patch: str
+
+
+def of(caller: Caller, name: str) -> list[FileDiff]:
+    """For a session that has no workspace, its uncommitted work."""
+    if workspace := workspaces.find(caller.db, caller.repo.key, name):
+        return _between(caller.repo.key, *_ends(caller, workspace))
+    session = caller.session_named(name)
+    if workspace := workspaces.by_id(caller.db, session.address):
+        return _between(caller.repo.key, *_ends(caller, workspace))
+    checkout = repos.require(session.path)
+    head = git.commit(checkout.path, "HEAD") or git.text(checkout.path, "mktree")
+    return _between(caller.repo.key, head, _as_it_is(checkout))
+
+
+def _ends(caller: Caller, workspace: Workspace) -> tuple[str, str]:
+    if not workspace.is_open:
+        return workspace.base, restoring.bundle_of(workspace).note.saved or workspace.base
+    checkout = worktrees.require(workspace)
+    targets = unlanded_work.target_commits(caller, workspace)
+    fork = git.ask(checkout.path, "merge-base", "HEAD", *targets) if targets else None
+    return fork or workspace.base, _as_it_is(checkout)
+
+
+def _as_it_is(checkout: Checkout) -> str:
+    """Its tree, with the edits that assume-unchanged and skip-worktree keep from `git status`."""
+    tree = snapshots.tree(checkout)
+    if not (hidden := hidden_changes.hidden_edits(checkout, hidden_changes.index(checkout))):
+        return tree
+    work = [snapshots.Change(path, False, True, False) for path in hidden]
+    # git passes over a marked file even when told to add it, so this needs an index with no marks.
+    with tempfile.TemporaryDirectory(dir=places.folder("tmp")) as folder:
+        unmarked = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
+        git.run(checkout.path, "read-tree", tree, env=unmarked)
+        for command, listing in snapshots.staging(checkout, work):
+            git.run(checkout.path, *command, stdin=listing, env=unmarked)
+        return git.text(checkout.path, "write-tree", env=unmarked)
+
+
+def _between(directory: str, old: str, new: str) -> list[FileDiff]:
+    compare = ("diff-tree", "-r", "--no-renames", old, new)
+    statuses = git.fields(directory, *compare, "-z", "--name-status")[::2]
+    counts = [row.split("\t", 2) for row in git.fields(directory, *compare, "-z", "--numstat")]
+    whole = os.fsdecode(git.run(directory, *compare, "--patch", "--binary").stdout)
+    sections = re.split(r"^(?=diff --git )", whole, flags=re.MULTILINE)[1:]
+    # A file that became a link has two sections under one heading.
+    patches = (
+        "".join(same) for _, same in itertools.groupby(sections, lambda s: s.partition("\n")[0])
+    )
+    return [
+        FileDiff(
+            path, _STATUS.get(status, "modified"), _number(added), _number(removed), patch[:-1]
+        )
+        for status, (added, removed, path), patch in zip(statuses, counts, patches, strict=True)
+    ]
+
+
+def _number(count: str) -> int | None:
+    return None if count == "-" else int(count)

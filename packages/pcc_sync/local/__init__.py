@@ -1,0 +1,1 @@
+"""Which files of the local tree are sent."""

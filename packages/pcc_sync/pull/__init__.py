@@ -1,0 +1,1 @@
+"""Bringing files back, without losing a local version."""

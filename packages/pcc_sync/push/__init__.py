@@ -1,0 +1,1 @@
+"""Sending a local tree to the other side."""

@@ -1,0 +1,1 @@
+"""Talking to the other side, which needs only sh and tar."""

@@ -1,0 +1,132 @@
+"""Putting a batch of tasks in the queue."""
+
+import os
+import re
+import statistics
+import time
+import unicodedata
+from collections.abc import Mapping
+from itertools import count
+
+from pcc_common import places
+from pcc_common.caller import Caller
+from pcc_common.errors import UsageError
+from pcc_common.state import sessions, store, workspaces
+from pcc_common.system import files, log
+from pcc_common.vcs import git
+from pcc_common.work import branches, snapshots
+from pcc_task.masking import Secrets
+from pcc_task.planning.plans import Prompt
+from pcc_task.state import budgets, tasks
+from pcc_task.state.spec import SPEC, Spec
+from pcc_task.state.tasks import Task
+
+_NAME_LENGTH = 32
+_RESERVED = ("all", "HEAD", workspaces.SCRATCH)
+
+
+def blank(caller: Caller, spec: Spec, budget: float | None) -> Task:
+    """What all the tasks of one run have in common."""
+    past = budgets.past_costs(caller.db.require(tasks.SCHEMA), caller.repo.key, spec.agent)
+    return Task(
+        *("", caller.repo.key, "", "", "", spec.agent, tasks.QUEUED, 0),
+        budget=budget,
+        estimate=round(statistics.median(past), 4) if past else None,
+        # git's settings need not be UTF-8, and the store's text must be.
+        git_user=log.printable(spec.access.git_user),
+        git_email=log.printable(spec.access.git_email),
+    )
+
+
+def submit(
+    caller: Caller,
+    prompts: list[Prompt],
+    spec: Spec,
+    templates: Mapping[str | None, Task],
+    secrets: Secrets,
+) -> list[Task]:
+    """TEMPLATES has, for each provider of the prompts, what its tasks have in common."""
+    db, repo, batch = caller.db.require(tasks.SCHEMA), caller.repo, store.new_id("batch")
+    refs = git.text(repo.key, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split()
+    made = []
+    with db.transaction():
+        in_use = {ref.partition("/")[0] for ref in refs}
+        in_use |= {w.name for w in workspaces.open_in(db, repo.key)}
+        in_use |= {
+            task.name for task in tasks.select(db, f"repo = ? AND {tasks.UNSETTLED}", repo.key)
+        }
+        used = db.execute("SELECT name FROM tasks WHERE repo = ?", [repo.key])
+        taken = in_use | {name for (name,) in used} | sessions.names_used(db, repo.key)
+        taken |= {p.name for p in prompts if p.name}
+        for prompt in prompts:
+            title = secrets.mask(prompt.title)
+            if prompt.name in in_use:
+                raise UsageError(f"the name {prompt.name} is in use. Choose another.")
+            name = prompt.name or _free_name(title, taken)
+            taken.add(name)
+            in_use.add(name)
+            template = templates[prompt.provider]
+            task = template._replace(id=store.new_id("task"), name=name, batch=batch, title=title)
+            made.append(task._replace(created_at=time.time()))
+        for task, prompt in zip(made, prompts, strict=True):
+            places.folder("tasks", task.id)
+            box_flags = (*provider_flag(prompt.provider), *spec.box_flags)
+            own = spec._replace(prompt=prompt.text, carried=prompt.carried, box_flags=box_flags)
+            files.replace(task.file(SPEC), own.dump().encode(), mode=0o600)
+            db.insert("tasks", task._asdict())
+    return made
+
+
+def provider_flag(provider: str | None) -> list[str]:
+    return [f"--provider={provider}"] if provider else []
+
+
+def checked_name(name: str) -> str:
+    if name in _RESERVED:
+        raise UsageError(f"{name!r} is reserved. Choose another name.")
+    if not re.fullmatch(r"\w[\w.-]{0,59}", name) or re.search(r"\.\.|\.(lock)?$", name):
+        raise UsageError(f"{name!r} cannot name a task. Use up to 60 letters, digits, - and _.")
+    return name
+
+
+def workspace_flags(caller: Caller, base: str | None, target: str | None) -> tuple[str, ...]:
+    """For `pcc-session create`, which may run hours later, when HEAD means something else."""
+    top = caller.checkout.path
+    if not (commit := git.commit(top, base or "HEAD")):
+        raise UsageError(
+            f"{base} is not a commit. Give --base one that is."
+            if base
+            else "this repository has no commit yet. Make a first one, then try again."
+        )
+    if target and not branches.tips(caller.repo, target):
+        raise UsageError(f"there is no branch named {target!r}. Give --target one that exists.")
+    # By its name, so that a task which waits its turn starts from what has landed meanwhile.
+    branch = (
+        git.ask(top, "rev-parse", "--symbolic-full-name", base) if base else caller.checkout.branch
+    )
+    start = commit if branch in (None, "", "HEAD") else branch if base else f"refs/heads/{branch}"
+    flags = [f"--base={start}", *([f"--target={target}"] if target else [])]
+    # What the worktree template makes would not go to the box, but submodules must.
+    has_submodules = os.path.exists(os.path.join(top, ".gitmodules"))
+    return (*flags, *([] if has_submodules else ["--no-setup"]))
+
+
+def _free_name(title: str, taken: set[str]) -> str:
+    plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
+    stem = "-".join(re.findall("[a-z0-9]+", plain))
+    if len(stem) > _NAME_LENGTH:
+        stem = stem[: _NAME_LENGTH + 1].rpartition("-")[0] or stem[:_NAME_LENGTH]
+    stem = "task" if not stem or stem in _RESERVED else stem
+    names = (f"{stem}-{n}" if n > 1 else stem for n in count(1))
+    return next(name for name in names if name not in taken)
+
+
+def warn_of_what_stays(caller: Caller, carried: set[str]) -> None:
+    if caller.checkout.path == caller.repo.key:
+        return
+    left = [
+        change.path for change in snapshots.changes(caller.checkout) if change.path not in carried
+    ]
+    if left:
+        named = log.listed(left)
+        log.say(f"Uncommitted work does not go along: {named}. Commit it if the task needs it.")

@@ -1,0 +1,1 @@
+"""Showing running tasks to a person who waits for them."""

@@ -1,0 +1,1 @@
+"""The runner: the background process that takes tasks through their stages."""
