@@ -22,7 +22,7 @@ FOREIGN = [
         "os.waitid(",
         (),
     ),
-    (r"\bsigwaitinfo\b", "signal.sigwaitinfo(", ("supervision.py",)),
+    (r"\bsigwaitinfo\b", "signal.sigwaitinfo(", ("agent_process.py",)),
     (r"\.register\([\w.]+, 0\)", "poll.register(sys.stdout, 0)", ()),
     (r"/proc/", "/proc/1/stat", ("processes.py", "step.sh", "init.sh")),
     (r"/dev/shm", "/dev/shm/x", ("bubblewrap.py", "step.sh")),

@@ -61,7 +61,7 @@ def test_psutil_agrees_with_proc_on_what_is_running(agents, repo):
 
 
 @pytest.mark.parametrize(
-    ("user", "tool"), [("claim", "session"), ("session", "merge"), ("task", "merge")]
+    ("user", "tool"), [("claim", "session"), ("session", "merge"), ("merge", "task")]
 )
 def test_a_tool_may_not_run_one_that_is_not_below_it(user, tool):
     with pytest.raises(PccError, match="may not run"):
