@@ -54,6 +54,11 @@ if TYPE_CHECKING:
         status: str
         flagged: list[str]
 
+    class RepairEnded(TypedDict):
+        repair: str
+        name: str
+        status: str
+
 
 # pcc-session
 SESSION_STARTED: "Kind[None]" = Kind("session_started")
@@ -94,4 +99,5 @@ TAKEOVER: "Kind[OfBox]" = Kind("takeover")
 
 # pcc-task
 BOX_TAKEN: "Kind[BoxTaken]" = Kind("box_taken")
+REPAIR_ENDED: "Kind[RepairEnded]" = Kind("repair_ended")
 TASK_ENDED: "Kind[TaskEnded]" = Kind("task_ended")
