@@ -16,8 +16,9 @@ from pcc_common.state import sessions
 from pcc_common.system import log
 from pcc_merge import workspace_lookup
 from pcc_merge.landing import outcomes, undo
+from pcc_merge.landing.lock import landing_lock
 from pcc_merge.landing.outcomes import Options
-from pcc_merge.landing.queue import NO_TEST, Queue, turn
+from pcc_merge.landing.queue import NO_TEST, Queue
 from pcc_merge.settings import TEST
 
 
@@ -55,7 +56,7 @@ def land(
         if signal.getsignal(ending) == signal.SIG_DFL:
             signal.signal(ending, signal.default_int_handler)
     if take_back:
-        with turn(caller, recover=not options.dry_run):
+        with landing_lock(caller, recover=not options.dry_run):
             outcome = undo.last(caller, dry_run=options.dry_run)
         record = outcome.record(caller.repo, dry_run=options.dry_run)
         return Answer(
