@@ -42,14 +42,14 @@ def require_sound(result: Source, base: Source, ours: Source, theirs: Source) ->
         accepts and not accepts(result.text) and (accepts(ours.text) or accepts(theirs.text))
     ):
         raise UnsettledError(UNPARSABLE)
-    if repeated := _repeated(result, [ours, theirs]):
-        excess = repeated - (_repeated(ours, [result]) | _repeated(theirs, [result]))
+    if repeated := repeated_names(result, [ours, theirs]):
+        excess = repeated - (repeated_names(ours, [result]) | repeated_names(theirs, [result]))
         for *_, name in excess:
             raise UnsettledError(f"Put together, the changes would define {_text(name)} twice.")
     _require_nothing_stale(result, base, ours, theirs)
 
 
-def _repeated(source: Source, others: Sequence[Source]) -> Counter[tuple[bytes, ...]]:
+def repeated_names(source: Source, others: Sequence[Source]) -> Counter[tuple[bytes, ...]]:
     """Count the names that one list defines twice, skipping code that OTHERS have unchanged."""
     repeated: Counter[tuple[bytes, ...]] = Counter()
     pending: list[tuple[Node, tuple[bytes, ...]]] = [(source.root, ())]

@@ -25,12 +25,19 @@ class Conflict(NamedTuple):
     ours: str
     theirs: str
     preview: str | None  # what takes its place, if it is resolved
+    order_guessed: bool = False  # both additions are kept, ours first, where order may matter
 
 
 class Result(NamedTuple):
     content: bytes
     resolved: bool
     conflicts: list[Conflict]
+    advice: str | None = None  # for a lock file that is left: how to have it made again
+
+    @property
+    def guesses(self) -> list[Conflict]:
+        """The conflicts that were settled on a guess about order."""
+        return [conflict for conflict in self.conflicts if conflict.order_guessed]
 
 
 def merge(
@@ -141,4 +148,5 @@ def _report(hunk: Versions, outcome: Outcome, symbol: str | None, line: int) -> 
         ours=ours,
         theirs=theirs,
         preview=None if outcome.text is None else outcome.text.decode(errors="replace"),
+        order_guessed=outcome.strategy is Strategy.STATEMENTS,
     )

@@ -18,6 +18,7 @@ def suggestion(path: str, conflict: Conflict, **more: object) -> Record:
         "confidence": conflict.confidence,
         "explanation": conflict.explanation,
         "preview": conflict.preview,
+        "order_guessed": conflict.order_guessed,
     }
     if not conflict.resolved:
         record |= {"base": conflict.base, "ours": conflict.ours, "theirs": conflict.theirs}
@@ -30,6 +31,8 @@ def as_text(record: Record) -> str:
     how = record["strategy"]
     if record["resolvable"]:
         how = f"{how}, confidence {record['confidence']}"
+    if record.get("order_guessed"):
+        how += ", order guessed"
     lines = [f"  {record['explanation']}"]
     for side in ("preview",) if record["resolvable"] else ("base", "ours", "theirs"):
         subjects = record.get(f"{side}_subjects")

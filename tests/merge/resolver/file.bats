@@ -1,4 +1,4 @@
-load ../support/world
+load ../../support/world
 
 versions() {
   printf '%b' "$1" >base
