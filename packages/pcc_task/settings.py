@@ -1,11 +1,14 @@
 """The settings of pcc-task."""
 
+from pcc_common import agents
 from pcc_common.settings import Setting, choice, dollars, duration, prices, whole
 
-AGENTS = ("claude", "codex", "gemini")
+AGENTS = agents.NAMES
 
 
-AGENT = Setting("task.agent", choice(*AGENTS), "claude", "The agent of a task.", needs_trust=True)
+AGENT = Setting(
+    "task.agent", choice(*AGENTS), agents.DEFAULT, "The agent of a task.", needs_trust=True
+)
 TIMEOUT = Setting("task.timeout", duration, 3600.0, "How long an agent may work on a task.")
 GRACE = Setting(
     "task.grace",

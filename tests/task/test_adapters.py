@@ -16,7 +16,7 @@ def test_geminis_thinking_is_paid_for_as_output():
     )
     agents.progress(agents.named("gemini"), line, report)
 
-    assert report.tokens == {"all": agents.Tokens(input=800, cached=200, output=600)}
+    assert [*report.tokens.values()] == [agents.Tokens(input=800, cached=200, output=600)]
 
 
 def test_a_gateways_token_lets_claude_in_and_is_a_secret():

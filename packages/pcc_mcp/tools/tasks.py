@@ -1,9 +1,15 @@
 """Handing a whole task to an unattended agent."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
+from pcc_common import agents
 from pcc_mcp.calls import Call
 from pcc_mcp.tool_schema import ADDS, Result, about, tool
+
+if TYPE_CHECKING:
+    AgentName = str
+else:
+    AgentName = Literal[agents.NAMES]
 
 
 class Task(Result):
@@ -26,7 +32,7 @@ async def execute_in_sandbox(
     prompt: Annotated[str, about("The whole task: the agent knows nothing else.")] = "",
     prompt_file: Annotated[str, about("A plan to work from, in place of prompt.")] = "",
     name: Annotated[str, about("Of the task and its workspace.")] = "",
-    agent: Literal["claude", "codex", "gemini"] | None = None,
+    agent: AgentName | None = None,
     command: Annotated[str, about("A shell command to run in place of an agent.")] = "",
     provider: Annotated[str, about("By default the user's choice.")] = "",
     timeout_sec: Annotated[int, about("0: the default, an hour.", ge=0)] = 0,

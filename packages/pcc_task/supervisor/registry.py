@@ -6,6 +6,7 @@ import time
 from typing import Any, NamedTuple
 
 from pcc_common import places
+from pcc_common.agents.supervised import Options as Options
 from pcc_common.caller import Caller
 from pcc_common.errors import UsageError
 from pcc_common.state import store
@@ -47,20 +48,6 @@ SCHEMA = store.Schema(
     paths={"supervisors": ("root", "directory")},
     watched=("supervisors",),
 )
-
-
-class Options(NamedTuple):
-    agent: str
-    cli: str
-    model: str | None
-    base_url: str | None
-    commands: list[str]
-    """Shell commands that it may run, by their first words."""
-    tools: list[str]
-    """MCP tools that would otherwise be withheld."""
-    worktree: bool
-    bridge: str | None = None
-    """The remote server that has its boxes and takes its reviews."""
 
 
 class Supervisor(NamedTuple):

@@ -1,6 +1,5 @@
 """One run of the agent's program, which does not outlive the supervisor."""
 
-import json
 import os
 import select
 import signal
@@ -40,7 +39,6 @@ class Run:
         self.db, self.it, self.setup, self.lock = db, it, setup, lock
         self.native = natives.named(it.options.agent)
         self.report = agents.Report()
-        self.is_open = self.ended_well = False
         self.complaints: list[str] = []
 
     def take(self, prompt: str, must_stop: Callable[[], bool]) -> Outcome:
@@ -48,7 +46,7 @@ class Run:
             for line in _lines(child, turn_environment.secrets(self.it.options), must_stop):
                 self._hear(line)
             status = child.poll()
-        if status == 0 and self.ended_well and self.is_open and not self.report.error:
+        if status == 0 and self.report.ended_well and self.report.conversation:
             return Outcome(registry.SUCCEEDED, self.report.summary, None)
         if must_stop():
             return Outcome(registry.STOPPED, self.report.summary, None)
@@ -56,9 +54,8 @@ class Run:
             cause = f"it was killed by signal {-status}"
         else:
             cause = self.report.error or " ".join(self.complaints) or f"its status was {status}"
-            cause = cause[2:-2] if cause.startswith("['") else cause
         cause = " ".join(cause.split())[:500].rstrip(".")
-        if self.it.conversation and not self.is_open:
+        if self.it.conversation and not self.report.conversation:
             raise CannotResume(cause)
         return Outcome(registry.FAILED, self.report.summary, f"{self.it.options.agent}: {cause}.")
 
@@ -93,25 +90,17 @@ class Run:
             guard.communicate()
 
     def _hear(self, line: str) -> None:
-        event = None
-        with suppress(ValueError, RecursionError):
-            event = json.loads(line) if line.startswith("{") else None
-        if event:
-            self._note(event)
-        elif line.strip() and not line.lstrip().startswith(("WARNING", "Warning", "at ")):
+        if line.strip() and not line.lstrip().startswith(("{", "WARNING", "Warning", "at ")):
             self.complaints = [*self.complaints[-3:], line]
         said = agents.progress(agents.named(self.it.options.agent), line, self.report)
-        write_log(self.it, said)
-
-    def _note(self, event: agents.Event) -> None:
-        if opened := self.native.conversation(event):
-            if self.it.conversation not in (None, opened):
+        opened = self.report.conversation
+        if opened and opened != self.it.conversation:
+            if self.it.conversation:
                 raise CannotResume("it opened another one instead, and was stopped")
-            self.is_open = True
-            self.it = registry.update(self.db, self.it, conversation=str(opened))
-        if not self.it.has_spoken and self.native.is_speech(event):
+            self.it = registry.update(self.db, self.it, conversation=opened)
+        if self.report.has_spoken and not self.it.has_spoken:
             self.it = registry.update(self.db, self.it, has_spoken=True)
-        self.ended_well |= self.native.is_success(event)
+        write_log(self.it, said)
 
 
 def write_log(it: Supervisor, lines: list[str]) -> None:

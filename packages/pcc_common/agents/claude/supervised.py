@@ -1,11 +1,10 @@
-"""Claude Code. pcc's plugin brings the hooks and the MCP server."""
+"""Claude Code under a supervisor. pcc's plugin brings the hooks and the MCP server."""
 
 import json
 from collections.abc import Mapping
 
 from pcc_common import places
-from pcc_task.agents import Event
-from pcc_task.supervisor.natives import SERVER, Setup
+from pcc_common.agents.supervised import SERVER, Setup
 
 PERMISSIONS = "acceptEdits"
 OTHER_SIGN_INS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX")
@@ -15,7 +14,7 @@ _TOOLS = f"mcp__plugin_pcc_{SERVER}"
 
 def argv(setup: Setup, conversation: str | None) -> list[str]:
     _, *more = setup.servers
-    listed = {it.name: {"command": setup.program, "args": it.arguments} for it in more}
+    listed = {s.name: {"command": setup.program, "args": s.arguments} for s in more}
     allowed = [_TOOLS, *(f"mcp__{name}" for name in listed)]
     return [
         *("-p", "--output-format", "stream-json", "--verbose", "--permission-mode", PERMISSIONS),
@@ -35,15 +34,3 @@ def variables(setup: Setup) -> Mapping[str, str]:
 def files(setup: Setup) -> Mapping[str, str]:
     # It would delete a conversation that has waited for 30 days.
     return {".claude/settings.json": '{"cleanupPeriodDays": 3650}\n'}
-
-
-def conversation(event: Event) -> object:
-    return event.get("subtype") == "init" and event.get("session_id")
-
-
-def is_speech(event: Event) -> bool:
-    return event.get("type") == "assistant" and not event.get("error")
-
-
-def is_success(event: Event) -> bool:
-    return event.get("type") == "result" and not event.get("is_error")

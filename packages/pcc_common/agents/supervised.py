@@ -1,16 +1,13 @@
-"""One module an agent: how to run a turn on this machine, with its permission checks on."""
+"""An agent under a supervisor: how to run a turn on this machine, with permission checks on."""
 
-import importlib
 import os
 import re
 from collections.abc import Mapping
-from typing import NamedTuple, Protocol, cast
+from typing import NamedTuple, Protocol
 
 from pcc_common import places
-from pcc_task.agents import Event, Launch
-from pcc_task.supervisor.registry import Options
+from pcc_common.agents.headless import Launch
 
-NAMES = ("claude", "codex", "gemini")
 SERVER, BRIDGE = "parallel-cc", "boxes"
 TOOL_SECONDS = 3900
 """Longer than any of pcc's tools takes."""
@@ -26,6 +23,20 @@ _FOR_THE_SERVER = re.compile(
     "PCC_|PARALLEL|PSBX_|XDG_|SANDBOX_|E2B_|DOCKER_|DAYTONA_|CLOUDFLARE_|SSL_CERT_"
     "|PYTHONPATH|(?i:(https?|all|no)_proxy)"
 )
+
+
+class Options(NamedTuple):
+    agent: str
+    cli: str
+    model: str | None
+    base_url: str | None
+    commands: list[str]
+    """Shell commands that it may run, by their first words."""
+    tools: list[str]
+    """MCP tools that would otherwise be withheld."""
+    worktree: bool
+    bridge: str | None = None
+    """The remote server that has its boxes and takes its reviews."""
 
 
 class McpServer(NamedTuple):
@@ -63,7 +74,7 @@ class Setup(NamedTuple):
 
     @property
     def server_variables(self) -> list[str]:
-        """For an agent that gives its MCP servers only the variables that are named."""
+        """The variables that the MCP servers need, for an agent that passes on only named ones."""
         return sorted(filter(_FOR_THE_SERVER.match, self.environment))
 
 
@@ -73,22 +84,9 @@ class Native(Protocol):
     """Variables that serve on this machine in place of a credential."""
 
     def argv(self, setup: Setup, conversation: str | None) -> list[str]:
-        """After the program. The prompt comes on stdin."""
+        """Return the arguments after the program. The prompt comes on stdin."""
 
     def variables(self, setup: Setup) -> Mapping[str, str]: ...
 
     def files(self, setup: Setup) -> Mapping[str, str]:
-        """Settings, by path in the private folder."""
-
-    def conversation(self, event: Event) -> object:
-        """The conversation's id, if EVENT says that one is now open."""
-
-    def is_speech(self, event: Event) -> bool:
-        """Whether EVENT comes from the model."""
-
-    def is_success(self, event: Event) -> bool:
-        """Whether EVENT says that the turn ended well."""
-
-
-def named(name: str) -> Native:
-    return cast(Native, importlib.import_module(f"{__name__}.{name}"))
+        """Return its settings, by path in the private folder."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from pcc_task.agents import Event, Launch, Report, Tokens, amount
+from pcc_common.agents.headless import Event, Launch, Report, Tokens, amount
 
 PACKAGE = BASE_URL = HOST = None
 CREDENTIALS: Mapping[str, str] = {}

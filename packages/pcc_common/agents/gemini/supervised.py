@@ -1,10 +1,10 @@
-"""Google's Gemini CLI."""
+"""Gemini CLI under a supervisor."""
 
 import json
 from collections.abc import Mapping
 
-from pcc_task.agents import Event, gemini
-from pcc_task.supervisor.natives import TOOL_SECONDS, Setup
+from pcc_common.agents.gemini import headless
+from pcc_common.agents.supervised import TOOL_SECONDS, Setup
 
 PERMISSIONS = "auto_edit"
 OTHER_SIGN_INS = ()
@@ -24,7 +24,7 @@ def variables(setup: Setup) -> Mapping[str, str]:
 
 def files(setup: Setup) -> Mapping[str, str]:
     path = ".gemini/settings.json"
-    settings = json.loads(gemini.home_files(setup.launch)[path])
+    settings = json.loads(headless.home_files(setup.launch)[path])
     # It would delete a conversation that has waited for 30 days.
     settings["general"]["sessionRetention"] = {"enabled": False}
     settings["tools"] = {"allowed": [f"run_shell_command({c})" for c in setup.commands]}
@@ -40,15 +40,3 @@ def files(setup: Setup) -> Mapping[str, str]:
         for server in setup.servers
     }
     return {path: json.dumps(settings, indent=2)}
-
-
-def conversation(event: Event) -> object:
-    return event.get("type") == "init" and event.get("session_id")
-
-
-def is_speech(event: Event) -> bool:
-    return event.get("type") == "tool_use" or event.get("role") == "assistant"
-
-
-def is_success(event: Event) -> bool:
-    return event.get("type") == "result" and event.get("status") == "success"
