@@ -12,9 +12,8 @@ import time
 from urllib.parse import urlsplit
 
 from pcc_common import places
-from pcc_common.system import files, locks
+from pcc_common.system import files, locks, urls
 
-_LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
 _TICKET_SECONDS = 120
 
 
@@ -24,12 +23,15 @@ class Access:
         self.cookie = hmac.new(self.token.encode(), b"read", "sha256").hexdigest()
         # Boards of two stores, such as one through an SSH tunnel, share the host's cookies.
         self.cookie_name = f"pcc-board-{locks.file_name(self.cookie)[:8]}"
-        self._hosts = {*_LOOPBACK_NAMES, urlsplit(configured_url).hostname}
+        self._hosts = {*urls.LOOPBACK_NAMES, urlsplit(configured_url).hostname}
         self._origin = "{}://{}".format(*urlsplit(configured_url))
         self._tickets: dict[str, float] = {}
 
     def new_ticket(self) -> str:
-        """Stands for the token once: a browser's command line is there for all to read."""
+        """Issue a ticket that stands for the token once.
+
+        A browser's command line is there for all to read.
+        """
         ticket = secrets.token_urlsafe(24)
         self._tickets[ticket] = time.monotonic() + _TICKET_SECONDS
         return ticket

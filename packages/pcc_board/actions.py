@@ -9,6 +9,7 @@ from starlette.responses import Response
 from pcc_board.rendering import said
 from pcc_board.sources import records
 from pcc_common.errors import UsageError
+from pcc_common.system import wording
 
 Fields = dict[str, str]
 
@@ -22,12 +23,12 @@ async def perform(request: Request) -> Response:
 
 
 def plain(text: str) -> str:
-    """A form's text as a command takes it."""
+    """Turn a form's text into what a command takes."""
     return text.replace("\r\n", "\n").replace("\0", "\N{REPLACEMENT CHARACTER}")
 
 
 def _subject(fields: Fields) -> str:
-    """The page gives an id, so that a stale one cannot act on new work under an old name."""
+    """Return the id that a form acts on. With a name, a stale page could act on new work."""
     if fields.get("subject", "") in ("", "-"):
         raise UsageError("the action names nothing to act on. Load the page again.")
     return fields["subject"]
@@ -82,7 +83,9 @@ def _simply(tool: str, verb: str, outcome: str) -> Callable[[Fields, str], Await
 
 async def _radar(_: Fields, directory: str) -> Response:
     count = len(await records("merge", "radar", directory=directory))
-    return said(f"The radar found {count or 'no'} conflict{'s' * (count != 1)}.")
+    return said(
+        f"The radar found {wording.counted(count, 'conflict') if count else 'no conflicts'}."
+    )
 
 
 _ACTIONS = {

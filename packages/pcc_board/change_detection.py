@@ -61,7 +61,10 @@ class ChangeDetector:
 
 
 def _of_checkout(path: str) -> list[str]:
-    """git replaces the index and HEAD by renaming, which changes their folder's time."""
+    """List the folders whose times show a change in a checkout.
+
+    git replaces the index and HEAD by renaming, which changes their folder's time.
+    """
     checkout = repos.at(path)
     return [path, checkout.git_dir] if checkout else [path]
 

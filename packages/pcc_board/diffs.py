@@ -26,7 +26,7 @@ class File(NamedTuple):
 
 
 def of(records: list[Record], *, only: str | None = None) -> list[File]:
-    """With ONLY, that file alone, however long."""
+    """Turn diff records into files to show. With ONLY, that file alone is shown, however long."""
     if only is not None:
         return [File(r, list(_lines(r["patch"]))) for r in records if r["path"] == only]
     room, files = _PAGE_LINES, []

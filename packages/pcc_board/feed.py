@@ -47,7 +47,7 @@ class Feed:
         self.version = int.from_bytes(os.urandom(6))
 
     async def catch_up(self) -> None:
-        """For someone who has just come: wait a moment for what is quick."""
+        """Wait a moment for the quick sources, for a page that has just been opened."""
         self._doubt(after=10)
         self.look(quick_only=True)
         if quick := [t for n, t in self._running.items() if n in SOURCES and SOURCES[n].quick]:
@@ -76,7 +76,7 @@ class Feed:
             self._measured = {}
 
     def look(self, *, quick_only: bool = False) -> None:
-        """Start each question whose sign has moved."""
+        """Ask each source again whose sign of change has moved."""
         self._looked_at = time.monotonic()
         if self._db.is_replaced:
             self._db = store.connect()
@@ -111,7 +111,7 @@ class Feed:
         return self._asked.get(name, _NEVER_ASKED) != sign and self._is_free(name)
 
     def _start(self, name: str, sign: Hashable, question: Awaitable[float]) -> None:
-        """QUESTION gives the pause that must follow it."""
+        """Run QUESTION in the background. It returns the pause that must follow it."""
 
         async def run() -> None:
             before = self.problems.get(name)
@@ -153,7 +153,7 @@ class Feed:
         return 0.3
 
     async def _sweep(self) -> float:
-        """The radar stores what it finds, and that is a sign like any other."""
+        """Run the radar. It stores what it finds, which is then noticed like any other change."""
         started = time.monotonic()
         await sources.records("merge", "radar", directory=self.directory)
         return max(_RADAR_PAUSE, (time.monotonic() - started) / _RADAR_SHARE)

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from pcc_common import output
-from pcc_common.system import clock
+from pcc_common.system import clock, wording
 
 _REORDERING = re.compile(r"[\u202a-\u202e\u2066-\u2069]")
 """A browser obeys these, and would show a line of code in another order than it runs in."""
@@ -22,7 +22,7 @@ def seconds_of(stamp: str) -> float:
 
 
 def _age(stamp: str) -> str:
-    """static/live.js keeps it up to date by the same rule."""
+    """Write how long ago STAMP was. static/live.js keeps it up to date by the same rule."""
     seconds = time.time() - seconds_of(stamp)
     return clock.span(seconds) if seconds >= 60 else "<1m"
 
@@ -44,9 +44,9 @@ _templates.filters |= {
     "span": clock.span,
     "basename": os.path.basename,
     "size": lambda count: output.cell("bytes", count),
-    "usd": lambda amount: f"${amount:,.2f}",
+    "usd": wording.dollars,
     "moment": lambda seconds: f"{int(seconds // 60)}:{int(seconds % 60):02}",
-    "counted": lambda count, noun: f"{count:,} {noun}{'s' * (count != 1)}",
+    "counted": wording.counted,
     "key": lambda value: f"{zlib.crc32(ascii(value).encode()):08x}",
 }
 
@@ -65,6 +65,6 @@ def page(request: Request, template: str, status: int = 200, /, **values: object
 
 
 def said(message: str, status: int = 200, **more: object) -> Response:
-    """The answer to an action."""
+    """Make the response to an action."""
     body = output.as_json({"message": message, **more})
     return Response(body, status, media_type="application/json")

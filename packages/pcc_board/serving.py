@@ -69,7 +69,10 @@ def _listen(port: int | None, usual: int) -> socket.socket:
 
 @contextmanager
 def _published(address: str) -> Iterator[None]:
-    """Links lead to the oldest running board. When that one ends, the next takes over."""
+    """Publish this board's address for links while the block runs.
+
+    Links lead to the oldest running board, and when that one ends the next takes over.
+    """
     path = os.path.join(places.folder("board"), "url")
     ours, settled, ended = f"{address}\n".encode(), threading.Event(), threading.Event()
 

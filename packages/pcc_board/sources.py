@@ -42,13 +42,13 @@ def _roster(signs: ChangeDetector) -> Hashable:
 
 
 def _lapsed(found: list[Record]) -> Hashable:
-    """Time alone ends a claim, and writes nothing."""
+    """Return the expiry times that have passed. Time alone ends a claim, and writes nothing."""
     now = clock.stamp(time.time())
     return frozenset(r["expires_at"] for r in found if r["expires_at"] and r["expires_at"] < now)
 
 
 def _minute(found: list[Record]) -> Hashable:
-    """A box can end with nobody there to write it down."""
+    """Return the current minute while there are boxes. One can end with nothing written."""
     return time.time() // 60 if found else None
 
 

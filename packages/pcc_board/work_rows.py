@@ -75,7 +75,7 @@ def _sides(conflict: Record) -> list[str]:
 
 
 def waiting(known: Known, found: list[Row]) -> list[Waiting]:
-    """Who cannot go on without the person, longest wait first."""
+    """List who cannot go on without the person, longest wait first."""
     cards = [
         Waiting("review", review["created_at"], review)
         for review in known.get("reviews", [])

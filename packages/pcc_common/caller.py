@@ -64,7 +64,7 @@ class Caller:
 
     @cached_property
     def session(self) -> Session | None:
-        """--session, else the one in the environment, else the live one in this checkout."""
+        """The calling session: from --session, else the environment, else this checkout."""
         if self._session:
             return self.session_named(self._session)
         if inherited := os.environ.get(sessions.ID_VARIABLE):

@@ -20,7 +20,7 @@ DEPTH_LIMIT = 200
 
 
 class ConfigFile:
-    """One JSON object. `worktree.root` may be nested, or spelled as one key."""
+    """One settings file. `worktree.root` may be nested in it, or spelled as one key."""
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -48,7 +48,7 @@ class ConfigFile:
 
 
 def parse_object(content: bytes, path: str) -> dict[str, Any]:
-    """The JSON object in a file that people edit. An empty file is an empty object."""
+    """Parse the JSON object in a file that people edit. An empty file is an empty object."""
     text = files.decode(content, path)
     values = parse_json(text, path, code="config") if text.strip() else {}
     if not isinstance(values, dict):
@@ -57,7 +57,7 @@ def parse_object(content: bytes, path: str) -> dict[str, Any]:
 
 
 def parse_json(text: str, source: str, *, first_line: int = 1, code: str | None = None) -> object:
-    """JSON that a person wrote. A mistake is named, with its line in SOURCE."""
+    """Parse JSON that a person wrote. A mistake is named, with its line in SOURCE."""
     try:
         value = json.loads(text)
         if not _is_too_deep(value):
@@ -76,7 +76,7 @@ def parse_json(text: str, source: str, *, first_line: int = 1, code: str | None 
 
 
 def _mistake(error: json.JSONDecodeError) -> tuple[int, str]:
-    """Where it is and what it is, alike in every version of Python."""
+    """Return where a JSON mistake is and what it is, alike in every version of Python."""
     before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
     if before.endswith(",") and rest.startswith(("}", "]")):
         return len(before), "a trailing comma"

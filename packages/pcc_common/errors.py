@@ -20,7 +20,10 @@ _NEARLY_FULL = 256 * 1024
 
 
 class PccError(Exception):
-    """Could not do it. The message is one line: the cause, then the way out."""
+    """A failure that a person can be shown.
+
+    The message is one line: the cause, then the way out.
+    """
 
     status = FAILED
     code = "failed"
@@ -36,7 +39,7 @@ class UsageError(PccError):
 
 
 class Refused(PccError):
-    """The answer is no."""
+    """A refusal: the command worked, and its answer is no."""
 
     status = NO
     code = "refused"
@@ -63,7 +66,7 @@ def explain(error: BaseException) -> PccError:
 
 
 def disk_trouble(*paths: str) -> str | None:
-    """Why one of PATHS cannot be written, with the way out. git and SQLite seldom say."""
+    """Say why one of PATHS cannot be written, with the way out. git and SQLite seldom do."""
     for path in filter(os.path.exists, paths):
         if os.statvfs(path).f_flag & os.ST_RDONLY:
             return f"{path} is on a read-only disk. {_way_out(errno.EROFS, path)}"

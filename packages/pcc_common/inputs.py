@@ -25,7 +25,7 @@ class Item(NamedTuple):
 
     @property
     def repo(self) -> str | None:
-        """Pass it to `Caller.at`."""
+        """The repository that a piped record names. Pass it to `Caller.at`."""
         repo = self.record.get("repo") if self.record else None
         return repo if isinstance(repo, str) and "\0" not in repo else None
 
@@ -33,7 +33,7 @@ class Item(NamedTuple):
 def expand(
     arguments: Iterable[str], field: str, *, types: Collection[str] = (), zero: bool = False
 ) -> Iterator[Item]:
-    """ARGUMENTS, with each `-` replaced by what stdin holds, as it arrives.
+    """Yield ARGUMENTS, with each `-` replaced by what stdin holds, as it arrives.
 
     A record gives its FIELD, if it is of one of TYPES (any, by default). One whose FIELD is null
     is passed over. Empty input gives nothing: a caller must not take that for "all".
@@ -46,7 +46,7 @@ def expand(
 
 
 def text(path: str, most: int) -> str | None:
-    """The text of a file, or for `-` of stdin. None, as soon as it proves over MOST bytes."""
+    """Read a file, or for `-` stdin. Returns None as soon as it proves over MOST bytes."""
     source = "stdin" if path == "-" else path
     try:
         if path == "-":
@@ -95,7 +95,7 @@ def _read(field: str, types: Collection[str], zero: bool) -> Iterator[Item]:
 
 
 def _record(line: str, number: int) -> dict[str, Any] | None:
-    """None for a plain line."""
+    """Parse LINE as a record, or return None for a plain line."""
     if line[0] != "{" or not re.match(r'\{\s*(["}]|\Z)', line):
         return None
     try:
@@ -157,7 +157,7 @@ def _too_long() -> UsageError:
 
 
 def _unquoted(line: str) -> str:
-    """git prints an unusual name in C quotes unless it is given -z."""
+    """Undo the C quotes that git puts around an unusual name unless it is given -z."""
     if "\\" in line and re.fullmatch(_C_QUOTED, line):
         raw = codecs.decode(os.fsencode(line[1:-1]), "unicode_escape").encode("latin-1")
         return os.fsdecode(raw)

@@ -43,7 +43,7 @@ class Reply(NamedTuple):
 
 
 class Sibling:
-    """Example: `Sibling("session", used_by=__name__).records("list", directory=root)`."""
+    """Runs another pcc tool, as in `Sibling("session", used_by=__name__).records("list")`."""
 
     def __init__(self, name: str, *, used_by: str) -> None:
         user = used_by.partition(".")[0].removeprefix("pcc_")

@@ -16,7 +16,11 @@ from pcc_mcp.children import Place
 
 
 class Agent:
-    """A plain `claude` gets its session from a hook, maybe after the server starts: ask anew."""
+    """The agent that this server works for.
+
+    Its session is looked up on each call: a plain `claude` gets one from a hook, maybe after the
+    server starts.
+    """
 
     def __init__(self, directory: str) -> None:
         self.directory = directory

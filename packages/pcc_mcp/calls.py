@@ -17,7 +17,9 @@ _RESULTS_IN_ERROR = 4000
 
 
 def argv(command: str, /, *operands: str, **flags: object) -> list[str]:
-    """`argv("claim add", "a.py", mode="exclusive")`. No value can be taken for a flag.
+    """Build a tool's command line, as in `argv("claim add", "a.py", mode="exclusive")`.
+
+    No value can be taken for a flag.
 
     A flag that is None, False or empty is left out, and a list repeats it.
     """
@@ -63,7 +65,10 @@ class Call:
     async def records(
         self, command: str, /, *operands: str, stdin: str = "", **flags: Any
     ) -> list[Record]:
-        """What a command prints. Its error is raised; the answer no is not an error."""
+        """Run a command, and return its records.
+
+        Its error is raised; the answer no is not an error.
+        """
         out, err = bytearray(), bytearray()
 
         def hear(chunk: bytes) -> None:

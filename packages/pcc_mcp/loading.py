@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def quickly() -> Iterator[None]:
-    """For a block of imports."""
+    """Speed up a block of imports, by putting off pydantic's building of models."""
     gc.disable()  # Collecting meanwhile would find nothing.
     import pydantic
 

@@ -51,7 +51,7 @@ class Report(Result):
 
 
 async def hand_over(call: Call, record: Record) -> Report:
-    """It counts as read only once the whole of it is ready to go."""
+    """Prepare a report for the agent, and only then mark it read."""
     report = Report(**record)
     room = _ALL_IMAGES - sum(len(image.data) for image in call.images) * 3 // 4
     for attachment, stored in zip(report.attachments, record["attachments"], strict=True):

@@ -70,13 +70,15 @@ def failure(tool: str, error: Exception) -> types.CallToolResult:
 
 
 def silence_libraries() -> None:
-    """The SDK and uvicorn log each bad request and broken connection, some with a traceback."""
+    """Turn off the logs of the SDK and uvicorn, which report each bad request and broken
+    connection.
+    """
     if not log.debugging():
         logging.disable(logging.CRITICAL)
 
 
 async def report_progress(context: Context, call: Call, task_status: TaskStatus[None]) -> None:
-    """Clients give up on a call that stays silent."""
+    """Send progress until the call ends. Clients give up on a call that stays silent."""
     began, pause = anyio.current_time(), anyio.CancelScope()
 
     async def report() -> None:
@@ -101,6 +103,9 @@ def for_client(context: Context, result: types.CallToolResult) -> types.CallTool
 
 
 def _is_codex(context: Context) -> bool:
-    """Given structured content, it shows its model that alone, and drops the images."""
+    """Whether the client is Codex.
+
+    Given structured content, it shows its model that alone, and drops the images.
+    """
     client = context.session.client_params
     return client is not None and client.client_info.name.startswith("codex")

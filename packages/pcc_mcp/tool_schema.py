@@ -15,7 +15,10 @@ from pcc_mcp.calls import Call
 
 
 class Result(BaseModel):
-    """Made from a record, of which it keeps the fields that it names, in camelCase."""
+    """A tool's result.
+
+    It is made from a record, and keeps the fields that it names, in camelCase.
+    """
 
     model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True)
 
@@ -31,12 +34,12 @@ Function = Callable[..., Awaitable[Result]]
 
 
 def about(description: str, **limits: Any) -> Any:
-    """For `Annotated`: what a model is told of an argument."""
+    """Describe an argument to the model, inside `Annotated`."""
     return Field(description=description, **limits)
 
 
 class _Untitled(GenerateJsonSchema):
-    """Every word of a schema is paid for in the agent's context."""
+    """Generates a schema without titles. Every word of it is paid for in the agent's context."""
 
     def field_title_should_be_set(self, schema: object) -> bool:
         return False
@@ -90,7 +93,10 @@ def text(said: str) -> types.TextContent:
 def tool(
     effect: Effect, *, whole: bool = False, open_world: bool = False
 ) -> Callable[[Function], Entry]:
-    """WHOLE: a short change, which is finished even if the call is cancelled."""
+    """Make a function an MCP tool.
+
+    WHOLE marks a short change, which is finished even if the call is cancelled.
+    """
     return lambda function: Entry(function, effect, whole, open_world)
 
 

@@ -3,13 +3,12 @@
 import os
 import shlex
 import shutil
-import subprocess
 from contextlib import suppress
 
 from pcc_common import places
 from pcc_common.errors import PccError, UsageError
 from pcc_common.output import Record
-from pcc_common.system import locks, log
+from pcc_common.system import children, locks, log
 from pcc_common.vcs import git
 
 MARK = "# pcc-merge-watch"
@@ -107,12 +106,12 @@ def _read() -> list[str]:
     raise PccError(f"cannot read the crontab ({said}). Make `crontab -l` work, then try again.")
 
 
-def _crontab(argument: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+def _crontab(argument: str, stdin: bytes = b"") -> children.Finished:
     argv = ["crontab", argument]
     log.command(argv)
     try:
         env = {**os.environ, "LC_ALL": "C"}
-        return subprocess.run(argv, input=stdin, capture_output=True, env=env, check=False)
+        return children.run(argv, stdin=stdin, env=env)
     except FileNotFoundError:
         problem = "crontab is not on PATH. Install cron, or run `pcc-merge-watch watch --all`."
         raise PccError(problem, code="no_cron") from None

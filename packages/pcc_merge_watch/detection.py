@@ -49,7 +49,7 @@ def _at_the_tips(refs: Refs, watched: list[Watch]) -> Iterator[tuple[Watch, Find
             watch.checked = targets
     # The local target comes first.
     for (ref, commit, after), group in sorted(waiting.items(), key=lambda item: item[0][0]):
-        worth = prefilter.worth_asking(refs.repo, {w.tip for w in group if w.tip}, commit, after)
+        worth = prefilter.possibly_merged(refs.repo, {w.tip for w in group if w.tip}, commit, after)
         for watch in group:
             if not watch.merged and watch.tip in worth and (found := _ask(refs, watch, ref, after)):
                 watch.merged = True
@@ -69,7 +69,7 @@ def _ask(refs: Refs, watch: Watch, ref: str, after: str | None = None) -> Findin
 
 
 def _beside_the_tip(refs: Refs, watch: Watch, before: Watch) -> Finding | None:
-    """A merge that the branch has moved on from between two polls."""
+    """Find a merge that the branch has moved on from between two polls."""
     workspace = watch.workspace
     for ref, target in refs.tips(watch.target).items():
         if workspace and (landed := workspace.landed_tip):

@@ -14,7 +14,7 @@ _ONLY_THAT = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "
 
 
 def refresh(refs: Refs, targets: Iterable[str], branches: Iterable[str], timeout: float) -> None:
-    """Fetch TARGETS, and those BRANCHES that have no local twin. Being offline is a warning.
+    """Fetch TARGETS, and those BRANCHES that are not local. Being offline is a warning.
 
     Fetching a branch that the user pushes would take the guard off their --force-with-lease.
     """

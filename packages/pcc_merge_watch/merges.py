@@ -21,7 +21,10 @@ _WAYS = {
 
 
 def record(db: Store, watch: Watch, found: Finding, *, subscribed_before: float) -> None:
-    """A merge with the same tip as an earlier one, or the same target commit, is that one."""
+    """Store a merge, and tell its subscribers.
+
+    One with the same tip or the same target commit as an earlier one is not stored again.
+    """
     branch = "repo = ? AND branch = ? AND target = ?"
     same = f"{branch} AND (source_commit = ? OR target_commit = ?)"
     which = {"repo": watch.repo, "branch": watch.branch, "target": watch.target}

@@ -29,7 +29,10 @@ def for_each_branch(
     zero: bool,
     act: Callable[[Caller, str, str | None], Iterable[Record | int]],
 ) -> Iterator[Record | PccError | int]:
-    """A piped record brings its repository and its target. One bad name does not stop the rest."""
+    """Apply ACT to each named branch.
+
+    A piped record brings its repository and its target. One bad name does not stop the rest.
+    """
     for item in inputs.expand(names, "branch", zero=zero):
         piped = (item.record or {}).get("target")
         try:

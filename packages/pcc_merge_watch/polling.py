@@ -43,7 +43,10 @@ class Found(NamedTuple):
 def poll_all(
     caller: Caller, *, everywhere: bool, offline: bool, quiet: bool = False
 ) -> Iterator[Record | PccError]:
-    """The new merges. A repository that fails gives its error, and the others go on."""
+    """Poll each repository, and yield the new merges.
+
+    One that fails gives its error, and the others go on.
+    """
     db = tables.store(caller)
     for key in tables.scope(caller, everywhere):
         root = repos.known_as(key).root
@@ -72,7 +75,10 @@ def poll_all(
 
 
 def _vanished(caller: Caller, key: str, root: str) -> Iterator[PccError]:
-    """A disk may be mounted again, so nothing is forgotten; but a deleted one is told only once."""
+    """Report, once, a repository that is gone.
+
+    Nothing is forgotten: a disk may be mounted again.
+    """
     tables.prune(caller.db, key, time.time() - Config(None).get(RETENTION))
     text = f"{root} is no longer a git repository. It is passed over until it is back."
     once = f"repository_missing:{key}"
@@ -109,7 +115,7 @@ def _poll(caller: Caller, offline: bool) -> None:
 def current_refs(
     caller: Caller, watched: list[Watch], offline: bool, more_targets: list[str]
 ) -> tuple[Refs, bool]:
-    """The refs after a fetch, and whether the network is to be used for anything else."""
+    """Fetch, then return the refs and whether the network is to be used for anything else."""
     refs = Refs(caller.repo)
     if not refs.remotes or offline or caller.config.get(OFFLINE):
         return refs, False
@@ -150,7 +156,7 @@ def _end_subscriptions(db: Store, watch: Watch) -> None:
 
 
 def _follow_renames(db: Store, refs: Refs, stored: list[Watch], watched: list[Watch]) -> None:
-    """A workspace's subscribers and history go with its branch."""
+    """Move a workspace's subscribers and history to its branch's new name."""
     names = {w.workspace.id: w.branch for w in stored if w.workspace}
     for watch in watched:
         if not watch.workspace or (old := names.get(watch.workspace.id)) in (None, watch.branch):

@@ -16,8 +16,8 @@ class _Branch(NamedTuple):
     commits: list[str]
 
 
-def worth_asking(repo: Repo, tips: Collection[str], target: str, after: str | None) -> set[str]:
-    """Those of TIPS that TARGET may hold, given that AFTER held none of them."""
+def possibly_merged(repo: Repo, tips: Collection[str], target: str, after: str | None) -> set[str]:
+    """Return those of TIPS that TARGET may hold, given that AFTER held none of them."""
     outside = _graph(repo, tips, target)
     worth = {tip for tip in tips if tip not in outside}
     if after and worth:

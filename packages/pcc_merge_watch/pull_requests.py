@@ -47,7 +47,7 @@ def _may_change(watch: Watch) -> bool:
 
 
 def _ask(refs: Refs, watched: list[Watch], timeout: float) -> dict[str, list[Pull]]:
-    """One page of the newest pull requests, and then a closer look where that is not enough."""
+    """Ask the forge for a page of the newest pull requests, then for single branches if need be."""
     from concurrent.futures import ThreadPoolExecutor
 
     page = forge.pulls(refs.repo, timeout=timeout)
@@ -61,12 +61,15 @@ def _ask(refs: Refs, watched: list[Watch], timeout: float) -> dict[str, list[Pul
 
 
 def _was_pushed(refs: Refs, watch: Watch) -> bool:
-    twins = (f"refs/remotes/{remote}/{watch.branch}" for remote in refs.remotes)
-    return watch.pull is not None or any(twin in refs.commits for twin in twins)
+    tracking = (f"refs/remotes/{remote}/{watch.branch}" for remote in refs.remotes)
+    return watch.pull is not None or any(ref in refs.commits for ref in tracking)
 
 
 def _belongs(pull: Pull, watch: Watch) -> bool:
-    """Branch names are used again, and strangers' forks have them too."""
+    """Whether PULL is the watched branch's.
+
+    Names are used again, and strangers' forks have them too.
+    """
     known = stored(watch)
     if pull.target != watch.target:
         return False
@@ -108,7 +111,7 @@ def explains(watch: Watch, found: Finding) -> bool:
 
 
 def credited(found: Finding, watch: Watch) -> Finding:
-    """A commit does not say who pressed the button."""
+    """Add who merged the pull request, which a commit does not say."""
     pull = stored(watch)
     if pull and explains(watch, found) and pull.merged_by and pull.merged_at:
         return found._replace(merged_by=pull.merged_by, merged_at=pull.merged_at)

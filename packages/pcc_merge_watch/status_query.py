@@ -15,7 +15,7 @@ from pcc_merge_watch.watches import Watch
 
 
 def plain(refs: Refs, name: str) -> str:
-    """`origin/x` and `refs/heads/x` both mean the branch x."""
+    """Reduce `origin/x` or `refs/heads/x` to the branch name x."""
     if f"refs/heads/{name}" not in refs.commits:
         remotes = [
             f"{start}{remote}/" for remote in refs.remotes for start in ("refs/remotes/", "")
@@ -28,7 +28,7 @@ def plain(refs: Refs, name: str) -> str:
 
 
 def meant(caller: Caller, refs: Refs, name: str, target: str | None) -> Watch:
-    """A watch that has seen nothing yet, for a branch or a workspace's name."""
+    """Make a watch that has seen nothing yet, for a branch or a workspace's name."""
     db, key = tables.store(caller), caller.repo.key
     branch = plain(refs, name)
     exists = bool(refs.tips(branch))
@@ -66,7 +66,10 @@ def require_known(refs: Refs, watch: Watch, *, traced: bool) -> None:
 
 
 def status(caller: Caller, name: str, target: str | None, offline: bool) -> Record:
-    """It records nothing, so that the next poll still has the merge to print."""
+    """Say whether a branch is merged.
+
+    It records nothing, so that the next poll still has the merge to print.
+    """
     watch = meant(caller, Refs(caller.repo), name, target)
     if known := watches.earlier(caller.db, watch):
         watch.tip, watch.own, watch.pull = known.tip, known.own, known.pull

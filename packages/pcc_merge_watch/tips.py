@@ -70,7 +70,7 @@ def _last_known(refs: Refs, watch: Watch, remote: str | None) -> tuple[str | Non
 
 
 def _left_at(repo: Repo, watch: Watch) -> Iterator[tuple[str, bool]]:
-    """Where the branch was when each checkout last switched away from it."""
+    """Yield where the branch was when each checkout last switched away from it."""
     for checkout in repos.checkouts(repo):
         entries = reflogs.read(checkout.path, "HEAD")
         for leaving, last in pairwise(entries):
@@ -82,7 +82,7 @@ def _left_at(repo: Repo, watch: Watch) -> Iterator[tuple[str, bool]]:
 
 
 def _merged_at(refs: Refs, watch: Watch) -> Iterator[tuple[str, bool]]:
-    """What the latest merges that name the branch took in."""
+    """Yield the commits that the latest merges that name the branch took in."""
     since = int(watch.since)
     for entry in reflogs.fast_forwards_to(refs.repo, watch.branch)[:1]:
         if entry.at >= since:

@@ -30,14 +30,17 @@ def labels(pairs: Iterable[str]) -> dict[str, str]:
 
 
 def review_ids(caller: Caller, given: Iterable[str]) -> Iterator[str]:
-    """A review's link serves as its id, and so does the name of the session or task that asked."""
+    """Yield the ids of the reviews that GIVEN names.
+
+    A review's link serves as its id, and so does the name of the session or task that asked.
+    """
     for item in inputs.expand(given, "id", types=["review", "report"]):
         word = item.value.strip().rpartition("/reviews/")[2]
         yield (caller.in_repository and _asked_by(caller, word)) or word
 
 
 def _asked_by(caller: Caller, name: str) -> str | None:
-    """Its review that is open, else its latest."""
+    """Return the id of the open review that NAME asked for, else of its latest."""
     theirs = "repo = ?1 AND ?2 IN (session, task) AND expires_at > ?3"
     found = reviews.select(reviews.open_store(caller), theirs, caller.repo.key, name, time.time())
     waiting = [review.id for review in found if review.state == reviews.OPEN]
@@ -47,14 +50,17 @@ def _asked_by(caller: Caller, name: str) -> str | None:
 
 
 def only_looks(review: reviews.Review) -> bool:
-    """A person who reads a report at a terminal has not brought it to the agent."""
+    """Whether this reading leaves the report unread.
+
+    A person who reads it at a terminal has not brought it to the agent.
+    """
     return cli.for_person() and not delivery.is_own_agent(review)
 
 
 def each(
     caller: Caller, given: Iterable[str], act: Callable[[str], Record]
 ) -> Iterator[Record | PccError]:
-    """One that fails does not hold up the rest."""
+    """Apply ACT to each named review. One that fails does not hold up the rest."""
     for review_id in review_ids(caller, given):
         try:
             yield act(review_id)

@@ -117,7 +117,7 @@ def _copy(review: Review, upload: Upload, source: BinaryIO) -> Attachment:
 
 
 def _classify(start: bytes) -> tuple[str, str, str]:
-    """The kind, the media type and the ending of a file that starts so."""
+    """Tell a file's kind, media type and ending from its first bytes."""
     for magic, media_type, ending in _MEDIA:
         if re.match(magic, start, re.S):
             return "image" if media_type.startswith("image/") else "recording", media_type, ending
@@ -131,7 +131,7 @@ def _classify(start: bytes) -> tuple[str, str, str]:
 
 
 def _as_ascii(start: bytes) -> str:
-    """What Latin-1, and UTF-16 without a mark, have in common with ASCII."""
+    """Keep the characters that Latin-1, and UTF-16 without a mark, have in common with ASCII."""
     return start.replace(b"\0", b"").decode("ascii", "ignore")
 
 

@@ -18,7 +18,7 @@ _POLL = 0.1
 
 
 def wait(db: Store, review_id: str, timeout: float | None) -> Review:
-    """The review once it is no longer open, or as it is when the time is up."""
+    """Wait until the review is no longer open or the time is up, and return it."""
     deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
     while (review := reviews.require(db, review_id)).state == reviews.OPEN:
         if (left := deadline - time.monotonic()) <= 0 or output.reader_has_gone():
@@ -29,7 +29,10 @@ def wait(db: Store, review_id: str, timeout: float | None) -> Review:
 
 @contextmanager
 def delivering(db: Store, review: Review) -> Iterator[Review]:
-    """It counts once the block has ended well. Its notice stays in the inbox until it is read."""
+    """Mark the report delivered if the block succeeds.
+
+    Its notice stays in the inbox until it is read.
+    """
     now = time.time()
     is_new = review.state == reviews.SUBMITTED
     yield review._replace(state=reviews.DELIVERED, delivered_at=now) if is_new else review
@@ -38,7 +41,10 @@ def delivering(db: Store, review: Review) -> Iterator[Review]:
 
 @contextmanager
 def taking(db: Store, review: Review) -> Iterator[Review | None]:
-    """None if it was handed over before. If the block fails, it is there to be taken again."""
+    """Take the report exactly once, or yield None if it was taken before.
+
+    If the block fails, it can be taken again.
+    """
     taken = _deliver(db, review, time.time())
     try:
         yield taken
@@ -87,7 +93,10 @@ def answered(db: Store, review_id: str) -> Review:
 
 @contextmanager
 def reading(caller: Caller, review: Review) -> Iterator[Review]:
-    """It counts once the block has ended well. Of a supervised agent's, only its own does."""
+    """Mark the report read if the block succeeds.
+
+    Only its own agent can mark a supervised report.
+    """
     if review.agent and not is_own_agent(review):
         yield review
         return

@@ -28,12 +28,15 @@ def _comment(comment: Record) -> list[str]:
     return [output.bold(log.printable(place)) + side, *_lines(comment["text"], "  ")]
 
 
-def _attachment(it: Record) -> list[str]:
-    size = output.cell("bytes", it["bytes"])
-    lines = [f"{output.bold(log.printable(it['name']))}  {it['kind']}, {size}  {it['url']}"]
-    timed = [(s["start_seconds"], s["text"]) for s in it["segments"] or ()]
-    if it["time_seconds"] is not None:
-        timed.append((it["time_seconds"], it["note"] or ""))
+def _attachment(attachment: Record) -> list[str]:
+    size = output.cell("bytes", attachment["bytes"])
+    lines = [
+        f"{output.bold(log.printable(attachment['name']))}"
+        f"  {attachment['kind']}, {size}  {attachment['url']}"
+    ]
+    timed = [(s["start_seconds"], s["text"]) for s in attachment["segments"] or ()]
+    if attachment["time_seconds"] is not None:
+        timed.append((attachment["time_seconds"], attachment["note"] or ""))
     for time, text in timed:
         lines += _lines(f"{int(time // 60)}:{int(time % 60):02}  {text}", "  ")
     return lines

@@ -21,56 +21,58 @@ def board(config: Config) -> str:
     return config.get(shared.BOARD_URL)
 
 
-def review(it: Review, board: str) -> Record:
+def review(stored: Review, board: str) -> Record:
     return {
         "type": "review",
-        "id": it.id,
-        "state": it.state,
-        "url": f"{board}/reviews/{it.id}",
-        "what": it.what,
-        "links": it.links,
-        "labels": it.labels,
-        "repo": it.root,
-        "path": it.path,
-        "branch": it.branch,
-        "session": it.session,
-        "session_id": it.session_id,
-        "workspace_id": None if it.address == it.session_id else it.address,
-        "task": it.task,
-        "box": it.box,
-        "verdict": it.verdict,
-        "reads": it.reads,
-        "created_at": clock.stamp(it.created_at),
-        "submitted_at": clock.stamp(it.submitted_at),
-        "delivered_at": clock.stamp(it.delivered_at),
-        "read_at": clock.stamp(it.read_at),
-        "expires_at": clock.stamp(it.expires_at),
+        "id": stored.id,
+        "state": stored.state,
+        "url": f"{board}/reviews/{stored.id}",
+        "what": stored.what,
+        "links": stored.links,
+        "labels": stored.labels,
+        "repo": stored.root,
+        "path": stored.path,
+        "branch": stored.branch,
+        "session": stored.session,
+        "session_id": stored.session_id,
+        "workspace_id": None if stored.address == stored.session_id else stored.address,
+        "task": stored.task,
+        "box": stored.box,
+        "verdict": stored.verdict,
+        "reads": stored.reads,
+        "created_at": clock.stamp(stored.created_at),
+        "submitted_at": clock.stamp(stored.submitted_at),
+        "delivered_at": clock.stamp(stored.delivered_at),
+        "read_at": clock.stamp(stored.read_at),
+        "expires_at": clock.stamp(stored.expires_at),
     }
 
 
-def report(db: Store, it: Review, board: str) -> Record:
+def report(db: Store, stored: Review, board: str) -> Record:
     query = "SELECT text, comments FROM reviews WHERE id = ?"
-    text, comments = db.execute(query, [it.id]).fetchone()
-    return review(it, board) | {
+    text, comments = db.execute(query, [stored.id]).fetchone()
+    return review(stored, board) | {
         "type": "report",
         "text": text,
         "comments": json.loads(comments),
-        "attachments": [attachment(a, board) for a in attachments.select(db, "review_id", it.id)],
+        "attachments": [
+            attachment(a, board) for a in attachments.select(db, "review_id", stored.id)
+        ],
     }
 
 
-def attachment(it: Attachment, board: str) -> Record:
+def attachment(stored: Attachment, board: str) -> Record:
     return {
         "type": "attachment",
-        "id": it.id,
-        "review_id": it.review_id,
-        "kind": it.kind,
-        "name": it.name,
-        "media_type": it.media_type,
-        "bytes": it.size,
-        "path": it.path,
-        "url": f"{board}/attachments/{it.id}",
-        "time_seconds": it.time,
-        "note": it.note,
-        "segments": it.segments and json.loads(it.segments),
+        "id": stored.id,
+        "review_id": stored.review_id,
+        "kind": stored.kind,
+        "name": stored.name,
+        "media_type": stored.media_type,
+        "bytes": stored.size,
+        "path": stored.path,
+        "url": f"{board}/attachments/{stored.id}",
+        "time_seconds": stored.time,
+        "note": stored.note,
+        "segments": stored.segments and json.loads(stored.segments),
     }

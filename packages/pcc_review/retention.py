@@ -16,7 +16,10 @@ def when_done(config: Config) -> float:
 
 
 def when_waiting(config: Config) -> float:
-    """Someone has yet to see it, and may be on holiday."""
+    """Return how long an unread review is kept.
+
+    Someone has yet to see it, and may be on holiday.
+    """
     return max(when_done(config), time.time() + _WAITING)
 
 

@@ -102,7 +102,7 @@ def require(db: Store, review_id: str) -> Review:
 
 
 def matching(caller: Caller, box: str | None, labels: dict[str, str]) -> list[Review]:
-    """In a repository, its reviews and those of none. Outside one, all."""
+    """List reviews. In a repository, these are its own and those of none; outside one, all."""
     found = select(
         open_store(caller),
         "expires_at > ?1 AND (?2 IS NULL OR repo IS NULL OR repo = ?2)"

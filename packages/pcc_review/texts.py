@@ -17,7 +17,7 @@ def checked(text: str, what: str, limit: int) -> str:
 
 
 def given(text: str, what: str, limit: int) -> str:
-    """TEXT, or for `-` what stdin holds."""
+    """Return TEXT, or for `-` what stdin holds."""
     found = inputs.text("-", inputs.room_for(limit)) if text == "-" else text
     if found is None:
         raise _too_long(what, limit)

@@ -19,7 +19,7 @@ many_boxes = click.argument("names", metavar="BOX...", nargs=-1, required=True)
 
 
 def needs(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The options that make a `choice.Needs`."""
+    """Add the options from which a `choice.Needs` is made."""
     for option in (
         click.option("--edge", is_flag=True, help="It must run at the edge."),
         click.option(

@@ -24,7 +24,7 @@ _SOURCES = ("environment", "repository", "user", "default")
 
 
 class Needs(NamedTuple):
-    """What the user said of the box's provider."""
+    """What the user requires of the box's provider."""
 
     provider: str | None = None
     duration: float | None = None
@@ -46,7 +46,10 @@ class Choice(NamedTuple):
 
 
 def choose(config: Config, needs: Needs) -> Choice:
-    """Raises if no provider qualifies. One that does may still be unusable, or not set up."""
+    """Rank the providers that meet NEEDS, or raise if none does.
+
+    One that does may still be unusable, or not set up.
+    """
     first = needs.provider or _configured(config)
     why = None
     if first == AUTO or (not first and (needs.demands or needs.duration)):
@@ -71,7 +74,10 @@ def _by_rate(config: Config, names: tuple[str, ...]) -> list[str]:
 
 
 def _configured(config: Config) -> str | None:
-    """Two keys say the same thing, and the one from the nearer source wins."""
+    """Return the provider that the settings name.
+
+    Two keys can name it, and the one from the nearer source wins.
+    """
     found = [config.lookup(settings.PROVIDER), config.lookup(settings.PRIMARY)]
     return min(found, key=lambda pair: _SOURCES.index(pair[1]))[0]
 
@@ -82,7 +88,10 @@ def _usual(config: Config) -> tuple[str, ...]:
 
 
 def banned(config: Config) -> list[str]:
-    """A repository or a variable adds to the user's own list, and takes nothing from it."""
+    """Return the providers that must never be used.
+
+    A repository or a variable can add to the user's own list, but not shorten it.
+    """
     own = config.user_file.get(settings.NEVER.key) or []
     return config.get(settings.NEVER) + checked(settings.NEVER, own, config.user_file.path)
 

@@ -22,7 +22,7 @@ class Unavailable(PccError):
     code = "unavailable"
 
 
-class Wish(NamedTuple):
+class BoxRequest(NamedTuple):
     """The box that is wanted."""
 
     id: str
@@ -32,13 +32,13 @@ class Wish(NamedTuple):
     gpu: bool = False
 
 
-class Offer(NamedTuple):
+class Capabilities(NamedTuple):
     isolation: str
     network: Literal["open", "allow_list", "none"]
     hourly_rate: float = 0.0
 
 
-class Place(NamedTuple):
+class BoxLocation(NamedTuple):
     """Where a box is. It is stored, so that any process can find the box: no secrets in it."""
 
     handle: dict[str, str]
@@ -58,61 +58,72 @@ class Channel(Protocol):
     """The streams of one shell. One thread writes while another reads."""
 
     def write(self, data: bytes) -> None:
-        """Raises OSError once the shell takes no more."""
+        """Write to the shell's stdin. Raises OSError once the shell takes no more."""
 
     def end_input(self) -> None: ...
 
     def read(self) -> Iterator[tuple[int, bytes]]:
-        """(STDOUT or STDERR, bytes) until the shell exits, whatever it has left running."""
+        """Yield (STDOUT or STDERR, bytes) until the shell exits, whatever it has left running."""
 
     def status(self) -> int | None:
-        """After `read`: the exit status, or None if the box went away."""
+        """Return the exit status, after `read`, or None if the box went away."""
 
     def close(self) -> None: ...
 
 
 class Provider(Protocol):
-    def offer(self, config: Config, network: bool) -> Offer:
-        """What a new box would be like. Quick, and raises `Unavailable` with the reason."""
+    def offer(self, config: Config, network: bool) -> Capabilities:
+        """Say quickly what a new box would be like, or raise `Unavailable` with the reason."""
 
-    def create(self, config: Config, wish: Wish) -> Place:
+    def create(self, config: Config, wish: BoxRequest) -> BoxLocation:
         """Make a box that ends `wish.lifetime` seconds after it starts, with no help from pcc."""
 
-    def state(self, place: Place) -> State:
-        """Raises if it cannot tell: a box that is out of reach has not ended."""
+    def state(self, place: BoxLocation) -> State:
+        """Return the box's state.
 
-    def shell(self, place: Place) -> Channel:
+        Raises if it cannot tell: a box that is out of reach has not ended.
+        """
+
+    def shell(self, place: BoxLocation) -> Channel:
         """Start `sh -c BOOT` in the box as its unprivileged user, with no time limit."""
 
-    def metrics(self, place: Place) -> Metrics: ...
+    def metrics(self, place: BoxLocation) -> Metrics: ...
 
-    def extend(self, place: Place, expires_at: float) -> float:
-        """Returns when the box will end, which a provider's limit may make sooner."""
+    def extend(self, place: BoxLocation, expires_at: float) -> float:
+        """Move the box's end, and return when it will be.
 
-    def pause(self, place: Place) -> None:
+        A provider's limit may make that sooner.
+        """
+
+    def pause(self, place: BoxLocation) -> None:
         """Freeze its processes and its clock."""
 
-    def resume(self, place: Place, expires_at: float) -> None:
+    def resume(self, place: BoxLocation, expires_at: float) -> None:
         """Make a paused or stopped box run."""
 
-    def stop(self, place: Place) -> None:
+    def stop(self, place: BoxLocation) -> None:
         """End its processes and keep its files. Only asked of a box that has a `kept_in`."""
 
-    def remove(self, place: Place) -> None:
+    def remove(self, place: BoxLocation) -> None:
         """End its processes and delete its files, in any state."""
 
 
 @runtime_checkable
-class Foreseeing(Protocol):
+class LocatableById(Protocol):
     """A provider that can find a box by its id, so that a `create` that is cut off strands none."""
 
-    def foresee(self, config: Config, box_id: str) -> Place:
-        """Enough for `remove`, before anything is made."""
+    def foresee(self, config: Config, box_id: str) -> BoxLocation:
+        """Return enough of a box's location for `remove`, before anything is made."""
 
 
 @runtime_checkable
-class Capping(Protocol):
+class LimitsLifetime(Protocol):
     """A provider that may grant a shorter lifetime than it is asked for, without refusing."""
 
-    def ends_at(self, place: Place) -> float:
-        """Of a box that this process has just created or resumed."""
+    def ends_at(self, place: BoxLocation) -> float:
+        """Return when the box expires. Valid only just after `create` or `resume`."""
+
+
+# Former names, kept for providers that were written against them.
+Wish, Offer, Place = BoxRequest, Capabilities, BoxLocation
+Foreseeing, Capping = LocatableById, LimitsLifetime

@@ -4,7 +4,7 @@ from pcc_common.output import Record
 from pcc_common.state import presence
 from pcc_common.system import clock
 from pcc_sandbox.commands.following import Line
-from pcc_sandbox.provider import STDOUT, Offer, Unavailable
+from pcc_sandbox.provider import STDOUT, Capabilities, Unavailable
 from pcc_sandbox.state.boxes import Box
 from pcc_sandbox.state.steps import Step
 
@@ -59,13 +59,17 @@ def log(box: Box, line: Line) -> Record:
     }
 
 
-def provider(name: str, offer: Offer | Unavailable, *, chosen: bool) -> Record:
-    usable = isinstance(offer, Offer)
+def provider(name: str, offer: Capabilities | Unavailable, *, chosen: bool) -> Record:
+    usable = isinstance(offer, Capabilities)
     return {
         "type": "provider",
         "name": name,
         "usable": usable,
         "chosen": chosen,
-        **(offer._asdict() if isinstance(offer, Offer) else dict.fromkeys(Offer._fields)),
+        **(
+            offer._asdict()
+            if isinstance(offer, Capabilities)
+            else dict.fromkeys(Capabilities._fields)
+        ),
         "reason": None if usable else str(offer),
     }

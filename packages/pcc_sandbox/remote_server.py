@@ -14,7 +14,7 @@ from pcc_common import errors
 from pcc_common.config import Config
 from pcc_common.errors import PccError
 from pcc_common.system import files
-from pcc_sandbox.provider import Place, Unavailable, Wish
+from pcc_sandbox.provider import BoxLocation, BoxRequest, Unavailable
 from pcc_sandbox.providers import native
 from pcc_sandbox.remote.client import ANSWER, GREETING, HEADER
 
@@ -22,7 +22,7 @@ _NATIVE = native.PROVIDER
 
 
 def main(wish_as_json: str | None = None) -> None:
-    """`pcc-sandbox _serve`, or `pcc-sandbox _hold WISH`."""
+    """Run `pcc-sandbox _serve`, or `pcc-sandbox _hold WISH`."""
     if wish_as_json:
         _hold(wish_as_json)
     else:
@@ -38,7 +38,7 @@ def _serve() -> None:
 
 
 def _hold(wish_as_json: str) -> None:
-    """Be the task of a Nomad allocation: make a box, say where, and last as long as it does."""
+    """Run as the task of a Nomad allocation: make a box, say where, and last as long as it does."""
     wish, local = _wish(json.loads(wish_as_json)), os.environ["NOMAD_TASK_DIR"]
     os.environ["NATIVE_SANDBOX_ROOT"] = local
     place = _place(wish.id)
@@ -56,7 +56,7 @@ def _hold(wish_as_json: str) -> None:
 
 
 def _act(request: dict[str, Any]) -> object:
-    place = Place({"folder": request.get("folder", "")}, "", "")
+    place = BoxLocation({"folder": request.get("folder", "")}, "", "")
     until = time.time() + request.get("seconds", 0)
     actions: dict[str, Callable[[], object]] = {
         "offer": lambda: _NATIVE.offer(Config(None), request["network"])._asdict(),
@@ -84,15 +84,17 @@ def _answer(action: Callable[[], object]) -> bytes:
         return json.dumps({"error": str(cause), "code": cause.code}).encode()
 
 
-def _wish(fields: dict[str, Any]) -> Wish:
-    return Wish(**{name: value for name, value in fields.items() if name in Wish._fields})
+def _wish(fields: dict[str, Any]) -> BoxRequest:
+    return BoxRequest(
+        **{name: value for name, value in fields.items() if name in BoxRequest._fields}
+    )
 
 
-def _place(box_id: str) -> Place:
-    return Place({"folder": native.folder_of(Config(None), box_id)}, "", "")
+def _place(box_id: str) -> BoxLocation:
+    return BoxLocation({"folder": native.folder_of(Config(None), box_id)}, "", "")
 
 
-def _create(wish: Wish) -> dict[str, Any]:
+def _create(wish: BoxRequest) -> dict[str, Any]:
     config = Config(None)
     _NATIVE.offer(config, wish.network)
     # The answer to an earlier try may have been lost.
@@ -100,7 +102,7 @@ def _create(wish: Wish) -> dict[str, Any]:
     return _NATIVE.create(config, wish)._asdict()
 
 
-def _shell(place: Place) -> int | None:
+def _shell(place: BoxLocation) -> int | None:
     def feed() -> None:
         with suppress(OSError):
             while data := os.read(0, 1 << 20):

@@ -18,8 +18,8 @@ _PAUSES = (0.25, 0.5, 1, 2, 4)
 _LONGEST_PAUSE = 60
 
 
-class Passing(Unavailable):
-    """AFTER is the service's Retry-After, if it gave one."""
+class TransientError(Unavailable):
+    """A fault that is worth another try. AFTER is the service's Retry-After, if it gave one."""
 
     def __init__(self, message: str, after: object = None) -> None:
         super().__init__(message)
@@ -27,14 +27,17 @@ class Passing(Unavailable):
 
 
 def retried(function: Callable[P, T]) -> Callable[P, T]:
-    """FUNCTION must be harmless to repeat, even if the service did act before it failed."""
+    """Retry FUNCTION after a `TransientError`, with growing pauses.
+
+    It must be harmless to repeat, even if the service did act before it failed.
+    """
 
     @functools.wraps(function)
     def patiently(*args: P.args, **kwargs: P.kwargs) -> T:
         for usual in _PAUSES:
             try:
                 return function(*args, **kwargs)
-            except Passing as fault:
+            except TransientError as fault:
                 if (pause := usual if fault.after is None else fault.after) > _LONGEST_PAUSE:
                     raise
                 # Not by default: the stderr of `exec` is its command's.
@@ -45,3 +48,7 @@ def retried(function: Callable[P, T]) -> Callable[P, T]:
         return function(*args, **kwargs)
 
     return patiently
+
+
+Passing = TransientError
+"""Its former name, kept for providers that were written against it."""

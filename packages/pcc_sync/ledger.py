@@ -28,7 +28,10 @@ Page = tuple[str, dict[str, Row], list[str]]
 
 
 class Ledger:
-    """A file of pages, each a change to those before it, so that a small sync writes little."""
+    """What two places last agreed on.
+
+    It is a file of pages, each a change to those before it, so that a small sync writes little.
+    """
 
     def __init__(self, via: list[str], near: str, far: str) -> None:
         # Syncing a part of a tree must find what was learnt by syncing the whole.
@@ -77,7 +80,7 @@ class Ledger:
         files.replace(self._path, _encode((prefix, _fold(pages, prefix), [])), mode=0o600)
 
     def _read(self) -> tuple[list[Page], bool]:
-        """The pages, and whether that is all: a crash may have torn the last."""
+        """Read the pages, and say whether the file was whole: a crash may have torn the last."""
         data = memoryview(files.read(self._path) or b"")
         pages: list[Page] = []
         while data:
@@ -97,7 +100,10 @@ def _encode(page: Page) -> bytes:
 
 
 def _fold(pages: list[Page], wanted: str) -> dict[str, Row]:
-    """The rows under the prefix WANTED, by their names below it. It uses the pages up."""
+    """Merge the pages into the rows under the prefix WANTED, by their names below it.
+
+    This empties the pages.
+    """
     rows: dict[str, Row] = {}
     for prefix, written, forgotten in pages:
         if prefix == wanted and not rows:

@@ -22,7 +22,7 @@ def join(folder: str, name: str) -> str:
 
 
 def ancestors(name: str) -> Iterator[str]:
-    """The folders above NAME, from the top down."""
+    """Yield the folders above NAME, from the top down."""
     end = name.find("/")
     while end > 0:
         yield name[:end]
@@ -30,7 +30,7 @@ def ancestors(name: str) -> Iterator[str]:
 
 
 def folders_of(names: Iterable[str]) -> set[str]:
-    """Every folder above any of NAMES, but the top."""
+    """Return every folder above any of NAMES, but the top."""
     parents = {name.rpartition("/")[0] for name in names} - {""}
     return parents.union(*map(ancestors, parents))
 
@@ -40,7 +40,7 @@ def under(names: Iterable[str], folders: set[str]) -> list[str]:
 
 
 def is_plain(name: str) -> bool:
-    """Whether it stays inside the folder."""
+    """Whether NAME stays inside the synced folder."""
     return "\0" not in name and {"", ".", ".."}.isdisjoint(name.split("/"))
 
 
@@ -50,7 +50,7 @@ def is_git(name: str) -> bool:
 
 
 def conflict_copy(name: str, tag: str) -> str:
-    """Where the other version of NAME is kept. A file's name can have 255 bytes."""
+    """Return the name under which the other version of NAME is kept, in at most 255 bytes."""
     folder, _, last = name.rpartition("/")
     while len(os.fsencode(last)) > 220:
         last = last[:-1]

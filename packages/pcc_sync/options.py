@@ -24,7 +24,7 @@ def rules(include: Sequence[str], exclude: Sequence[str]) -> Rules:
 
 
 def given(path: str) -> str:
-    """An unset shell variable must not come to mean the current directory."""
+    """Refuse an empty PATH: an unset shell variable must not come to mean the current directory."""
     if not path:
         raise UsageError("a path is empty. Write . for the current directory.")
     return path

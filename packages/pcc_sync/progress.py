@@ -13,7 +13,7 @@ _WORTH_A_BAR = 1 << 20
 
 @contextmanager
 def bar(verb: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Gives a function to call with each number of bytes done."""
+    """Show a progress bar, and yield a function to call with each number of bytes done."""
     if total < _WORTH_A_BAR or not sys.stderr.isatty():
         yield lambda done: None
         return

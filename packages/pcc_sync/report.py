@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pcc_common import cli, errors, output
 from pcc_common.errors import PccError
 from pcc_common.output import Record
-from pcc_common.system import log
+from pcc_common.system import log, wording
 
 _ROUTINE = ("sent", "received")
 _NOTES = {
@@ -90,7 +90,7 @@ def _line(record: Record) -> str:
 
 def _summary(record: Record) -> str:
     verb = f"Would {record['direction']}" if record["dry_run"] else _VERBS[record["direction"]]
-    files = f"{record['files']:,} file{'s' * (record['files'] != 1)}"
+    files = wording.counted(record["files"], "file")
     counts = ("unchanged", "replaced", "deleted", "conflicts", "withheld", "excluded")
     rest = [f"{record[n]:,} {n.replace('conflicts', 'in conflict')}" for n in counts if record[n]]
     return ", ".join([f"{verb} {files} ({output.cell('bytes', record['bytes'])})", *rest]) + "."

@@ -23,17 +23,17 @@ def of_link(target: str) -> str:
 
 
 def content(version: str) -> str:
-    """VERSION without its mode."""
+    """Return VERSION without its mode."""
     return version if version.startswith("link ") else version.partition(" ")[2]
 
 
 def tag(version: str) -> str:
-    """A short name for the content."""
+    """Return a short name for the content."""
     return f"{zlib.crc32(os.fsencode(content(version))):08x}"
 
 
 def open_plain(name: str, folder: int | None = None) -> int:
-    """For reading, without following a link or waiting on a pipe."""
+    """Open a file for reading, without following a link or waiting on a pipe."""
     return os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
 
 
@@ -55,13 +55,15 @@ def mark(status: os.stat_result) -> int:
 
 
 def settled_mark(status: os.stat_result, read_at: int | None = None) -> int:
-    """The mark, or 0 if a write within the same tick of the clock could have left it the same."""
+    """Return the file's mark, or 0 if a write within the same tick of the clock could have left it
+    the same.
+    """
     tick = 20_000_000 if status.st_ctime_ns % 10**9 else 2 * 10**9
     return mark(status) if status.st_mtime_ns < (read_at or time.time_ns()) - tick else 0
 
 
 class Stamp:
-    """A far file's mode (as ls prints it), size, mtime, ctime and inode."""
+    """A remote file's mode (as ls prints it), size, mtime, ctime and inode."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -75,7 +77,7 @@ class Stamp:
         return sum(bit for letter, bit in letters if letter not in "-ST")
 
     def settled(self, now: int) -> str:
-        """The stamp, or "" if a write within the same tick could have left it the same."""
+        """Return the stamp, or "" if a write within the same tick could have left it the same."""
         if not _fraction(self._ctime):
             return self.text if int(self._ctime.partition(".")[0]) < now - 1 else ""
         # Where times have fractions, a whole second was set by tar, and any write would spoil it.

@@ -19,7 +19,7 @@ from types import SimpleNamespace
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from pcc_common.errors import PccError
-from pcc_sandbox.provider import STDOUT, Wish
+from pcc_sandbox.provider import STDOUT, BoxRequest
 from pcc_sandbox.providers.native import PROVIDER as MACHINES
 from support import standins
 
@@ -53,7 +53,7 @@ class Service(standins.Service):
         if seconds > LONGEST_LIFETIME:
             return _error(400, "Timeout cannot be greater than 1 hours")
         name = "i" + os.urandom(8).hex()
-        wish = Wish(name, LONGEST_LIFETIME, body.get("allow_internet_access", True), [])
+        wish = BoxRequest(name, LONGEST_LIFETIME, body.get("allow_internet_access", True), [])
         place, now = MACHINES.create(self.config, wish), time.time()
         sandbox = self.sandboxes[name] = SimpleNamespace(
             name=name,

@@ -12,7 +12,7 @@ from pathlib import Path
 from pcc_common.errors import PccError
 from pcc_sandbox import settings
 from pcc_sandbox.native import bubblewrap
-from pcc_sandbox.provider import Wish
+from pcc_sandbox.provider import BoxRequest
 from pcc_sandbox.providers.native import PROVIDER as MACHINES
 
 LOST_REPLY = "lost reply"
@@ -59,7 +59,7 @@ class Service:
 
     def bare_machine(self, name, network=True):
         """A native box with a /workspace. If we are root, so are its commands, as in a cloud."""
-        place = MACHINES.create(self.config, Wish(name, FOR_EVER, network, []))
+        place = MACHINES.create(self.config, BoxRequest(name, FOR_EVER, network, []))
         MACHINES.stop(place)
         folder = Path(place.handle["folder"])
         (folder / "workspace").mkdir()

@@ -20,7 +20,7 @@ NOTE = "pcc-place"
 
 
 def former(repo: Repo) -> Repo | None:
-    """What the store knows REPO as, if it has been moved and not yet followed."""
+    """Return REPO's old place, if it has been moved and the store has yet to follow."""
     noted = _noted(repo.key)
     if noted and noted.key == repo.key:
         return None
@@ -31,7 +31,7 @@ def former(repo: Repo) -> Repo | None:
 
 
 def follow(db: Store, old: Repo, new: Repo) -> None:
-    """Give NEW all that was OLD's. If this is cut off it can be done again."""
+    """Move all that is stored of OLD over to NEW. If this is cut off it can be done again."""
     with locks.hold("move", timeout=db.patience):
         known = workspaces.select(db, "repo = ? AND ended_at IS NULL", old.key)
         folders = {w.id: relink(new.key, _likely_folders(w.path, old, new)) for w in known}
@@ -65,7 +65,10 @@ def repath(db: Store, repo_key: str, old: str, new: str) -> None:
 
 
 def relink(repo_key: str, folders: Iterable[str]) -> str | None:
-    """A worktree and its git directory name each other by path. Mend the first of FOLDERS."""
+    """Repair the first of FOLDERS that is a worktree of this repository, and return it.
+
+    A worktree and its git directory name each other by path.
+    """
     for folder in folders:
         dot_git = f"{folder}/.git"
         name = repos.pointer(folder)[1]
@@ -81,7 +84,7 @@ def relink(repo_key: str, folders: Iterable[str]) -> str | None:
 
 
 def relink_submodules(checkout: Checkout, top: str) -> None:
-    """A submodule and its git directory name each other by paths, which may have changed."""
+    """Repair the paths by which submodules and their git directories name each other."""
     from pcc_common.vcs import git
 
     for folder, _, present in os.walk(top):
@@ -96,7 +99,10 @@ def relink_submodules(checkout: Checkout, top: str) -> None:
 
 
 def _likely_folders(path: str, old: Repo, new: Repo) -> list[str]:
-    """A workspace stayed, or moved along, or its `{repo}-worktrees` was renamed to match."""
+    """List where a workspace may be now.
+
+    It stayed, or moved along, or its `{repo}-worktrees` was renamed to match.
+    """
     between, name = os.path.split(os.path.relpath(path, old.root))
     renamed = between.replace(os.path.basename(old.root), os.path.basename(new.root))
     return [path, *(os.path.realpath(f"{new.root}/{way}/{name}") for way in (between, renamed))]

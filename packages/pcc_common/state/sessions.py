@@ -40,7 +40,7 @@ class Session(NamedTuple):
 
     @property
     def is_live(self) -> bool:
-        """Alive, or not known to be dead."""
+        """Whether it is alive, or at least not known to be dead."""
         return self.alive is not False
 
     @property
@@ -65,7 +65,7 @@ def by_id(db: Store, session_id: str) -> Session | None:
 
 
 def find(db: Store, repo_key: str, name_or_id: str) -> Session | None:
-    """A name that was used more than once means the session that is open, else the latest."""
+    """Find a session. A name that was used more than once means the open one, else the latest."""
     found = select(db, "repo = ?1 AND (name = ?2 OR id = ?2)", repo_key, name_or_id)
     return max(reversed(found), key=lambda s: s.ended_at is None, default=None)
 

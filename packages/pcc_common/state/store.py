@@ -84,7 +84,10 @@ class Store(sqlite3.Connection):
 
     @property
     def is_replaced(self) -> bool:
-        """SQLite would go on with a file that has been deleted or set aside, and tell nobody."""
+        """Whether the store's file was deleted or set aside.
+
+        SQLite would go on with it silently.
+        """
         try:
             return not os.path.samestat(self.opened, os.stat(self.path))
         except FileNotFoundError:

@@ -54,7 +54,7 @@ class Workspace(NamedTuple):
 
     @property
     def checkout(self) -> repos.Checkout | None:
-        """None if it has ended, or if its folder is gone or is no longer this repository's."""
+        """Its checkout, unless it has ended, or its folder is gone or another repository's."""
         found = repos.at(self.path) if self.ended_at is None else None
         return found if found and found.repo.key == self.repo else None
 
@@ -110,7 +110,7 @@ def at(db: Store, repo_key: str, path: str) -> Workspace | None:
 
 
 def find(db: Store, repo_key: str, name_or_id: str) -> Workspace | None:
-    """A name that was used more than once means the workspace that is open, else the latest."""
+    """Find a workspace. A name that was used more than once means the open one, else the latest."""
     condition = "repo = ?1 AND (name = ?2 OR id = ?2) AND state != ?3"
     found = select(db, condition, repo_key, name_or_id, SPARE)
     return max(found, key=lambda w: (w.is_open, w.ended_at or 0), default=None)

@@ -48,6 +48,7 @@ def start(
     place: Place = "our group",
     pass_fds: Sequence[int] = (),
     bufsize: int = -1,
+    umask: int = -1,
 ) -> Child:
     """Start a program. A stream that is None is shared with this process."""
     return subprocess.Popen(
@@ -59,6 +60,7 @@ def start(
         stdout=stdout,
         stderr=stderr,
         pass_fds=pass_fds,
+        umask=umask,
         start_new_session=place == "session",
         process_group=place if isinstance(place, int) else 0 if place == "group" else None,
     )

@@ -20,7 +20,7 @@ def stamp(seconds: float | None) -> str | None:
 
 
 def parse_duration(text: str) -> float:
-    """Seconds in `90`, `30m`, `2h`, `7d` or `1h30m`."""
+    """Parse `90`, `30m`, `2h`, `7d` or `1h30m` into seconds."""
     part = r"([0-9]{1,9}(?:\.[0-9]+)?)"
     text = text.strip().lower()
     if re.fullmatch(part, text):
@@ -32,7 +32,7 @@ def parse_duration(text: str) -> float:
 
 
 def span(seconds: float) -> str:
-    """A duration as people say it: `45s`, `12m`, `3h05m`, `2d`."""
+    """Write a duration as people say it: `45s`, `12m`, `3h05m`, `2d`."""
     whole = max(0, int(seconds))
     if whole < 60:
         return f"{whole}s"

@@ -17,7 +17,7 @@ def encoding_of(data: bytes) -> str:
 
 
 def decode(data: bytes, source: str) -> str:
-    """UTF-8, or what a byte-order mark says. Line ends are left as they are."""
+    """Decode DATA as UTF-8, or as its byte-order mark says. Line ends are left as they are."""
     encoding = encoding_of(data)
     if encoding.startswith("utf-8") and b"\0" in data:
         raise UsageError(f"{source} is binary, or UTF-16 without a mark. Save it as UTF-8.")
@@ -34,7 +34,11 @@ def decode(data: bytes, source: str) -> str:
 
 
 def lines(text: str) -> list[str]:
-    """CRLF that was converted twice is one line end, and `cat` leaves marks inside a text."""
+    """Split TEXT at any kind of line end.
+
+    CRLF that was converted twice counts once, and byte-order marks that `cat` left inside are
+    dropped.
+    """
     rows = (row.rstrip("\r").split("\r") for row in text.split("\n"))
     return [line.lstrip("\ufeff") for row in rows for line in row]
 

@@ -23,14 +23,14 @@ def debugging() -> bool:
 
 
 def printable(text: str) -> str:
-    """TEXT on one line, with nothing in it that a terminal would obey."""
+    """Return TEXT on one line, with nothing in it that a terminal would obey."""
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else " " if c in "\n\t" else repr(c)[1:-1] for c in text)
 
 
 def listed(things: Iterable[object], most: int = 5) -> str:
-    """The first few of THINGS, each once, and how many more there are."""
+    """Join the first few of THINGS, each once, and say how many more there are."""
     names = list(dict.fromkeys(map(str, things)))
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 

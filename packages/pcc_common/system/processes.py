@@ -24,7 +24,10 @@ def pid_of(token: str) -> int:
 
 
 def is_alive(token: str) -> bool | None:
-    """None when it cannot be seen from here. What is unknown must never be cleaned up."""
+    """Whether the process still runs, or None if it cannot be seen from here.
+
+    What is unknown must never be cleaned up.
+    """
     machine, boot, namespace, pid, started = token.split("|")
     my_machine, my_boot, my_namespace = _world()
     if machine != my_machine:

@@ -5,6 +5,9 @@ from urllib.parse import urlsplit
 
 from pcc_common.errors import UsageError
 
+LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
+"""The usual spellings, for a server that checks the Host header."""
+
 
 def is_loopback(host: str | None) -> bool:
     try:
@@ -14,7 +17,7 @@ def is_loopback(host: str | None) -> bool:
 
 
 def checked_url(url: str, source: str) -> str:
-    """URL, if a key may be sent to it."""
+    """Return URL if a key may be sent to it, and raise otherwise."""
     try:
         parts = urlsplit(url)
         is_whole = parts.hostname and parts.port != 0 and parts.scheme in ("http", "https")

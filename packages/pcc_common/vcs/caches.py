@@ -24,7 +24,7 @@ NAMES = frozenset(
 
 
 def is_cache(path: str) -> bool:
-    """By its name, or because it declares itself a cache or a virtual environment."""
+    """Whether PATH is a cache or a virtual environment, by its name or by a marker file."""
     return os.path.basename(path) in NAMES or any(
         os.path.isfile(os.path.join(path, mark)) for mark in ("CACHEDIR.TAG", "pyvenv.cfg")
     )

@@ -1,12 +1,11 @@
 """Pull requests, through the user's own `gh`."""
 
 import json
-import subprocess
 from typing import Any, NamedTuple
 
 from pcc_common.errors import PccError
 from pcc_common.output import Record
-from pcc_common.system import clock, log
+from pcc_common.system import children, clock, log
 from pcc_common.vcs import git
 from pcc_common.vcs.repos import Repo
 
@@ -65,21 +64,19 @@ def gh(repo: Repo, *args: str, timeout: float, stdin: str = "") -> str:
         env.pop(forces_colour, None)
     what = " ".join(argv[:3])
     try:
-        done = subprocess.run(
+        done = children.run(
             argv,
             cwd=repo.root,
             env=env,
-            input=stdin.encode(errors="replace"),
-            capture_output=True,
+            stdin=stdin.encode(errors="replace"),
             timeout=timeout,
-            start_new_session=True,
-            check=False,
+            place="session",
         )
     except FileNotFoundError:
         raise NotSetUp(
             "gh is not on PATH. Install GitHub's CLI, and run `gh auth login`."
         ) from None
-    except subprocess.TimeoutExpired:
+    except children.TimedOut:
         raise PccError(f"{what} gave no answer in {timeout:g} s.", code="timeout") from None
     if done.returncode == _NEEDS_LOGIN or (done.returncode and b"git remotes" in done.stderr):
         raise NotSetUp("gh is not logged in to this repository's host. Run `gh auth login`.")

@@ -112,13 +112,13 @@ def text(directory: str, *args: str, stdin: bytes = b"", env: Env | None = None)
 
 
 def ask(directory: str, *args: str, env: Env | None = None) -> str | None:
-    """git's answer, or None if it says no."""
+    """Run git, and return its output, or None if it fails."""
     done = run(directory, *args, env=env, check=False)
     return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
 
 
 def fields(directory: str, *args: str, stdin: bytes = b"", env: Env | None = None) -> list[str]:
-    """The NUL-terminated output of a command that was given -z."""
+    """Run a git command that was given -z, and split its output."""
     return os.fsdecode(run(directory, *args, stdin=stdin, env=env).stdout).split("\0")[:-1]
 
 
@@ -137,7 +137,7 @@ def changed(directory: str, old: str, new: str, *, env: Env | None = None) -> di
 
 
 def complaint(stderr: bytes) -> str:
-    """What git had to say, on one line and without its hints."""
+    """Return git's error message on one line, without its hints."""
     lines = [line.strip() for line in stderr.decode(errors="replace").splitlines()]
     said = [line for line in lines if line and not line.startswith("hint:")]
     return " ".join(line.removeprefix("fatal: ").removeprefix("error: ") for line in said[:6])

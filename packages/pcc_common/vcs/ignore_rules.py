@@ -49,7 +49,7 @@ def parse(lines: Iterable[str], source: str, *, code: str | None = None) -> "Git
 
 
 def read(path: str, *, code: str | None = None) -> "GitIgnoreSpec":
-    """Empty, if there is no such file."""
+    """Read a file of patterns. A missing file has none."""
     content = files.read(path) if os.path.isfile(path) else None
     return parse(files.lines(files.decode(content or b"", path)), path, code=code)
 
@@ -59,7 +59,7 @@ def _without_classes(brackets: re.Match[str]) -> str:
 
 
 def _without_backtracking(regex: str) -> str:
-    """Each star in a name multiplies the time that a miss takes, so a row of them never ends.
+    """Rewrite a pattern's regular expression so that a row of stars cannot take forever to miss.
 
     What lies between two stars may as well match at its first chance, and stay there.
     """

@@ -97,7 +97,7 @@ def require(directory: str) -> Checkout:
 
 
 def pointer(folder: str) -> tuple[str, str]:
-    """The repository that a worktree's .git file names, and its entry there. Else both empty."""
+    """Return the repository that a worktree's .git file names, and its entry there, or blanks."""
     said = _line(folder, ".git") if os.path.isfile(f"{folder}/.git") else ""
     key, _, name = said.removeprefix("gitdir: ").rpartition("/worktrees/")
     return (os.path.join(folder, key), name) if key else ("", "")

@@ -11,7 +11,7 @@ from pcc_common.vcs.repos import Repo
 
 
 def default(repo: Repo, config: Config) -> str:
-    """The setting, then the remote's HEAD, then local evidence."""
+    """Find the default branch: from the setting, else the remote's HEAD, else local evidence."""
     if chosen := config.get(DEFAULT_BRANCH):
         return chosen
     if remote_head := git.ask(repo.key, "symbolic-ref", "-q", "refs/remotes/origin/HEAD"):
@@ -41,12 +41,12 @@ def of(workspace: Workspace) -> str:
 
 
 def short(ref: str) -> str:
-    """`main` or `origin/main`."""
+    """Shorten a ref to `main` or `origin/main`."""
     return ref.split("/", 2)[2]
 
 
 def tips(repo: Repo, target: str) -> dict[str, str]:
-    """The commit of the local TARGET and of its remote twin, by ref; the local one first."""
+    """Return the commits of TARGET and then of its remote-tracking branch, by ref."""
     # `for-each-ref` would read every branch. `show-ref` reads these, up to one that is missing.
     wanted = Remotes(repo).refs_of(target)
     found: dict[str, str] = {}

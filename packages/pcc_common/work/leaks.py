@@ -27,7 +27,7 @@ def record(checkout: Checkout, secrets: Iterable[bytes]) -> None:
 
 
 def among(checkout: Checkout, paths: Iterable[str]) -> set[str]:
-    """Those of PATHS that have a secret in them, or in their name."""
+    """Return those of PATHS that have a secret in their content or their name."""
     if not (known := _known(checkout)):
         return set()
     overlap = max(length for _, _, length, _ in known)

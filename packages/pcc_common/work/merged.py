@@ -28,7 +28,7 @@ def find(
     branch: str | None = None,
     after: str | None = None,
 ) -> Merge | None:
-    """How the commit TIP got into the commit TARGET, if all of it did.
+    """Find how the commit TIP got into the commit TARGET, if all of it did.
 
     A fresh branch is an ancestor of its target too. BASE, where it began, and the reflog of BRANCH
     tell the two apart; without BRANCH the tip is taken to be work. AFTER is a commit of the target
@@ -49,7 +49,7 @@ def find(
 def of_workspace(
     repo: Repo, workspace: Workspace, tip: str, targets: Iterable[str]
 ) -> Merge | None:
-    """Like `find`, over several commits of the target, and believing a recorded landing."""
+    """Find how a workspace's TIP was merged into any of TARGETS. A recorded landing is believed."""
     for target in dict.fromkeys(targets):
         if found := recorded(repo, workspace, tip, target) or find(
             repo, tip, target, base=workspace.base, branch=workspace.branch
@@ -86,7 +86,7 @@ def _way(repo: Repo, ancestor: str, target: str) -> Merge:
 
 
 def _of_ancestor(repo: Repo, tip: str, target: str, base: str | None, branch: str) -> Merge | None:
-    """The target holds the tip. That is a merge only if something shows the work to be BRANCH's."""
+    """Return the merge of a TIP that the target holds, if the work is shown to be BRANCH's."""
     entries = reflogs.of(repo, branch)
     made = next((entry.commit for entry in entries if entry.is_work), None)
     if made and git.is_ancestor(repo.key, made, tip):

@@ -41,7 +41,7 @@ def steps(repo: Repo, lines: Iterable[str]) -> list[Step]:
 
 
 def line(repo: Repo, older: str, newer: str) -> list[str]:
-    """NEWER and its first parents, back to what OLDER holds; oldest first."""
+    """List NEWER and its first parents, back to what OLDER holds, oldest first."""
     listing = ("rev-list", "--first-parent", "--reverse", "--ignore-missing")
     return git.text(repo.key, *listing, newer, f"^{older}").split()
 

@@ -22,7 +22,10 @@ def make(**options: Any) -> httpx2.AsyncClient:
 
 @cache
 def _trust() -> ssl.SSLContext:
-    """Loading it takes 30 ms, and the SDK makes a client for each step of a sign-in."""
+    """Load the trusted certificates, once.
+
+    That takes 30 ms, and the SDK makes a client for each step of a sign-in.
+    """
     try:
         return httpx2.create_ssl_context()
     except OSError:

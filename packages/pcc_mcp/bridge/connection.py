@@ -53,7 +53,10 @@ class Connection:
         """For each session, its end."""
 
     async def require(self, *, may_sign_in: bool = False) -> ClientSession:
-        """The session. A failed sign-in is begun again only with MAY_SIGN_IN."""
+        """Return the session, connecting if need be.
+
+        A failed sign-in is begun again only with MAY_SIGN_IN.
+        """
         if self.session:
             return self.session
         async with self._connecting:
@@ -71,7 +74,10 @@ class Connection:
         raise PccError(f"not signed in. Call {CONNECT_TOOL} for a new link.")
 
     def drop(self, session: ClientSession | None) -> None:
-        """The next call makes a new session. Those under way in this one are left to end."""
+        """Give SESSION up, so that the next call makes a new one.
+
+        Calls that are under way in it are left to end.
+        """
         if self.session is session:
             self.session = None
 
@@ -177,7 +183,7 @@ def _innermost(error: BaseException) -> BaseException:
 
 
 def cause_of(error: BaseException) -> str:
-    """In a few words, and with nothing of a request in them."""
+    """Describe ERROR in a few words, with nothing of a request in them."""
     error = _innermost(error)
     if isinstance(error, MCPError) and isinstance(error.__cause__, httpx2.RequestError):
         error = error.__cause__

@@ -37,7 +37,7 @@ _LOST = (types.CONNECTION_CLOSED, types.INTERNAL_ERROR, types.PARSE_ERROR)
 
 
 class CutOff(PccError):
-    """A call that may have run."""
+    """The connection broke during a call, which may have run."""
 
 
 async def forward(

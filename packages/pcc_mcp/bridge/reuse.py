@@ -17,7 +17,7 @@ _END_SECONDS = 0.2
 
 
 async def read_to_the_end(response: httpx2.Response) -> None:
-    """A response hook."""
+    """Read a response's whole stream before it is closed, so that its connection can be reused."""
     if response.request.method == "POST" and isinstance(response.stream, httpx2.AsyncByteStream):
         response.stream = _Finished(response.stream)
 

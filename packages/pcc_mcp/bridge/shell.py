@@ -36,7 +36,10 @@ class Shell:
         self.is_staged = False
 
     async def run(self, command: bytes, stdin: IO[bytes]) -> tuple[int, str]:
-        """Its status and its stderr. `output` then has its stdout."""
+        """Run COMMAND in the box, and return its status and stderr.
+
+        `output` then has its stdout.
+        """
         with tempfile.TemporaryFile() as archive:
             script = b"exec <%s/in >%s/out\n%s\n" % (*[self.folder.encode()] * 2, command)
             members = {"run": BytesIO(script), "in": stdin, ".gitignore": BytesIO(b"*\n")}
@@ -94,7 +97,7 @@ async def ask(connection: Connection, tool: str, arguments: dict[str, Any]) -> s
 
 
 class _Body:
-    """Unlike a generator, it can be sent again after a refresh."""
+    """A request's body that, unlike a generator, can be sent again after a token is refreshed."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self.file = file

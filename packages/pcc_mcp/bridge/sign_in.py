@@ -1,6 +1,5 @@
 """Signing in through the browser, with a callback on loopback."""
 
-import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,7 +12,7 @@ from mcp.client import oauth
 from mcp.client.oauth import Challenge, OAuthError
 
 from pcc_common.errors import PccError
-from pcc_common.system import log
+from pcc_common.system import children, log
 from pcc_mcp.bridge import clients
 from pcc_mcp.bridge.tokens import TokenFile
 
@@ -94,11 +93,4 @@ def _is_new(tokens: oauth.Tokens | None, before: oauth.Tokens | None) -> bool:
 
 def _open_browser(url: str) -> None:
     # In a process of its own, since a browser may block, or write to our stdout, the protocol.
-    nothing = subprocess.DEVNULL
-    subprocess.Popen(
-        [sys.executable, "-I", "-m", "webbrowser", "-t", url],
-        stdin=nothing,
-        stdout=nothing,
-        stderr=nothing,
-        start_new_session=True,
-    )
+    children.detach([sys.executable, "-I", "-m", "webbrowser", "-t", url])

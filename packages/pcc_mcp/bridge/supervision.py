@@ -18,7 +18,10 @@ class Supervision:
         self._is_due = bool(os.environ.get(sessions.AGENT_VARIABLE))
 
     async def attach(self) -> None:
-        """Before any call: a review on a server that the supervisor does not know wakes nobody."""
+        """Tell the supervisor about this server, before any call.
+
+        A review on a server that it does not know wakes nobody.
+        """
         if not self._is_due:
             return
         endpoint = self.connection.endpoint

@@ -32,7 +32,10 @@ class SyncCall(Call):
         """Why a call of the relay failed. pcc-sync can only advise checking its --via."""
 
     async def box_id(self, name: str) -> str:
-        """Another service's ids look different, and its list may too."""
+        """Return the id of the box NAME.
+
+        Another service's ids look different, and its list may too.
+        """
         listed = await shell.ask(self.connection, "sandbox_list", {})
         with suppress(ValueError, LookupError, TypeError):
             ids = {box["name"]: box["id"] for box in json.loads(listed)["boxes"]}

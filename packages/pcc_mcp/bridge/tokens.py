@@ -1,10 +1,9 @@
 """The sign-in that all conversations with one endpoint share."""
 
-import fcntl
 import hashlib
 import os
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from functools import partial
 
 import anyio
@@ -13,7 +12,7 @@ from mcp.client import oauth
 from mcp.client.oauth import AuthorizationRequiredError, Challenge, OAuthError, Tokens
 
 from pcc_common import places
-from pcc_common.system import files
+from pcc_common.system import files, locks
 from pcc_mcp.bridge import clients
 from pcc_mcp.bridge.endpoint import KEY_VARIABLE, Endpoint
 
@@ -35,7 +34,9 @@ class TokenFile:
             self._write(tokens)
 
     async def access_token(self, rejected: str | None = None) -> str | None:
-        """One that is worth sending, refreshed if need be. None if it takes a new sign-in."""
+        """Return a token that is worth sending, refreshed if need be, or None if it takes a sign-
+        in.
+        """
         if (tokens := self.read()) and _needs_refresh(tokens, rejected):
             async with self._locked():
                 if (tokens := self.read()) and _needs_refresh(tokens, rejected):
@@ -76,17 +77,17 @@ class TokenFile:
 
     @contextmanager
     def try_lock(self, purpose: str) -> Iterator[bool]:
-        """Whether the lock is now held. Waiting here would stall every call."""
-        descriptor = os.open(f"{self.path}.{purpose}", os.O_RDWR | os.O_CREAT, 0o600)
-        try:
+        """Take the lock if it is free, and yield whether it was.
+
+        Waiting here would stall every call.
+        """
+        with ExitStack() as held:
             try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                held.callback(os.close, locks.acquire(f"{self.path}.{purpose}", timeout=0))
                 is_held = True
-            except BlockingIOError:
+            except locks.Busy:
                 is_held = False
             yield is_held
-        finally:
-            os.close(descriptor)
 
     @asynccontextmanager
     async def _locked(self) -> AsyncIterator[None]:
@@ -103,7 +104,10 @@ def _needs_refresh(tokens: Tokens, rejected: str | None) -> bool:
 
 
 class Bearer(httpx2.Auth):
-    """A request that got a 401 did not run, so it may be sent again with a newer token."""
+    """Adds the access token to each request.
+
+    One that got a 401 did not run, so it may be sent again with a newer token.
+    """
 
     def __init__(self, endpoint: Endpoint, saved: TokenFile) -> None:
         self.key = endpoint.key
@@ -128,7 +132,10 @@ class Bearer(httpx2.Auth):
 
 
 class KeyRefused(OAuthError):
-    """As an OAuthError, it fails its request and leaves the SDK's transport open."""
+    """The server refused the API key.
+
+    As an OAuthError, it fails its request and leaves the SDK's transport open.
+    """
 
 
 def _signed(request: httpx2.Request, token: str | None) -> httpx2.Request:

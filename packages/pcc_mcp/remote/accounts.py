@@ -65,12 +65,15 @@ class Account:
         self.long = anyio.Semaphore(_LONG_AT_ONCE)
 
     def agent(self, given: str) -> str:
-        """Callers choose their ids, so none may pass for an agent of another account."""
+        """Return the id under which an account's agent is known.
+
+        Callers choose their ids, so none may pass for an agent of another account.
+        """
         return f"agent-{keys.digest(f'{self.name} {given}')[:24]}"
 
 
-class Visitor(NamedTuple):
-    """Whom a request is from."""
+class RemoteCaller(NamedTuple):
+    """The account, key and agent that a request is from."""
 
     account: Account
     key: keys.Key
@@ -84,7 +87,7 @@ class Visitor(NamedTuple):
 class AccountCall(Call):
     is_remote = True
 
-    def __init__(self, visitor: Visitor) -> None:
+    def __init__(self, visitor: RemoteCaller) -> None:
         # Outside any repository and session, even if the server was started in one.
         ours = (sessions.ID_VARIABLE, sessions.AGENT_VARIABLE, *BUDGET_VARIABLES, "GIT_")
         environment = {k: v for k, v in os.environ.items() if not k.startswith(ours)}

@@ -6,11 +6,11 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from pcc_common.errors import PccError, UsageError
-from pcc_common.system import files, log
+from pcc_common.system import files, log, urls
 from pcc_common.system.urls import checked_url, is_loopback
 
 PORT = 4748
-LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
+LOOPBACK_NAMES = [f"[{name}]" if ":" in name else name for name in urls.LOOPBACK_NAMES]
 
 _SEEN_BY_NATIVE_BOXES = ("/etc", "/usr", "/nix/store")
 
@@ -24,7 +24,7 @@ class Address(NamedTuple):
     behind_proxy: bool = False
 
     def listen(self) -> tuple[socket.socket, str]:
-        """The listening socket, and the origin that callers use."""
+        """Open the listening socket, and return it with the origin that callers use."""
         family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
         try:
             listener = socket.create_server((self.host, self.port), family=family, backlog=1024)
@@ -63,6 +63,6 @@ class Address(NamedTuple):
         elif (
             self.behind_proxy
             or self.host in ("", "0.0.0.0", "::")
-            or not (self.certificate or self.host in ("127.0.0.1", "localhost", "::1"))
+            or not (self.certificate or self.host in urls.LOOPBACK_NAMES)
         ):
             raise UsageError("links need the address that callers use. Give it with --url.")

@@ -44,7 +44,7 @@ _OPEN_FILES = 10_240  # The most that macOS grants.
 
 
 class Site:
-    """Listens from the moment it is made, and answers once it is run."""
+    """The HTTP server. It listens from the moment it is made, and answers once it is run."""
 
     def __init__(self, address: Address, limits: Limits) -> None:
         self.listener, origin = address.listen()
@@ -112,7 +112,10 @@ class Site:
 
 
 def _allow_more_files() -> None:
-    """A client holds two connections and a command three pipes; a login allows 256 or 1,024."""
+    """Raise the limit on open files.
+
+    A client holds two connections and a command three pipes; a login allows 256 or 1,024.
+    """
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
     if 0 < soft < wanted:

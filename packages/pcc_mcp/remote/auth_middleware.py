@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from pcc_common.system import urls
 from pcc_mcp import settings
 from pcc_mcp.remote import address, downloads, keys, oauth, wire
-from pcc_mcp.remote.accounts import Account, Visitor
+from pcc_mcp.remote.accounts import Account, RemoteCaller
 from pcc_mcp.remote.limits import Limits, Rate
 
 MCP_PATH = "/mcp"
@@ -22,13 +22,13 @@ LARGEST_MESSAGE, LARGEST_FORM = 1 << 20, 16 << 10
 _ANONYMOUS_PER_MINUTE = 300
 
 
-def visitor_of(request: Request) -> Visitor:
-    visitor: Visitor = request.scope["pcc.visitor"]
+def visitor_of(request: Request) -> RemoteCaller:
+    visitor: RemoteCaller = request.scope["pcc.visitor"]
     return visitor
 
 
 def refusal(request: Request, status: int, message: str, **headers: str) -> Response:
-    """In the form that the route's clients show to their users."""
+    """Make an error response in the form that the route's clients show to their users."""
     body: dict[str, object] = {"error": message}
     if request.scope["path"] == MCP_PATH:
         error = {"code": types.INVALID_REQUEST, "message": message}
@@ -116,10 +116,10 @@ class Gate:
         await self.app(request.scope, replay, send)
 
 
-def _visitor(request: Request, account: Account, key: keys.Key) -> Visitor:
+def _visitor(request: Request, account: Account, key: keys.Key) -> RemoteCaller:
     agent = request.headers.get(wire.AGENT_HEADER, "")
     seconds = request.headers.get(wire.TOOL_TIMEOUT_HEADER, "")
-    return Visitor(
+    return RemoteCaller(
         account,
         key,
         account.agent(agent) if wire.AGENT_ID.fullmatch(agent) else None,
@@ -135,7 +135,7 @@ def _slow_down(request: Request, wait: int, why: str) -> Response | None:
 
 
 def _own_site(origin: str) -> TransportSecurityMiddleware:
-    """Keeps out the pages of other sites, also those that have pointed their name at us."""
+    """Make the check that keeps out other sites' pages, also those whose name points at us."""
     site = urlsplit(origin)
     local = [f"{name}{port}" for name in address.LOOPBACK_NAMES for port in ("", ":*")]
     hosts = [site.netloc, f"{site.hostname}:*", str(site.hostname), *local]

@@ -68,7 +68,7 @@ def _new(owner: keys.Key, name: str) -> tuple[Copy, str]:
 
 
 def share(db: Store, owner: keys.Key, file: str, name: str) -> str:
-    """The secret of a link to a FILE of this machine, which stays where it is."""
+    """Make a link to a FILE of this machine, which stays where it is, and return its secret."""
     copy, secret = _new(owner, name)
     copy.file.symlink_to(file)
     db.insert("remote_downloads", copy._asdict())

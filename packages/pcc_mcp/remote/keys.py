@@ -46,7 +46,7 @@ def new_secret(prefix: str) -> str:
 
 
 def digest(secret: str) -> str:
-    """A secret has 256 random bits, so a slow hash would add nothing."""
+    """Hash a secret for storing. It has 256 random bits, so a slow hash would add nothing."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 

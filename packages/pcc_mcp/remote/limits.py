@@ -45,7 +45,7 @@ class Rate:
         self.full_at: dict[str, float] = {}
 
     def wait(self, caller: str) -> int:
-        """0 if CALLER may make a request now, which is then counted; else the seconds to wait."""
+        """Count a request and return 0 if CALLER may make one now, else the seconds to wait."""
         now = time.monotonic()
         full_at = max(self.full_at.get(caller, now), now) + 60 / self.per_minute
         if (early := round(full_at - now - 60, 6)) > 0:

@@ -84,7 +84,7 @@ class Authority(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken
         return f"{self.origin}{CONSENT_PATH}?ticket={ticket}"
 
     def grant(self, asked: Asked, key: keys.Key) -> str:
-        """The code for a sign-in that the person has allowed."""
+        """Issue the code for a sign-in that the person has allowed."""
         code = AuthorizationCode(
             code=secrets.token_urlsafe(32),
             scopes=[SCOPE],

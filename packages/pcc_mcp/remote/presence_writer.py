@@ -11,7 +11,7 @@ KEPT = 30 * 86400
 
 
 def attach(box_id: str, agent: str) -> None:
-    """AGENT, which must do as a file's name, is using the box now."""
+    """Record that AGENT, which must be usable as a file's name, is using the box now."""
     link = os.path.join(places.folder("presence"), box_id)
     with open(places.home("presence", agent), "w") as file:
         file.write(presence.PRESENT)
@@ -20,7 +20,7 @@ def attach(box_id: str, agent: str) -> None:
 
 
 def report(agent: str, word: str) -> None:
-    """Nothing is stored for an agent that has used no box."""
+    """Record an agent's heartbeat or departure. Nothing is stored for one that has used no box."""
     with suppress(FileNotFoundError), open(places.home("presence", agent), "r+") as file:
         file.write(word)
         file.truncate()

@@ -46,7 +46,7 @@ async def explain(request: Request, error: Exception) -> Response:
 
 
 async def _upload(request: Request) -> Response:
-    """The archive is opened in the box, as its user, and only once all of it has arrived."""
+    """Receive an archive, and unpack it in the box, as its user, once all of it has arrived."""
     call, dest = (
         AccountCall(auth_middleware.visitor_of(request)),
         request.query_params.get("dest") or ".",
@@ -75,7 +75,10 @@ async def _upload(request: Request) -> Response:
 async def _unless_held(
     call: AccountCall, words: list[str], archive: BinaryIO, said: Excerpt
 ) -> int:
-    """The sender would give up on a silent wait, and its files would land on the person's work."""
+    """Run the unpacking, or refuse at once if a person has the box.
+
+    The sender would give up on a silent wait, and its files would land on the person's work.
+    """
     with anyio.CancelScope() as waiting:
 
         def hear(chunk: bytes) -> None:
@@ -107,7 +110,7 @@ async def _hear(word: str, request: Request) -> Response:
 
 
 async def _reviews(request: Request) -> Response:
-    """Those that the agent asked for under a supervisor. Looking changes none."""
+    """List the reviews that the agent asked for under a supervisor, without changing them."""
     call = AccountCall(auth_middleware.visitor_of(request))
     found = await call.records("review list", label=f"agent={_agent(request)}")
     return JSONResponse({"reviews": [{name: it[name] for name in _REVIEW_FIELDS} for it in found]})

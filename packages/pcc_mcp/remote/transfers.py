@@ -7,7 +7,7 @@ from pcc_common.errors import Refused
 from pcc_common.state.store import Store
 from pcc_mcp.calls import Call, Record
 from pcc_mcp.remote import downloads
-from pcc_mcp.remote.accounts import AccountCall, Visitor
+from pcc_mcp.remote.accounts import AccountCall, RemoteCaller
 from pcc_mcp.tool_schema import READS, Entry, about, tool
 from pcc_mcp.tools import transfers
 from pcc_mcp.tools.boxes import BoxId
@@ -18,9 +18,12 @@ class Link(transfers.Download):
 
 
 class LinkingCall(AccountCall):
-    """A report's attachments have links to the board, which a remote agent cannot open."""
+    """A call that gives download links for attachments.
 
-    def __init__(self, visitor: Visitor, db: Store, origin: str) -> None:
+    A remote agent cannot open links to the board.
+    """
+
+    def __init__(self, visitor: RemoteCaller, db: Store, origin: str) -> None:
         super().__init__(visitor)
         self.db = db
         self.origin = origin

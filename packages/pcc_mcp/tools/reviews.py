@@ -19,7 +19,7 @@ TAKEOVER_PROGRESS_SECONDS = 15.0
 
 
 def longest_wait(call: Call) -> int:
-    """The client's limit, less the time to prepare a result."""
+    """Return how long a call may wait: the client's limit, less the time to prepare a result."""
     declared = (call.place.environment.get(name, "").strip() for name in BUDGET_VARIABLES)
     limit = next((int(n) for n in declared if n.isdecimal() and len(n) < 10 and int(n)), None)
     return UNDECLARED_WAIT if limit is None else min(LONGEST_WAIT, limit - min(120, limit // 6))

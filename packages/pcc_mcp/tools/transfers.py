@@ -45,8 +45,11 @@ class Synced(Result):
 
 
 async def _via(call: Call, box: str) -> str:
-    """By id, as pcc-sync's ledger goes by this. With the ledger of an earlier box of the same
-    name, a pull would take local work for something that this box has seen, and overwrite it."""
+    """Return pcc-sync's --via for the box.
+
+    It names the box by id, as the ledger goes by this. With the ledger of an earlier box of the
+    same name, a pull would take local work for something that this box has seen, and overwrite it.
+    """
     if not re.fullmatch("box-[0-9a-f]{12}", box):
         box = await call.box_id(box)
     words = Sibling("sandbox", used_by=__name__).argv("exec", "--no-log", "--shell", "--", box)
@@ -54,7 +57,10 @@ async def _via(call: Call, box: str) -> str:
 
 
 def _local(call: Call, path: str) -> str:
-    """Under a supervisor nobody approves a call, so it gets no more than the agent's own edits."""
+    """Resolve a local path, and under a supervisor confine it.
+
+    Nobody approves a call there, so it gets no more than the agent's own edits.
+    """
     path = os.path.expanduser(path)
     if call.place.environment.get(sessions.AGENT_VARIABLE):
         checkout = repos.find(call.place.directory)

@@ -32,7 +32,10 @@ def each(items: AsyncIterator[T]) -> Iterator[T]:
 
 
 def interruptibly(items: Iterator[T]) -> Iterator[T]:
-    """For an iterator that waits in native code, where Python's signal handlers do not run."""
+    """Yield ITEMS so that a signal can interrupt the wait.
+
+    Python's signal handlers do not run while an iterator waits in native code.
+    """
     wanted = threading.Semaphore(0)
     got: queue.SimpleQueue[T | Exception] = queue.SimpleQueue()
 

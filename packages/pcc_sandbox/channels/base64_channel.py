@@ -30,7 +30,10 @@ class Armour:
         self.status: int | None = None
 
     def unwrap(self, texts: Iterable[tuple[int, str]]) -> Iterator[tuple[int, bytes]]:
-        """What the shell printed, from what `argv` did. Sets `status` if the shell got to exit."""
+        """Decode the frames that `argv` printed into the shell's output.
+
+        Sets `status` if the shell exited.
+        """
         unread, status = {STDOUT: "", STDERR: ""}, None
         for stream, text in texts:
             if stream not in unread:

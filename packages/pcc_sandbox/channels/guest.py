@@ -9,7 +9,7 @@ WORKDIR, HOME, CONTROL = "/work", "/home/box", "/workspace/.pcc"
 
 
 def unfit(said: str) -> Unavailable:
-    """SAID is what `set_up` printed as it failed."""
+    """Make the error for an image that cannot be set up. SAID is what `set_up` printed."""
     needs = "It needs sh, setpriv, setsid and the usual tools."
     return Unavailable(f"the image cannot be set up ({said[-200:]}). {needs}")
 

@@ -14,7 +14,7 @@ _NAP = 0.25
 
 class Pipes(ABC):
     def __init__(self, stdin: int, stdout: int, stderr: int, *alarms: int) -> None:
-        """It owns the descriptors. Any of ALARMS becomes readable when the shell exits."""
+        """Take over the descriptors. Any of ALARMS becomes readable when the shell exits."""
         self._input = io.FileIO(stdin, "w")
         self._outputs = {stdout: STDOUT, stderr: STDERR}
         self._alarms = alarms

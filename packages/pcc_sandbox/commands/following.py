@@ -46,7 +46,7 @@ def catch_up(db: Store, box: Box, step: int | None = None, *, wait: bool = False
 
 
 def rounds(db: Store, box: Box, step: int | None) -> Iterator[None]:
-    """Catch up and yield, again and again, until STEP or else the box has ended."""
+    """Collect new output and yield, repeatedly, until STEP (or without one, the box) has ended."""
     pause, failing_since, wait = 0.01, None, False
     while True:
         try:
@@ -68,7 +68,7 @@ def rounds(db: Store, box: Box, step: int | None) -> Iterator[None]:
 
 
 def chunks(db: Store, box: Box, step: int) -> Iterator[Chunk]:
-    """All of a step's output, until it ends."""
+    """Yield all of a step's output, until the step ends."""
     last = 0
     with closing(Journal(box.id)) as journal:
         for _ in rounds(db, box, step):

@@ -37,7 +37,10 @@ _CAN_MAKE_ONE = "python3 -I -c 'import pty; pty.openpty()' || script -qc : /dev/
 
 
 def attend(db: Store, box: Box, cwd: str) -> int:
-    """Nothing of it is logged: the person may be there to type a password."""
+    """Give the person an interactive shell in BOX, and return its status.
+
+    Nothing is logged: they may be there to type a password.
+    """
     if not os.isatty(0):
         return running.in_front(db, box, _command(_SHELL + 'exec "$SHELL"', cwd), None)
     if _quietly(box, _CAN_MAKE_ONE) != 0:
@@ -54,7 +57,10 @@ def attend(db: Store, box: Box, cwd: str) -> int:
 
 
 def _pass_sizes_on(box: Box, note: str, resized: SimpleQueue[None]) -> None:
-    """One at a time: a drag brings dozens, and an earlier size must not arrive last."""
+    """Send the terminal's new sizes to the box, one at a time.
+
+    A drag brings dozens, and an earlier size must not arrive last.
+    """
     while True:
         resized.get()
         while not resized.empty():

@@ -15,7 +15,7 @@ from pcc_sandbox import choice, providers, settings
 from pcc_sandbox.lifecycle import lifetime
 from pcc_sandbox.lifecycle.provisioning import Outfit
 from pcc_sandbox.network import hosts
-from pcc_sandbox.provider import Foreseeing, Offer, Place, Unavailable, Wish
+from pcc_sandbox.provider import BoxLocation, BoxRequest, Capabilities, LocatableById, Unavailable
 from pcc_sandbox.state import boxes
 from pcc_sandbox.state.boxes import Box
 
@@ -58,7 +58,9 @@ def create(db: Store, config: Config, order: Order) -> Box:
     raise Unavailable(f"cannot make a box. {' '.join(reasons)}")
 
 
-def _create_with(db: Store, config: Config, order: Order, provider: str, offer: Offer) -> Box:
+def _create_with(
+    db: Store, config: Config, order: Order, provider: str, offer: Capabilities
+) -> Box:
     driver = providers.load(provider)
     log.say(_announcement(provider, offer))
     outfit = order.outfit.for_network(config, offer.network)
@@ -73,7 +75,9 @@ def _create_with(db: Store, config: Config, order: Order, provider: str, offer: 
         allowed_hosts=hosts.listable(order.hosts) if offer.network == "allow_list" else [],
         labels=order.labels,
         place=(
-            driver.foresee(config, box_id) if isinstance(driver, Foreseeing) else Place({}, "", "")
+            driver.foresee(config, box_id)
+            if isinstance(driver, LocatableById)
+            else BoxLocation({}, "", "")
         ),
         process=processes.myself(),
         created_at=now,
@@ -81,7 +85,7 @@ def _create_with(db: Store, config: Config, order: Order, provider: str, offer: 
     )
     boxes.add(db, box)
     try:
-        wish = Wish(box.id, order.lifetime, order.network, box.allowed_hosts, order.needs.gpu)
+        wish = BoxRequest(box.id, order.lifetime, order.network, box.allowed_hosts, order.needs.gpu)
         place = driver.create(config, wish)
     except BaseException:
         if box.place.handle:
@@ -94,7 +98,7 @@ def _create_with(db: Store, config: Config, order: Order, provider: str, offer: 
     return boxes.change(db, box, state="running")
 
 
-def _announcement(provider: str, offer: Offer) -> str:
+def _announcement(provider: str, offer: Capabilities) -> str:
     rate = f" at ${offer.hourly_rate:.2f} an hour" if offer.hourly_rate else ""
     network = {
         "open": "The network is open; --no-network closes it.",

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pcc_common.errors import PccError, Refused, UsageError
 from pcc_common.state.store import Store
 from pcc_common.system import clock, locks, log, processes
-from pcc_sandbox.provider import Capping
+from pcc_sandbox.provider import LimitsLifetime
 from pcc_sandbox.scripting import collector
 from pcc_sandbox.state import box_log, boxes, steps
 from pcc_sandbox.state.boxes import Box
@@ -25,7 +25,10 @@ def _held(db: Store, box: Box) -> Iterator[Box]:
 
 
 def refresh(db: Store, box: Box) -> Box:
-    """BOX as its provider sees it now. A lifetime runs out with nobody there to write it down."""
+    """Update BOX to the state that its provider reports.
+
+    A lifetime can run out while no pcc command is there to record it.
+    """
     # One that runs past its time may be in `_save_last_output`, and the lock waits for that.
     overdue = box.state == "running" and time.time() > box.expires_at
     if box.ended_at is not None or (not overdue and _true_state(box) == box.state):
@@ -56,7 +59,10 @@ def _refreshed(db: Store, box: Box) -> Box:
 
 
 def _save_last_output(db: Store, box: Box) -> None:
-    """Start a stopped box for a moment: its files are untrusted, so they are read from inside."""
+    """Collect a stopped box's remaining output.
+
+    It is started for a moment: its files are untrusted, so they are read from inside.
+    """
     with _last_words(box):
         box.driver.resume(box.place, time.time() + 120)
         try:
@@ -67,7 +73,10 @@ def _save_last_output(db: Store, box: Box) -> None:
 
 @contextmanager
 def _last_words(box: Box) -> Iterator[None]:
-    """A box that fails or hangs when it is asked for its output must still be able to end."""
+    """Bound a last request to BOX, and ignore its failure.
+
+    A box that fails or hangs must still be able to end.
+    """
 
     def give_up(*_: object) -> None:
         raise PccError("it does not answer.")
@@ -129,9 +138,12 @@ def extend(db: Store, box: Box, seconds: float) -> Box:
 
 
 def granted(box: Box, wanted: float) -> float:
-    """When a box that was just created or resumed will end."""
+    """Return when a box that was just created or resumed will end."""
     driver = box.driver
-    if isinstance(driver, Capping) and (end := driver.ends_at(box.place)) < wanted - _CLOCKS_DIFFER:
+    if (
+        isinstance(driver, LimitsLifetime)
+        and (end := driver.ends_at(box.place)) < wanted - _CLOCKS_DIFFER
+    ):
         log.say(_cut_short(box, end))
         return end
     return wanted
@@ -157,7 +169,10 @@ def pause(db: Store, box: Box) -> Box:
 
 
 def resume(db: Store, box: Box, seconds: float | None, default: float) -> Box:
-    """A paused box gets the time that it had left, and an expired one DEFAULT, unless SECONDS."""
+    """Run a paused or expired box again, for SECONDS.
+
+    Without that, a paused box gets the time that it had left, and an expired one DEFAULT.
+    """
     with _held(db, box) as latest:
         box = _refreshed(db, latest)
         if box.state == "running":
@@ -193,7 +208,7 @@ def kill(db: Store, box: Box) -> Box:
 
 
 def forget_if_old(db: Store, box: Box, retention: float, *, dry_run: bool) -> Box | None:
-    """Returns the box if it ended more than RETENTION ago."""
+    """Delete the box's records, and return it, if it ended more than RETENTION ago."""
     with _held(db, box) as latest:
         box = _refreshed(db, latest)
         if box.ended_at is None or box.ended_at > time.time() - retention:

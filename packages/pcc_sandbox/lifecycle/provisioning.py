@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 
 class Outfit(NamedTuple):
-    """Its modules are imported only for a box that needs them."""
+    """The registries and the template that a new box is to get.
+
+    Their modules are imported only for a box that needs them.
+    """
 
     plan: "Plan | None" = None
     registries: "Registries | None" = None
@@ -52,7 +55,7 @@ class Outfit(NamedTuple):
         return self.registries.hosts if self.registries else []
 
     def apply(self, db: Store, config: Config, box: Box) -> Box:
-        """BOX is still `starting`. If this fails, it is taken down."""
+        """Provision BOX, which is still `starting`. If this fails, the box is taken down."""
         try:
             return self._furnish(db, config, self._point_clients(db, box))
         except BaseException:

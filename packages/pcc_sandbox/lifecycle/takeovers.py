@@ -56,7 +56,10 @@ class Takeover(NamedTuple):
 
 
 def words(text: str | None) -> str | None:
-    """A byte that is not UTF-8 cannot be stored, and is no reason to keep a box held."""
+    """Clean a reason or a note for storing.
+
+    A byte that is not UTF-8 is replaced, since it is no reason to keep a box held.
+    """
     return text and os.fsencode(text).decode(errors="replace")
 
 
@@ -81,20 +84,20 @@ def hold(db: Store, box: Box, by: str, reason: str | None, seconds: float) -> It
         db.execute("DELETE FROM box_takeovers WHERE id = ?", [it.id])
 
 
-def await_handback(db: Store, box: Box, it: Takeover) -> Takeover:
+def await_handback(db: Store, box: Box, takeover: Takeover) -> Takeover:
     asked_at = time.monotonic()
-    while (it := _select(db, "id = ?", it.id)[0]).state == HELD:
-        if time.time() >= it.expires_at:
-            return it._replace(state=TIMEOUT)
+    while (takeover := _select(db, "id = ?", takeover.id)[0]).state == HELD:
+        if time.time() >= takeover.expires_at:
+            return takeover._replace(state=TIMEOUT)
         box = boxes.named(db, box.id)
         if time.monotonic() > asked_at + _ASK_PROVIDER_EVERY:
             asked_at = time.monotonic()
             with suppress(PccError):  # Out of reach is not ended.
                 box = lifetime.refresh(db, box)
         if box.ended_at is not None:
-            return it._replace(state=BOX_ENDED)
+            return takeover._replace(state=BOX_ENDED)
         time.sleep(_POLL)
-    return it
+    return takeover
 
 
 def hand_back(db: Store, box: Box, note: str | None) -> list[Takeover]:
@@ -107,7 +110,7 @@ def hand_back(db: Store, box: Box, note: str | None) -> list[Takeover]:
 
 
 def outwait(db: Store, box: Box) -> Box:
-    """Return when no person has BOX."""
+    """Wait until no person has BOX, and return it."""
     if not in_force(db, box):
         return box
     log.say(f"a person has {box.name}. Waiting for `pcc-sandbox handback {box.name}`.")
@@ -116,17 +119,17 @@ def outwait(db: Store, box: Box) -> Box:
     return boxes.named(db, box.id)
 
 
-def record(it: Takeover, box: Box) -> Record:
+def record(takeover: Takeover, box: Box) -> Record:
     return {
         "type": "takeover",
         "box": box.id,
         "name": box.name,
-        "state": it.state,
-        "asked_by": it.asked_by,
-        "reason": it.reason,
-        "note": it.note,
-        "started_at": clock.stamp(it.started_at),
-        "expires_at": clock.stamp(it.expires_at),
+        "state": takeover.state,
+        "asked_by": takeover.asked_by,
+        "reason": takeover.reason,
+        "note": takeover.note,
+        "started_at": clock.stamp(takeover.started_at),
+        "expires_at": clock.stamp(takeover.expires_at),
     }
 
 

@@ -10,12 +10,12 @@ NOBODY = 65534
 
 
 def user() -> tuple[int, int]:
-    """Who the box's processes are, on the host as well as inside."""
+    """Return the uid and gid of the box's processes, on the host as well as inside."""
     return (NOBODY, NOBODY) if os.geteuid() == 0 else (os.geteuid(), os.getegid())
 
 
 def walls(*, network: bool, around_srt: bool) -> list[str]:
-    """Namespaces, and the system's folders."""
+    """Return bwrap's arguments for the namespaces and the system's folders."""
     argv = ["--die-with-parent", "--unshare-ipc", "--unshare-uts", "--cap-drop", "ALL"]
     if os.geteuid() == 0:
         # In a user namespace root would still own root's files, /etc/shadow among them.
@@ -59,7 +59,10 @@ def own_folders(folder: str) -> list[str]:
 
 
 def moved(path: str) -> str:
-    """Where the box sees a path of the host. Its own /work and home stay free of the host's."""
+    """Return where the box sees a path of the host.
+
+    Its own /work and home stay free of the host's.
+    """
     return f"/host{path}" if is_within(path, WORKDIR) or is_within(path, HOME) else path
 
 
@@ -90,7 +93,7 @@ def mounts(tools: Toolchains) -> list[str]:
 
 
 def search_path(tools: Toolchains) -> tuple[list[str], list[str]]:
-    """The box's PATH, and the mounts that mend the links in it whose targets were moved."""
+    """Return the box's PATH, and the mounts that repair links in it whose targets were moved."""
     path, argv = [], []
     for number, (entry, programs) in enumerate(tools.programs.items()):
         if mended := {name: moved(real) for name, real in programs.items() if moved(real) != real}:

@@ -7,11 +7,11 @@ import sys
 from typing import NamedTuple
 
 from pcc_common import places
+from pcc_common.system import urls
 from pcc_common.vcs import repos
 from pcc_sandbox.native import bubblewrap
 from pcc_sandbox.native.toolchains import Toolchains
-from pcc_sandbox.network import hosts
-from pcc_sandbox.provider import BOOT, Wish
+from pcc_sandbox.provider import BOOT, BoxRequest
 
 HERE = os.path.dirname(__file__)
 _SRT_HOME = "/run/srt"
@@ -24,7 +24,7 @@ class Launch(NamedTuple):
     home: str
 
 
-def plan(folder: str, wish: Wish, srt: str | None) -> Launch:
+def plan(folder: str, wish: BoxRequest, srt: str | None) -> Launch:
     private = [os.path.expanduser("~"), places.home(), os.path.dirname(folder)]
     tools = Toolchains(os.environ.get("PATH", ""), private + _current_checkout())
     _put(folder, "init.sh", _read("init.sh"))
@@ -34,7 +34,7 @@ def plan(folder: str, wish: Wish, srt: str | None) -> Launch:
     return _in_srt_alone(folder, wish, srt, tools)
 
 
-def _in_bubblewrap(folder: str, wish: Wish, srt: str | None, tools: Toolchains) -> Launch:
+def _in_bubblewrap(folder: str, wish: BoxRequest, srt: str | None, tools: Toolchains) -> Launch:
     run = bubblewrap.RUN
     command = _first_process(run, bubblewrap.HOME, "/tmp")
     if srt:
@@ -43,7 +43,7 @@ def _in_bubblewrap(folder: str, wish: Wish, srt: str | None, tools: Toolchains) 
         rules = {"disabled": True, "denyRead": [], "allowWrite": ["/"], "denyWrite": []}
         settings = {"network": network | {"allowAllUnixSockets": True}, "filesystem": rules}
         _put(folder, "srt.json", json.dumps(settings))
-        local = [host for host in wish.allowed_hosts if hosts.is_loopback(host.rpartition(":")[0])]
+        local = [host for host in wish.allowed_hosts if urls.is_loopback(host.rpartition(":")[0])]
         program = bubblewrap.moved(os.path.realpath(srt))
         command = [program, "--settings", f"{run}/srt.json", "--", *command, *local]
     path, links = bubblewrap.search_path(tools)
@@ -62,7 +62,7 @@ def _in_bubblewrap(folder: str, wish: Wish, srt: str | None, tools: Toolchains) 
     return Launch(argv, bubblewrap.WORKDIR, bubblewrap.HOME)
 
 
-def _in_srt_alone(folder: str, wish: Wish, srt: str, tools: Toolchains) -> Launch:
+def _in_srt_alone(folder: str, wish: BoxRequest, srt: str, tools: Toolchains) -> Launch:
     work, home, tmp, run = (f"{folder}/{name}" for name in ("work", "home", "tmp", "run"))
     others = ["/Users", "/Volumes", "/private/tmp", "/private/var/folders"]
     pipes = [f"{run}/*/{name}" for name in ("out", "err", "status")]
@@ -90,8 +90,13 @@ def _first_process(run: str, home: str, tmp: str) -> list[str]:
     return ["env", f"HOME={home}", f"TMPDIR={tmp}", "/bin/sh", f"{run}/init.sh", run, BOOT]
 
 
-def _environment(wish: Wish, path: list[str], srt_home: str, more: dict[str, str]) -> list[str]:
-    """srt has the network, so it must not start in a home where the box may have left files."""
+def _environment(
+    wish: BoxRequest, path: list[str], srt_home: str, more: dict[str, str]
+) -> list[str]:
+    """Build the environment in which the box starts.
+
+    srt has the network, so it must not start in a home where the box may have left files.
+    """
     variables = {
         "PATH": ":".join(dict.fromkeys(path + _SYSTEM_PATH)),
         "HOME": srt_home,

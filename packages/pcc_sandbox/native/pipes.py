@@ -12,7 +12,7 @@ _NAMES = ("in", "out", "err", "status")
 
 
 def ring(folder: str, message: bytes = b"") -> bool:
-    """Write to the box's first process. False if the box is not running, as then none listens."""
+    """Write to the box's first process. Returns False if the box is not running."""
     try:
         door = os.open(f"{folder}/door", os.O_WRONLY | os.O_NONBLOCK)
     except OSError as error:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from pcc_common.errors import PccError
-from pcc_common.system import files, processes
+from pcc_common.system import children, files, processes
 from pcc_sandbox.native import pipes
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def keeper(folder: str) -> int | None:
-    """The pid of keeper.sh, which leads the group, if it lives."""
+    """Return the pid of keeper.sh, which leads the process group, if it is alive."""
     pid, _, token = (files.read(f"{folder}/keeper") or b"").decode().partition(" ")
     alive = processes.is_alive(token) if token else False
     if alive is None and pipes.ring(folder):
@@ -25,7 +25,7 @@ def keeper(folder: str) -> int | None:
 
 
 def members(folder: str) -> list["Process"]:
-    """All but the keeper's own group, which has the clock in it."""
+    """List the box's processes, less the keeper's own group, which holds the lifetime's timer."""
     import psutil
 
     found = []
@@ -45,7 +45,7 @@ def members(folder: str) -> list["Process"]:
 
 
 def send(folder: str, number: int) -> None:
-    """Signal every member, and those that were born meanwhile."""
+    """Signal every process of the box, including those that start meanwhile."""
     import psutil
 
     done: set[Process] = set()
@@ -62,9 +62,7 @@ def end(folder: str) -> None:
     if sys.platform != "linux":
         send(folder, signal.SIGKILL)
     if leader := keeper(folder):
-        # macOS refuses to signal a group that has only zombies left.
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(leader, signal.SIGKILL)
+        children.signal_group(leader, signal.SIGKILL)
     deadline = time.monotonic() + 30
     while pipes.ring(folder):
         if time.monotonic() > deadline:
@@ -73,7 +71,7 @@ def end(folder: str) -> None:
 
 
 def load(folder: str) -> tuple[float, int]:
-    """CPU in percent of one core, over a tenth of a second; and resident bytes."""
+    """Measure CPU, in percent of one core over a tenth of a second, and resident bytes."""
     import psutil
 
     cpu, memory, everyone = 0.0, 0, members(folder)

@@ -25,7 +25,10 @@ _MANAGERS = {
 
 
 class Toolchains:
-    """PRIVATE names the folders that must not be shown whole: the home, the store and so on."""
+    """Finds the host's folders that the programs on PATH need.
+
+    PRIVATE names those that must not be shown whole: the home, the store and so on.
+    """
 
     def __init__(self, search_path: str, private: Iterable[str]) -> None:
         self.private = [os.path.realpath(path) for path in private]
@@ -44,7 +47,7 @@ class Toolchains:
                 self._add_manager(entry)
 
     def follow(self, path: str) -> str:
-        """The real path, noting each link that leads there."""
+        """Return the real path, and note each link that leads there."""
         real, ahead, hops = "/", path.split("/"), 0
         while ahead and hops < 40:
             step = os.path.normpath(os.path.join(real, ahead.pop(0)))
@@ -128,12 +131,18 @@ def _is_checkout(folder: str) -> bool:
 
 
 def _has_installed_versions(folder: str) -> bool:
-    """pyenv, rbenv, asdf and Homebrew are installed by cloning them."""
+    """Whether FOLDER is a version manager's.
+
+    pyenv, rbenv, asdf and Homebrew are installed by cloning them.
+    """
     return any(os.path.isdir(f"{folder}/{name}") for name in ("shims", "Cellar"))
 
 
 def _is_installation(prefix: str) -> bool:
-    """A project's own bin/ may be on PATH, and the lib/ beside it is then its source."""
+    """Whether PREFIX holds an installed program, and not a project.
+
+    A project's own bin/ may be on PATH, and the lib/ beside it is then its source.
+    """
     if _has_installed_versions(prefix) or os.path.exists(f"{prefix}/pyvenv.cfg"):
         return True
     folder = prefix

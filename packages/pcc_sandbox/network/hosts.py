@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 
 from pcc_common.errors import UsageError
-from pcc_common.system import log
+from pcc_common.system import log, urls
 
 
 def parse(text: str) -> str:
-    """HOST[:PORT], from that or from a URL."""
+    """Return HOST[:PORT], given that or a URL."""
     scheme, _, rest = text.strip().lower().rpartition("://")
     authority = re.split("[/?#]", rest)[0].rpartition("@")[2]
     found = re.fullmatch(r"((?:\*\.)?[a-z0-9_.-]+|\[[0-9a-f:.]+\])(?::([0-9]{1,5}))?", authority)
@@ -17,13 +17,16 @@ def parse(text: str) -> str:
             f"{authority!r} is not a host. Write example.com, *.example.com or HOST:PORT."
         )
     port = found[2] or {"http": "80", "https": "443"}.get(scheme)
-    if not port and is_loopback(found[1]):
+    if not port and urls.is_loopback(found[1]):
         raise UsageError(f"{found[1]} is this machine. Allow one port of it, as {found[1]}:8080.")
     return f"{found[1]}:{port}" if port else found[1]
 
 
 def listable(entries: Iterable[str]) -> list[str]:
-    """Those that srt takes. For any other, such as a registry at `nexus`, it would not start."""
+    """Return the entries that srt accepts.
+
+    With any other, such as a registry at `nexus`, it would not start.
+    """
     taken = []
     for entry in entries:
         if re.fullmatch(r"(localhost|\[.*\]|(\*\.)?[\w-]+(\.[\w-]+)+)(:\d+)?", entry):
@@ -31,7 +34,3 @@ def listable(entries: Iterable[str]) -> list[str]:
         else:
             log.say(f"the box cannot reach {entry}: srt allows only an address or a full name.")
     return taken
-
-
-def is_loopback(host: str) -> bool:
-    return bool(re.fullmatch(r"localhost|127(\.[0-9]+){3}|\[::1\]", host))

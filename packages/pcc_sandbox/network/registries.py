@@ -5,14 +5,13 @@ import os
 import re
 import shlex
 import shutil
-import subprocess
 from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from pcc_common import places
 from pcc_common.errors import UsageError
-from pcc_common.system import files, locks, log
+from pcc_common.system import children, files, locks, log
 from pcc_sandbox.network import hosts
 
 _OWN = ".pcc-registries"
@@ -37,7 +36,7 @@ class Registries(NamedTuple):
     hosts: list[str]
 
     def for_home(self, home: str) -> tuple[dict[str, bytes], str]:
-        """Files for the box's home, and the lines of sh that make its clients read them."""
+        """Return the files for the box's home, and the sh that makes its clients read them."""
         own, npm, pip = f"{home}/{_OWN}", dict(self.npm), dict(self.pip)
         variables = {"NPM_CONFIG_GLOBALCONFIG": "npmrc", "PIP_CONFIG_FILE": "pip.conf"}
         contents = {}
@@ -53,7 +52,10 @@ class Registries(NamedTuple):
 
 
 def find() -> Registries:
-    """npm and pip take a second to ask, so their answer is kept until their settings change."""
+    """Find the user's npm and pip registries.
+
+    Each takes a second to ask, so the answer is kept until their settings change.
+    """
     stamp = _stamp()
     with locks.hold("registries"):
         try:
@@ -65,7 +67,7 @@ def find() -> Registries:
             memo = {}
         try:
             found = _ask()
-        except subprocess.TimeoutExpired:
+        except children.TimedOut:
             log.say("npm or pip does not answer, so the box is not told of your registries.")
             return Registries({}, {}, [])
         # A few, since each project's shell may have a PATH of its own.
@@ -109,7 +111,10 @@ def _npm() -> dict[str, str]:
 
 
 def _pip() -> tuple[dict[str, str], list[str]]:
-    """The first Python on PATH may be a virtual environment's, with no pip."""
+    """Ask pip for its settings.
+
+    The first Python on PATH may be a virtual environment's, with no pip.
+    """
     pythons = filter(None, (shutil.which("python3", path=folder) for folder in os.get_exec_path()))
     answers = (_output(python, "-c", _ASK_PIP) for python in dict.fromkeys(pythons))
     said = dict(re.findall(r"(?m)^([^=\n]+)='(.*)'$", next(filter(None, answers), "")))
@@ -128,19 +133,20 @@ def _pip() -> tuple[dict[str, str], list[str]]:
 
 
 def _output(*argv: str) -> str:
-    """Run outside any project, whose own settings could open the box to a host of its choosing."""
+    """Run a program and return its output.
+
+    It runs outside any project, whose own settings could open the box to a host of its choosing.
+    """
     log.command(argv[:2])
     try:
-        done = subprocess.run(
-            argv, cwd="/", input=b"", capture_output=True, timeout=_PATIENCE, check=False
-        )
+        done = children.run(argv, cwd="/", timeout=_PATIENCE)
     except OSError:
         return ""
     return "" if done.returncode else done.stdout.decode(errors="replace")
 
 
 def _public(url: str) -> str | None:
-    """URL without its login and query. None if it is not on the web."""
+    """Return URL without its login and query, or None if it is not on the web."""
     with suppress(ValueError, UsageError):
         parts = urlsplit(url)
         if parts.scheme in ("http", "https"):
@@ -151,7 +157,7 @@ def _public(url: str) -> str | None:
 
 
 def _certificates(path: str) -> bytes:
-    """Only the certificates: the same file may hold a private key."""
+    """Read only the certificates in a file, which may also hold a private key."""
     with suppress(OSError):
         text = files.read(os.path.expanduser(path)) or b""
         block = rb"-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----"

@@ -1,19 +1,18 @@
 """Nomad's HTTP API, with the variables that its own command reads."""
 
 import binascii
-import http.client
 import json
 import os
 import socket
 import ssl
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 from pcc_sandbox import provider, retries
 from pcc_sandbox.provider import Unavailable
-from pcc_sandbox.retries import Passing, retried
+from pcc_sandbox.retries import TransientError, retried
 
 _STREAMS = {"stdout": provider.STDOUT, "stderr": provider.STDERR}
 _PIECE = 256 << 10
@@ -24,10 +23,15 @@ class Missing(Unavailable):
 
 
 class Cluster:
-    """WHERE has its `address`, and may have a `namespace` and a `region`."""
+    """A client for one Nomad cluster.
+
+    WHERE has its `address`, and may have a `namespace` and a `region`.
+    """
 
     def __init__(self, where: dict[str, str]) -> None:
         self.address = where["address"]
+        parts = urlsplit(self.address)
+        self.socket_path = parts.path if parts.scheme == "unix" else None
         self._scope = {key: where[key] for key in ("namespace", "region") if where.get(key)}
 
     def ask(self, method: str, path: str, body: object = None, /, **query: object) -> Any:
@@ -38,37 +42,55 @@ class Cluster:
             raise Unavailable(f"{self.address} is not Nomad. Check NOMAD_ADDR.") from None
 
     def send(self, method: str, path: str, body: object = None, /, **query: object) -> bytes:
-        content = None if body is None else json.dumps(body)
+        import httpx2
+
         try:
-            with closing(self.connect()) as connection:
-                connection.request(method, self.path(path, **query), content, credentials())
-                response = connection.getresponse()
-                said = response.read()
-        except (OSError, http.client.HTTPException) as error:
+            # Loading the system's certificates is slow, and no use without TLS.
+            trusted = self.tls() or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+            transport = httpx2.HTTPTransport(verify=trusted, uds=self.socket_path)
+            with httpx2.Client(transport=transport, timeout=30, trust_env=False) as client:
+                response = client.request(
+                    method,
+                    self.url(path, **query),
+                    json=body,
+                    headers=credentials(),
+                    extensions={"sni_hostname": self.tls_name},
+                )
+        except (OSError, httpx2.HTTPError, httpx2.InvalidURL) as error:
             raise self.unreachable(error) from error
-        if response.status != 200:
-            raise refusal(response.status, said, response.headers["Retry-After"])
-        return said
+        if response.status_code != 200:
+            raise refusal(
+                response.status_code, response.content, response.headers.get("Retry-After")
+            )
+        return response.content
 
-    def path(self, path: str, /, **query: object) -> str:
-        return f"/v1/{path}?{urlencode(self._scope | query)}"
+    def url(self, path: str, /, **query: object) -> str:
+        origin = "http://localhost" if self.socket_path else self.address.rstrip("/")
+        return f"{origin}/v1/{path}?{urlencode(self._scope | query)}"
 
-    def connect(self) -> http.client.HTTPConnection:
-        url = urlsplit(self.address)
-        kind = _Secure if url.scheme == "https" else http.client.HTTPConnection
-        connection = kind(url.netloc or "localhost", timeout=30)
-        if url.scheme == "unix":
-            connection.sock = socket.socket(socket.AF_UNIX)
-            connection.sock.settimeout(30)
-            connection.sock.connect(url.path)
-        else:
-            connection.connect()
-        return connection
+    @property
+    def tls_name(self) -> str | None:
+        """The name to check in Nomad's certificate: often a role, such as server.global.nomad."""
+        return os.environ.get("NOMAD_TLS_SERVER_NAME") or urlsplit(self.address).hostname
 
-    def unreachable(self, error: Exception) -> Unavailable:
+    def tls(self) -> ssl.SSLContext | None:
+        if not self.address.startswith("https:"):
+            return None
+        variable = os.environ.get
+        context = ssl.create_default_context(
+            cafile=variable("NOMAD_CACERT") or None, capath=variable("NOMAD_CAPATH") or None
+        )
+        if certificate := variable("NOMAD_CLIENT_CERT"):
+            context.load_cert_chain(certificate, variable("NOMAD_CLIENT_KEY") or None)
+        return context
+
+    def unreachable(self, error: BaseException) -> Unavailable:
+        # httpx2 wraps the system's error, which tells whether another try can help.
+        while not isinstance(error, OSError) and (inner := error.__cause__ or error.__context__):
+            error = inner
         why = getattr(error, "strerror", None) or error
         is_lasting = isinstance(error, ssl.SSLError | FileNotFoundError | ConnectionRefusedError)
-        return (Unavailable if is_lasting else Passing)(
+        return (Unavailable if is_lasting else TransientError)(
             f"cannot reach Nomad at {self.address} ({why}). Check that `nomad status` works."
         )
 
@@ -87,24 +109,7 @@ def refusal(status: int, body: bytes, after: object = None) -> Unavailable:
     message = f"Nomad says {status}: {said}. See `nomad status`."
     if status == 404:
         return Missing(message)
-    return Passing(message, after) if status in retries.STATUSES else Unavailable(message)
-
-
-class _Secure(http.client.HTTPConnection):
-    """Nomad's certificates name a role, such as server.global.nomad, and often no host."""
-
-    default_port = http.client.HTTPS_PORT
-
-    def connect(self) -> None:
-        variable = os.environ.get
-        context = ssl.create_default_context(
-            cafile=variable("NOMAD_CACERT") or None, capath=variable("NOMAD_CAPATH") or None
-        )
-        if certificate := variable("NOMAD_CLIENT_CERT"):
-            context.load_cert_chain(certificate, variable("NOMAD_CLIENT_KEY") or None)
-        super().connect()
-        name = variable("NOMAD_TLS_SERVER_NAME") or self.host
-        self.sock = context.wrap_socket(self.sock, server_hostname=name)
+    return TransientError(message, after) if status in retries.STATUSES else Unavailable(message)
 
 
 class Exec:
@@ -115,15 +120,18 @@ class Exec:
         from websockets.sync.client import connect
 
         query = {"task": task, "tty": "false", "command": json.dumps(argv)}
-        path = cluster.path(f"client/allocation/{allocation}/exec", **query)
+        url = cluster.url(f"client/allocation/{allocation}/exec", **query)
         self._status: int | None = None
         try:
-            connection = cluster.connect()
-            connection.sock.settimeout(None)
+            tls = cluster.tls()
+            local: dict[str, Any] = {"unix": True, "path": cluster.socket_path}
             # Nomad answers no ping while a command leaves its input unread.
             self._socket = connect(
-                f"ws://{urlsplit(cluster.address).netloc or 'localhost'}{path}",
-                sock=connection.sock,
+                "ws" + url.removeprefix("http"),
+                ssl=tls,
+                server_hostname=cluster.tls_name if tls else None,
+                proxy=None,
+                **(local if cluster.socket_path else {}),
                 additional_headers=credentials(),
                 compression=None,
                 open_timeout=30,
@@ -132,7 +140,7 @@ class Exec:
             )
         except InvalidStatus as error:
             raise refusal(error.response.status_code, bytes(error.response.body)) from error
-        except (OSError, http.client.HTTPException, WebSocketException) as error:
+        except (OSError, WebSocketException) as error:
             raise cluster.unreachable(error) from error
 
     def write(self, data: bytes) -> None:
@@ -169,7 +177,7 @@ class Exec:
 
     @property
     def reason(self) -> str:
-        """Why Nomad hung up, if it said."""
+        """Return why Nomad closed the connection, if it said."""
         return self._socket.close_reason or ""
 
     def close(self) -> None:

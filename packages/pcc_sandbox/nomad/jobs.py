@@ -11,7 +11,7 @@ from pcc_common.system import clock, log
 from pcc_sandbox import settings
 from pcc_sandbox.channels import guest
 from pcc_sandbox.nomad.api import Cluster
-from pcc_sandbox.provider import Unavailable, Wish
+from pcc_sandbox.provider import BoxRequest, Unavailable
 
 TASK = "box"
 _SECOND = 10**9
@@ -26,13 +26,16 @@ def name(box_id: str) -> str:
 
 
 def isolation(config: Config, network: bool) -> str:
-    """Settled here, because a box is described before it is known where it will run."""
+    """Return the isolation that a box will have.
+
+    It is settled here, because a box is described before it is known where it will run.
+    """
     if config.get(settings.NOMAD_IMAGE):
         return "container"
     return "srt" if network and config.get(settings.NATIVE_ISOLATION) == "srt" else "bubblewrap"
 
 
-def specification(config: Config, wish: Wish) -> dict[str, Any]:
+def specification(config: Config, wish: BoxRequest) -> dict[str, Any]:
     resources = {
         "CPU": config.get(settings.NOMAD_CPU),
         "MemoryMB": config.get(settings.NOMAD_MEMORY),
@@ -60,7 +63,7 @@ def specification(config: Config, wish: Wish) -> dict[str, Any]:
     return {"ID": name(wish.id), "Type": "batch", "Datacenters": ["*"], "TaskGroups": [group]}
 
 
-def _native(config: Config, wish: Wish) -> dict[str, Any]:
+def _native(config: Config, wish: BoxRequest) -> dict[str, Any]:
     command, *words = shlex.split(config.get(settings.NOMAD_COMMAND))
     return {
         "Driver": "raw_exec",
@@ -69,7 +72,7 @@ def _native(config: Config, wish: Wish) -> dict[str, Any]:
     }
 
 
-def _container(image: str, wish: Wish) -> dict[str, Any]:
+def _container(image: str, wish: BoxRequest) -> dict[str, Any]:
     report = 'said=$(set_up 2>&1) && live_for "$1" && said=ready; echo "$said" >/local/said'
     main = guest.argv(f"{report}; keep_time", str(math.ceil(wish.lifetime)))
     return {
@@ -87,8 +90,8 @@ def _container(image: str, wish: Wish) -> dict[str, Any]:
     }
 
 
-def submit(cluster: Cluster, config: Config, wish: Wish) -> str:
-    """The id of the box's allocation, once its task has started."""
+def submit(cluster: Cluster, config: Config, wish: BoxRequest) -> str:
+    """Submit the box's job, and return the id of its allocation once its task has started."""
     # Safe to retry: registering the same job again changes nothing.
     cluster.ask("POST", "jobs", {"Job": specification(config, wish)})
     job, patience = name(wish.id), config.get(settings.NOMAD_QUEUE_TIMEOUT)
@@ -125,7 +128,7 @@ def fault(allocation: dict[str, Any]) -> str:
 
 
 def _lack(cluster: Cluster, job: str) -> str | None:
-    """What the job waits for. Raises if no node could take it, even an empty one."""
+    """Say which resource the job waits for. Raises if no node could take it, even an empty one."""
     evaluations = cluster.ask("GET", f"job/{job}/evaluations")
     failures = [e["FailedTGAllocs"][TASK] for e in evaluations if e.get("FailedTGAllocs")]
     if not failures:

@@ -5,7 +5,7 @@ import importlib
 from pcc_common.config import Config
 from pcc_common.errors import UsageError
 from pcc_common.settings import shared
-from pcc_sandbox.provider import Offer, Provider, Unavailable
+from pcc_sandbox.provider import Capabilities, Provider, Unavailable
 
 LOCAL = ("native", "docker")
 NAMES = shared.PROVIDERS
@@ -22,9 +22,9 @@ def load(name: str) -> Provider:
     return provider
 
 
-def survey(config: Config, skipped: list[str]) -> dict[str, Offer | Unavailable]:
-    """Each provider's offer, or why it has none."""
-    found: dict[str, Offer | Unavailable] = {}
+def survey(config: Config, skipped: list[str]) -> dict[str, Capabilities | Unavailable]:
+    """Ask each provider what it can offer, or why it cannot."""
+    found: dict[str, Capabilities | Unavailable] = {}
     for name in NAMES:
         try:
             if name in skipped:

@@ -16,11 +16,19 @@ from pcc_common.errors import PccError, Refused
 from pcc_sandbox import provider, retries, settings
 from pcc_sandbox.channels import guest
 from pcc_sandbox.channels.base64_channel import Armour
-from pcc_sandbox.provider import Metrics, Offer, Place, Provider, State, Unavailable, Wish
-from pcc_sandbox.retries import Passing, retried
+from pcc_sandbox.provider import (
+    BoxLocation,
+    BoxRequest,
+    Capabilities,
+    Metrics,
+    Provider,
+    State,
+    Unavailable,
+)
+from pcc_sandbox.retries import TransientError, retried
 
 if TYPE_CHECKING:
-    import httpx
+    import httpx2
 
 KEY = "CLOUDFLARE_SANDBOX_API_KEY"
 _NO_KEY = f"{KEY} is not set. Export the bridge's SANDBOX_API_KEY under that name."
@@ -31,7 +39,7 @@ _START = 'set_up && live_for "$1" && shift && { setsid "$@" </dev/null >/dev/nul
 
 
 class Cloudflare:
-    def offer(self, config: Config, network: bool) -> Offer:
+    def offer(self, config: Config, network: bool) -> Capabilities:
         if not config.get(settings.CLOUDFLARE_URL):
             account = os.environ.get("CLOUDFLARE_ACCOUNT_ID")
             raise Unavailable(
@@ -42,20 +50,20 @@ class Cloudflare:
             raise Unavailable(_NO_KEY)
         if not network:
             raise Unavailable("the bridge cannot close a box's network. Use another provider.")
-        return Offer("container", "open", config.get(settings.CLOUDFLARE_RATE))
+        return Capabilities("container", "open", config.get(settings.CLOUDFLARE_RATE))
 
-    def foresee(self, config: Config, box_id: str) -> Place:
+    def foresee(self, config: Config, box_id: str) -> BoxLocation:
         url = _address(str(config.get(settings.CLOUDFLARE_URL)), box_id)
-        return Place({"url": url}, guest.WORKDIR, guest.HOME)
+        return BoxLocation({"url": url}, guest.WORKDIR, guest.HOME)
 
-    def create(self, config: Config, wish: Wish) -> Place:
+    def create(self, config: Config, wish: BoxRequest) -> BoxLocation:
         place, seconds = self.foresee(config, wish.id), str(math.ceil(wish.lifetime))
         status, said = _run(place, _START, seconds, *guest.argv("keep_time"))
         if status:
             raise guest.unfit(said)
         return place
 
-    def state(self, place: Place) -> State:
+    def state(self, place: BoxLocation) -> State:
         # The bridge answers for a container that has gone by starting an empty one. Only the plain
         # word counts, since what follows cannot be undone.
         if _run(place, "has_time || echo ended")[1] != "ended":
@@ -63,35 +71,38 @@ class Cloudflare:
         self.remove(place)
         return "gone"
 
-    def shell(self, place: Place) -> provider.Channel:
+    def shell(self, place: BoxLocation) -> provider.Channel:
         return _Command(place.handle["url"])
 
-    def metrics(self, place: Place) -> Metrics:
+    def metrics(self, place: BoxLocation) -> Metrics:
         size = _run(place, f"du -sk {guest.WORKDIR} 2>/dev/null")[1].partition("\t")[0]
         return Metrics(disk_bytes=int(size) * 1024 if size.isdecimal() else None)
 
-    def extend(self, place: Place, expires_at: float) -> float:
+    def extend(self, place: BoxLocation, expires_at: float) -> float:
         status, said = _run(place, 'live_for "$1"', str(math.ceil(expires_at - time.time())))
         if status:
             raise PccError(f"cannot extend the box ({said[-200:]}). Fetch your work.")
         return expires_at
 
-    def pause(self, place: Place) -> None:
+    def pause(self, place: BoxLocation) -> None:
         raise Refused("cannot pause the box: Cloudflare drops an idle one's files. Let it run.")
 
-    def resume(self, place: Place, expires_at: float) -> None:
+    def resume(self, place: BoxLocation, expires_at: float) -> None:
         raise Refused("Cloudflare cannot start a box again. Create another.")
 
-    def stop(self, place: Place) -> None:
+    def stop(self, place: BoxLocation) -> None:
         self.remove(place)
 
-    def remove(self, place: Place) -> None:
+    def remove(self, place: BoxLocation) -> None:
         _request("DELETE", place.handle["url"])
 
 
 @cache
 def _address(bridge: str, _box_id: str) -> str:
-    """This only draws an id, once for a box. The first command starts the id's one container."""
+    """Get the box's URL from the bridge, once for a box.
+
+    This only draws an id: the first command starts its container.
+    """
     url = f"{bridge.rstrip('/')}/v1/sandbox"
     try:
         return f"{url}/{_request('POST', url).json()['id']}"
@@ -100,7 +111,10 @@ def _address(bridge: str, _box_id: str) -> str:
 
 
 class _Command:
-    """The bridge gives a command no stdin, so that goes up as files, which `fed` puts together."""
+    """The channel of one shell.
+
+    The bridge gives a command no stdin, so that goes up as files, which `fed` puts together.
+    """
 
     def __init__(self, url: str) -> None:
         self._armour, call = Armour(), os.urandom(8).hex()
@@ -141,53 +155,50 @@ class _Command:
 
 
 @retried
-def _run(place: Place, call: str, *arguments: str) -> tuple[int, str]:
-    """The status of a call into guest.sh, and what it printed."""
+def _run(place: BoxLocation, call: str, *arguments: str) -> tuple[int, str]:
+    """Call a function of guest.sh, and return its status and what it printed."""
     said = ""
     with closing(_exec(place.handle["url"], guest.argv(call, *arguments))) as response:
         for event, text in _events(response):
             if event == "exit":
                 return json.loads(text)["exit_code"], said.strip()
             said += json.loads(text)["error"] if event == "error" else text
-    raise Passing(f"the container broke off ({said.strip()[-200:] or 'no reason'}). Try again.")
+    raise TransientError(
+        f"the container broke off ({said.strip()[-200:] or 'no reason'}). Try again."
+    )
 
 
-def _exec(url: str, argv: list[str]) -> "httpx.Response":
+def _exec(url: str, argv: list[str]) -> "httpx2.Response":
     return _send("POST", f"{url}/exec", json.dumps({"argv": argv}).encode(), stream=True)
 
 
-def _events(response: "httpx.Response") -> Iterator[tuple[str, str]]:
-    """Server-sent events, until the stream ends or breaks."""
-    import httpx
+def _events(response: "httpx2.Response") -> Iterator[tuple[str, str]]:
+    """Yield server-sent events, until the stream ends or breaks."""
+    import httpx2
 
-    event = data = ""
-    with suppress(httpx.HTTPError, httpx.StreamError, ValueError):
-        for line in response.iter_lines():
-            name, _, value = line.partition(":")
-            if name == "event":
-                event = value.strip()
-            elif name == "data":
-                data += value.strip()
-            elif not line and event:
-                is_output = event in _STREAMS
-                yield event, binascii.a2b_base64(data).decode("latin-1") if is_output else data
-                event = data = ""
+    with suppress(httpx2.HTTPError, httpx2.StreamError, ValueError):
+        for sent in httpx2.EventSource(response):
+            is_output = sent.event in _STREAMS
+            yield (
+                sent.event,
+                binascii.a2b_base64(sent.data).decode("latin-1") if is_output else sent.data,
+            )
 
 
 @retried
-def _request(method: str, url: str, content: bytes | None = None) -> "httpx.Response":
+def _request(method: str, url: str, content: bytes | None = None) -> "httpx2.Response":
     return _send(method, url, content, stream=False)
 
 
-def _send(method: str, url: str, content: bytes | None, *, stream: bool) -> "httpx.Response":
+def _send(method: str, url: str, content: bytes | None, *, stream: bool) -> "httpx2.Response":
     if not (key := os.environ.get(KEY, "").strip()):
         raise PccError(_NO_KEY, code="no_key")
-    import httpx
+    import httpx2
 
     kind = "application/octet-stream" if method == "PUT" else "application/json"
     headers = {"Authorization": f"Bearer {key}", "Content-Type": kind}
     # A command may be silent for any length of time.
-    timeout = httpx.Timeout(120, connect=15, read=None if stream else 120)
+    timeout = httpx2.Timeout(120, connect=15, read=None if stream else 120)
     try:
         client = _client()
         request = client.build_request(
@@ -197,25 +208,25 @@ def _send(method: str, url: str, content: bytes | None, *, stream: bool) -> "htt
         if response.is_success:
             return response
         said = response.read().decode(errors="replace")
-    except httpx.LocalProtocolError:
+    except httpx2.LocalProtocolError:
         raise Unavailable(f"{KEY} is not a key. Export the bridge's SANDBOX_API_KEY.") from None
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise Passing(f"cannot reach the bridge ({error}). Check your network.") from error
+    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+        raise TransientError(f"cannot reach the bridge ({error}). Check your network.") from error
     if response.status_code == 401:
         raise Unavailable(f"the bridge refuses {KEY}. Export its SANDBOX_API_KEY.")
     with suppress(ValueError, KeyError, TypeError):
         said = str(json.loads(said)["error"])
     message = f"the bridge says {response.status_code}: {said[:200]}. See `wrangler tail`."
     if response.status_code in retries.STATUSES:
-        raise Passing(message, response.headers.get("Retry-After"))
+        raise TransientError(message, response.headers.get("Retry-After"))
     raise Unavailable(message)
 
 
 @cache
-def _client() -> "httpx.Client":
-    import httpx
+def _client() -> "httpx2.Client":
+    import httpx2
 
-    return httpx.Client()
+    return httpx2.Client()
 
 
 PROVIDER: Provider = Cloudflare()

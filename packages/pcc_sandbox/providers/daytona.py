@@ -15,8 +15,16 @@ from pcc_sandbox import provider, retries, settings
 from pcc_sandbox.channels import guest
 from pcc_sandbox.channels.async_bridge import done, each
 from pcc_sandbox.channels.base64_channel import Armour
-from pcc_sandbox.provider import Metrics, Offer, Place, Provider, State, Unavailable, Wish
-from pcc_sandbox.retries import Passing, retried
+from pcc_sandbox.provider import (
+    BoxLocation,
+    BoxRequest,
+    Capabilities,
+    Metrics,
+    Provider,
+    State,
+    Unavailable,
+)
+from pcc_sandbox.retries import TransientError, retried
 
 if TYPE_CHECKING:
     from daytona import AsyncDaytonaV2Client
@@ -39,17 +47,17 @@ class Daytona:
     def __init__(self) -> None:
         self._ends: dict[str, float] = {}
 
-    def offer(self, config: Config, network: bool) -> Offer:
+    def offer(self, config: Config, network: bool) -> Capabilities:
         if lack := _lack():
             raise Unavailable(lack)
-        return Offer("vm", "open" if network else "none", config.get(settings.DAYTONA_RATE))
+        return Capabilities("vm", "open" if network else "none", config.get(settings.DAYTONA_RATE))
 
-    def foresee(self, config: Config, box_id: str) -> Place:
-        return Place({"box": box_id}, "", "")
+    def foresee(self, config: Config, box_id: str) -> BoxLocation:
+        return BoxLocation({"box": box_id}, "", "")
 
-    def create(self, config: Config, wish: Wish) -> Place:
+    def create(self, config: Config, wish: BoxRequest) -> BoxLocation:
         sandbox = _create(config.get(settings.DAYTONA_IMAGE), wish)
-        place = Place({"sandbox": sandbox.id}, guest.WORKDIR, guest.HOME)
+        place = BoxLocation({"sandbox": sandbox.id}, guest.WORKDIR, guest.HOME)
         try:
             _set_up(sandbox)
             self._ends[sandbox.id] = _end_at(sandbox, time.time() + wish.lifetime)
@@ -59,11 +67,11 @@ class Daytona:
             raise
         return place
 
-    def ends_at(self, place: Place) -> float:
+    def ends_at(self, place: BoxLocation) -> float:
         return self._ends[place.handle["sandbox"]]
 
     @retried
-    def state(self, place: Place) -> State:
+    def state(self, place: BoxLocation) -> State:
         with _sdk("ask about the box"):
             from daytona import DaytonaNotFoundError
 
@@ -76,40 +84,40 @@ class Daytona:
         return _STATES.get(sandbox.state, "running")
 
     @retried
-    def shell(self, place: Place) -> provider.Channel:
+    def shell(self, place: BoxLocation) -> provider.Channel:
         with _sdk("run a command in the box"):
             return _Command(_sandbox(place.handle["sandbox"]))
 
     @retried
-    def metrics(self, place: Place) -> Metrics:
+    def metrics(self, place: BoxLocation) -> Metrics:
         with _sdk("measure the box"):
             now = done(_sandbox(place.handle["sandbox"]).metrics())
         cpu = round(100 * now.cpu_utilization * now.cpu_count, 1)
         return Metrics(cpu, now.memory_usage_bytes, now.disk_usage_bytes)
 
-    def extend(self, place: Place, expires_at: float) -> float:
+    def extend(self, place: BoxLocation, expires_at: float) -> float:
         return _end_at(_sandbox(place.handle["sandbox"]), expires_at)
 
     @retried
-    def pause(self, place: Place) -> None:
+    def pause(self, place: BoxLocation) -> None:
         with _sdk("pause the box"):
             sandbox = _sandbox(place.handle["sandbox"])
             # Should Daytona's clock run on, it must not delete a box whose own is frozen.
             done(sandbox.update_lifecycle_policy(on_timeout="pause"))
             done(sandbox.pause())
 
-    def resume(self, place: Place, expires_at: float) -> None:
+    def resume(self, place: BoxLocation, expires_at: float) -> None:
         # The SDK retries these two itself.
         with _sdk("resume the box"):
             sandbox = done(_client().get(place.handle["sandbox"]))
             done(sandbox.start() if sandbox.state == "stopped" else sandbox.resume())
         self._ends[sandbox.id] = _end_at(sandbox, expires_at)
 
-    def stop(self, place: Place) -> None:
+    def stop(self, place: BoxLocation) -> None:
         self.pause(place)
 
     @retried
-    def remove(self, place: Place) -> None:
+    def remove(self, place: BoxLocation) -> None:
         with _sdk("delete the box") as client:
             from daytona import DaytonaNotFoundError
 
@@ -120,7 +128,10 @@ class Daytona:
 
 
 def _labelled(client: "AsyncDaytonaV2Client", box_id: str) -> str | None:
-    """The search lags, and may be switched off. What it misses ends after `_TIME_TO_SET_UP`."""
+    """Find the sandbox that is labelled with BOX_ID.
+
+    The search lags, and may be switched off. What it misses ends after `_TIME_TO_SET_UP`.
+    """
     from daytona.v2 import SearchNotConfiguredError
 
     with suppress(SearchNotConfiguredError):
@@ -130,7 +141,7 @@ def _labelled(client: "AsyncDaytonaV2Client", box_id: str) -> str | None:
 
 
 @retried
-def _create(image: str | None, wish: Wish) -> "AsyncSandbox":
+def _create(image: str | None, wish: BoxRequest) -> "AsyncSandbox":
     options: dict[str, Any] = {
         "idempotency_key": wish.id,
         "labels": {_LABEL: wish.id},
@@ -160,7 +171,10 @@ def _set_up(sandbox: "AsyncSandbox") -> None:
 
 @retried
 def _end_at(sandbox: "AsyncSandbox", moment: float) -> float:
-    """Returns when it will end: a plan or an organization may cap the time."""
+    """Set the sandbox's end, and return when it will be.
+
+    A plan or an organization may cap the time.
+    """
     seconds = max(math.ceil(moment - time.time()), 1)
     with _sdk("set the box's lifetime"):
         update = sandbox.update_lifecycle_policy
@@ -200,7 +214,10 @@ class _Command:
         return self._armour.unwrap(self._texts())
 
     def _texts(self) -> Iterator[tuple[int, str]]:
-        """A stream that breaks is taken up where it was. One that stays broken leaves no status."""
+        """Yield the shell's output.
+
+        A stream that breaks is taken up where it was. One that stays broken leaves no status.
+        """
         cursor, failures = None, 0
         while failures < 5:
             try:
@@ -212,7 +229,7 @@ class _Command:
                         if event.type == "log" and event.frame.channel in _STREAMS:
                             yield _STREAMS[event.frame.channel], event.frame.data
                 return
-            except Passing:
+            except TransientError:
                 time.sleep(0.25 * 2**failures)
                 failures += 1
             except Unavailable:
@@ -222,7 +239,10 @@ class _Command:
         return self._armour.status
 
     def close(self) -> None:
-        """Deleting the process would stop what it left running, and its log expires anyway."""
+        """Stop reading, and leave the process.
+
+        Deleting it would stop what it left running, and its log expires anyway.
+        """
 
 
 def _lack() -> str | None:
@@ -233,7 +253,10 @@ def _lack() -> str | None:
 
 @cache
 def _client() -> "AsyncDaytonaV2Client":
-    """The blocking client cannot be interrupted, and holds up the exit while a stream is open."""
+    """Return the asynchronous client.
+
+    The blocking one cannot be interrupted, and holds up the exit while a stream is open.
+    """
     import daytona
     from daytona.v2 import SandboxEventsConfig
 
@@ -268,7 +291,7 @@ def _sdk(doing: str) -> Iterator["AsyncDaytonaV2Client"]:
         is_cut = isinstance(error, v2.ConnectionError | v2.ClientTimeoutError)
         is_quota = isinstance(error, v2.LimitExceededError)
         if is_cut or (error.status_code in retries.STATUSES and not is_quota):
-            raise Passing(message, error.retry_after_seconds) from error
+            raise TransientError(message, error.retry_after_seconds) from error
         raise Unavailable(message) from error
 
 

@@ -19,7 +19,15 @@ from pcc_common.config import Config
 from pcc_common.errors import PccError
 from pcc_common.system import log
 from pcc_sandbox import provider, settings
-from pcc_sandbox.provider import Metrics, Offer, Place, Provider, State, Unavailable, Wish
+from pcc_sandbox.provider import (
+    BoxLocation,
+    BoxRequest,
+    Capabilities,
+    Metrics,
+    Provider,
+    State,
+    Unavailable,
+)
 
 WORKDIR, HOME, USER = "/work", "/home/box", "1000:1000"
 # The container's main process. Commands run as another user, who can neither stop it nor move the
@@ -41,17 +49,17 @@ _SET_UP = f"""
 
 
 class Docker:
-    def offer(self, config: Config, network: bool) -> Offer:
+    def offer(self, config: Config, network: bool) -> Capabilities:
         with _failures("reach Docker", Unavailable):
             _api(_host()).ping()
-        return Offer("container", "open" if network else "none")
+        return Capabilities("container", "open" if network else "none")
 
-    def foresee(self, config: Config, box_id: str) -> Place:
-        return Place({"host": _host(), "container": f"pcc-{box_id}", "user": USER}, "", "")
+    def foresee(self, config: Config, box_id: str) -> BoxLocation:
+        return BoxLocation({"host": _host(), "container": f"pcc-{box_id}", "user": USER}, "", "")
 
-    def create(self, config: Config, wish: Wish) -> Place:
+    def create(self, config: Config, wish: BoxRequest) -> BoxLocation:
         handle = self.foresee(config, wish.id).handle
-        place = Place(handle, WORKDIR, HOME, f"container {handle['container']}, at {WORKDIR}")
+        place = BoxLocation(handle, WORKDIR, HOME, f"container {handle['container']}, at {WORKDIR}")
         with _failures("start a container", Unavailable):
             api = _api(handle["host"])
             limits = api.create_host_config(
@@ -79,7 +87,7 @@ class Docker:
                 raise Unavailable(str(error)) from error
         return place
 
-    def state(self, place: Place) -> State:
+    def state(self, place: BoxLocation) -> State:
         from docker.errors import NotFound
 
         with _container(place, "ask Docker about the box") as (api, name):
@@ -89,10 +97,10 @@ class Docker:
                 return "gone"
         return "paused" if state["Paused"] else "running" if state["Running"] else "stopped"
 
-    def shell(self, place: Place) -> provider.Channel:
+    def shell(self, place: BoxLocation) -> provider.Channel:
         return _Exec(place, provider.BOOT, place.handle["user"])
 
-    def metrics(self, place: Place) -> Metrics:
+    def metrics(self, place: BoxLocation) -> Metrics:
         # A rootless engine without cgroups has no figures to give.
         with suppress(PccError, KeyError), _container(place, "measure the box") as (api, name):
             listed = api.containers(size=True, filters={"name": name})
@@ -107,7 +115,7 @@ class Docker:
             return Metrics(disk_bytes=disk)
         return Metrics()
 
-    def extend(self, place: Place, expires_at: float) -> float:
+    def extend(self, place: BoxLocation, expires_at: float) -> float:
         deadline, archive = f"{math.ceil(expires_at)}\n".encode(), io.BytesIO()
         with tarfile.open(fileobj=archive, mode="w") as tar:
             member = tarfile.TarInfo("pcc-deadline")
@@ -117,20 +125,20 @@ class Docker:
             api.put_archive(name, "/", archive.getvalue())
         return expires_at
 
-    def pause(self, place: Place) -> None:
+    def pause(self, place: BoxLocation) -> None:
         with _container(place, "pause the box") as (api, name):
             api.pause(name)
 
-    def resume(self, place: Place, expires_at: float) -> None:
+    def resume(self, place: BoxLocation, expires_at: float) -> None:
         self.extend(place, expires_at)
         with _container(place, "start the box") as (api, name):
             (api.unpause if self.state(place) == "paused" else api.start)(name)
 
-    def stop(self, place: Place) -> None:
+    def stop(self, place: BoxLocation) -> None:
         with _container(place, "stop the box") as (api, name):
             api.stop(name, timeout=0)
 
-    def remove(self, place: Place) -> None:
+    def remove(self, place: BoxLocation) -> None:
         from docker.errors import APIError, NotFound
 
         with _container(place, "remove the box") as (api, name), suppress(NotFound):
@@ -141,7 +149,7 @@ class Docker:
 
 
 class _Exec:
-    def __init__(self, place: Place, script: str, user: str) -> None:
+    def __init__(self, place: BoxLocation, script: str, user: str) -> None:
         with _container(place, "run a command in the box") as (self._api, name):
             argv, env = ["/bin/sh", "-c", script], {"HOME": HOME, "USER": "box"}
             if user == "0":
@@ -183,7 +191,7 @@ class _Exec:
         self._stream.close()
 
 
-def _set_up(api: Any, place: Place) -> str:
+def _set_up(api: Any, place: BoxLocation) -> str:
     """Make the box's folders, and return the user who is to run its commands."""
     shell = _Exec(place, _SET_UP, "0")
     shell.end_input()
@@ -203,7 +211,10 @@ def _set_up(api: Any, place: Place) -> str:
 
 
 def _image(api: Any, name: str | None) -> str:
-    """NAME, which may be a Dockerfile's text, or the agent image. Got once, and then kept."""
+    """Pull or build the image once, and return its name.
+
+    NAME may be a Dockerfile's text, or the agent image.
+    """
     from docker.errors import NotFound
 
     recipe = Path(__file__).parent.with_name("Dockerfile").read_bytes()
@@ -256,7 +267,7 @@ def _api(host: str) -> Any:
 
 
 @contextmanager
-def _container(place: Place, doing: str) -> Iterator[tuple[Any, str]]:
+def _container(place: BoxLocation, doing: str) -> Iterator[tuple[Any, str]]:
     with _failures(doing):
         yield _api(place.handle["host"]), place.handle["container"]
 

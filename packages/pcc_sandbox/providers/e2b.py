@@ -14,8 +14,16 @@ from pcc_common.system import log
 from pcc_sandbox import provider, settings
 from pcc_sandbox.channels.async_bridge import interruptibly
 from pcc_sandbox.channels.base64_channel import Armour
-from pcc_sandbox.provider import Metrics, Offer, Place, Provider, State, Unavailable, Wish
-from pcc_sandbox.retries import STATUSES, Passing, retried
+from pcc_sandbox.provider import (
+    BoxLocation,
+    BoxRequest,
+    Capabilities,
+    Metrics,
+    Provider,
+    State,
+    Unavailable,
+)
+from pcc_sandbox.retries import STATUSES, TransientError, retried
 
 if TYPE_CHECKING:
     from e2b import Sandbox
@@ -31,15 +39,15 @@ class E2B:
     def __init__(self) -> None:
         self._connected: dict[str, Sandbox] = {}
 
-    def offer(self, config: Config, network: bool) -> Offer:
+    def offer(self, config: Config, network: bool) -> Capabilities:
         if not os.environ.get("E2B_API_KEY"):
             raise Unavailable(_NO_KEY)
-        return Offer("vm", "open" if network else "none", config.get(settings.E2B_RATE))
+        return Capabilities("vm", "open" if network else "none", config.get(settings.E2B_RATE))
 
-    def foresee(self, config: Config, box_id: str) -> Place:
-        return Place({"box": box_id}, "", "")
+    def foresee(self, config: Config, box_id: str) -> BoxLocation:
+        return BoxLocation({"box": box_id}, "", "")
 
-    def create(self, config: Config, wish: Wish) -> Place:
+    def create(self, config: Config, wish: BoxRequest) -> BoxLocation:
         sandbox = _create(config.get(settings.E2B_TEMPLATE), wish)
         with _sdk("set the sandbox up", Unavailable):
             said = sandbox.commands.run('id -u; echo "$HOME"', user=USER, shell=_SH).stdout
@@ -48,10 +56,10 @@ class E2B:
             sandbox.commands.run(set_up, user="root", shell=_SH)
             if wish.lifetime < _TIME_TO_SET_UP:
                 sandbox.set_timeout(math.ceil(wish.lifetime))
-        return Place({"sandbox": sandbox.sandbox_id}, WORKDIR, home)
+        return BoxLocation({"sandbox": sandbox.sandbox_id}, WORKDIR, home)
 
     @retried
-    def state(self, place: Place) -> State:
+    def state(self, place: BoxLocation) -> State:
         from e2b import NotFoundException
 
         with _sdk("ask about the box") as sdk:
@@ -62,7 +70,7 @@ class E2B:
         return "paused" if state.value == "paused" else "running"
 
     @retried
-    def shell(self, place: Place) -> provider.Channel:
+    def shell(self, place: BoxLocation) -> provider.Channel:
         name = place.handle["sandbox"]
         with _sdk("run a command in the box") as sdk:
             if name not in self._connected:
@@ -71,7 +79,7 @@ class E2B:
                 self._connected[name] = sdk.connect(name, timeout=max(int(left), 1))
             return _Command(self._connected[name])
 
-    def metrics(self, place: Place) -> Metrics:
+    def metrics(self, place: BoxLocation) -> Metrics:
         with _sdk("measure the box") as sdk:
             samples = sdk.get_metrics(place.handle["sandbox"])
         if not samples:
@@ -79,19 +87,19 @@ class E2B:
         return Metrics(samples[-1].cpu_used_pct, samples[-1].mem_used, samples[-1].disk_used)
 
     @retried
-    def extend(self, place: Place, expires_at: float) -> float:
+    def extend(self, place: BoxLocation, expires_at: float) -> float:
         with _sdk("extend the box") as sdk:
             sdk.set_timeout(place.handle["sandbox"], _seconds_until(expires_at))
             granted = sdk.get_info(place.handle["sandbox"]).end_at.timestamp()
         # The two clocks never quite agree.
         return granted if granted < expires_at - 30 else expires_at
 
-    def pause(self, place: Place) -> None:
+    def pause(self, place: BoxLocation) -> None:
         with _sdk("pause the box") as sdk:
             sdk.pause(place.handle["sandbox"])
 
     @retried
-    def resume(self, place: Place, expires_at: float) -> None:
+    def resume(self, place: BoxLocation, expires_at: float) -> None:
         from e2b.exceptions import GuestUnresponsiveException
 
         name, seconds = place.handle["sandbox"], _seconds_until(expires_at)
@@ -102,11 +110,11 @@ class E2B:
                 log.say("the box hung as it was paused, so it starts again with only its files.")
                 sdk.connect(name, timeout=seconds, on_resume="reboot")
 
-    def stop(self, place: Place) -> None:
+    def stop(self, place: BoxLocation) -> None:
         self.pause(place)
 
     @retried
-    def remove(self, place: Place) -> None:
+    def remove(self, place: BoxLocation) -> None:
         with _sdk("kill the box") as sdk:
             if name := place.handle.get("sandbox") or _labelled(sdk, place.handle["box"]):
                 sdk.kill(name)
@@ -124,7 +132,7 @@ def _labelled(sdk: type["Sandbox"], box_id: str) -> str | None:
 
 
 @retried
-def _create(template: str, wish: Wish) -> "Sandbox":
+def _create(template: str, wish: BoxRequest) -> "Sandbox":
     with _sdk("create a sandbox", Unavailable) as sdk:
         return sdk.create(
             template,
@@ -196,12 +204,15 @@ def _sdk(doing: str, kind: type[Exception] = PccError) -> Iterator[type["Sandbox
     except Exception as error:
         cause = str(error).strip().rstrip(".")[:300]
         if issubclass(kind, PccError) and _may_pass(error):
-            kind = Passing
+            kind = TransientError
         raise kind(f"cannot {doing} at E2B: {cause}. Check your plan and network.") from error
 
 
 def _may_pass(error: Exception) -> bool:
-    """The SDK retries a refusal itself, but for less than a second, and never a cut connection."""
+    """Whether ERROR is worth another try.
+
+    The SDK retries a refusal itself, but for less than a second, and never a cut connection.
+    """
     import httpx
     from e2b.exceptions import RateLimitException, ServiceBusyException
 

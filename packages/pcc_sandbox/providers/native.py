@@ -5,7 +5,6 @@ import math
 import os
 import shutil
 import signal
-import subprocess
 import sys
 import time
 from contextlib import suppress
@@ -13,29 +12,37 @@ from contextlib import suppress
 from pcc_common import places
 from pcc_common.config import Config
 from pcc_common.errors import PccError
-from pcc_common.system import files, log, processes
+from pcc_common.system import children, files, log, processes
 from pcc_sandbox import settings
 from pcc_sandbox.native import bubblewrap, pipes, process_tree
-from pcc_sandbox.provider import Channel, Metrics, Offer, Place, Provider, State, Unavailable, Wish
+from pcc_sandbox.provider import (
+    BoxLocation,
+    BoxRequest,
+    Capabilities,
+    Channel,
+    Metrics,
+    Provider,
+    State,
+    Unavailable,
+)
 
 _GET_SRT = "Run `npm install -g @anthropic-ai/sandbox-runtime`."
-_NOTHING = subprocess.DEVNULL
 
 
 class Native:
-    def offer(self, config: Config, network: bool) -> Offer:
+    def offer(self, config: Config, network: bool) -> Capabilities:
         if sys.platform == "linux":
             _check_bubblewrap()
         elif os.geteuid() == 0:
             raise Unavailable("srt would run commands as root. Run pcc as an ordinary user.")
         if _srt(config, network):
-            return Offer("srt", "allow_list" if network else "none")
-        return Offer("bubblewrap", "open" if network else "none")
+            return Capabilities("srt", "allow_list" if network else "none")
+        return Capabilities("bubblewrap", "open" if network else "none")
 
-    def foresee(self, config: Config, box_id: str) -> Place:
-        return Place({"folder": folder_of(config, box_id)}, "", "")
+    def foresee(self, config: Config, box_id: str) -> BoxLocation:
+        return BoxLocation({"folder": folder_of(config, box_id)}, "", "")
 
-    def create(self, config: Config, wish: Wish) -> Place:
+    def create(self, config: Config, wish: BoxRequest) -> BoxLocation:
         from pcc_sandbox.native import launch
 
         folder = folder_of(config, wish.id)
@@ -54,33 +61,31 @@ class Native:
             process_tree.end(folder)
             delete(folder)
             raise
-        return Place({"folder": folder}, plan.workdir, plan.home, f"{folder}/work")
+        return BoxLocation({"folder": folder}, plan.workdir, plan.home, f"{folder}/work")
 
-    def state(self, place: Place) -> State:
+    def state(self, place: BoxLocation) -> State:
         folder = place.handle["folder"]
         if not pipes.ring(folder):
             return "stopped" if os.path.isdir(folder) else "gone"
         return "paused" if files.read(f"{folder}/deadline") == b"paused\n" else "running"
 
-    def shell(self, place: Place) -> Channel:
+    def shell(self, place: BoxLocation) -> Channel:
         return pipes.PipeChannel(place.handle["folder"])
 
-    def metrics(self, place: Place) -> Metrics:
+    def metrics(self, place: BoxLocation) -> Metrics:
         folder = place.handle["folder"]
-        size = subprocess.run(
-            ["du", "-sk", folder], capture_output=True, check=False
-        ).stdout.split()
+        size = children.run(["du", "-sk", folder]).stdout.split()
         return Metrics(*process_tree.load(folder), int(size[0]) * 1024 if size else None)
 
-    def extend(self, place: Place, expires_at: float) -> float:
+    def extend(self, place: BoxLocation, expires_at: float) -> float:
         _set_deadline(place.handle["folder"], math.ceil(expires_at))
         return expires_at
 
-    def pause(self, place: Place) -> None:
+    def pause(self, place: BoxLocation) -> None:
         _set_deadline(place.handle["folder"], "paused")
         process_tree.send(place.handle["folder"], signal.SIGSTOP)
 
-    def resume(self, place: Place, expires_at: float) -> None:
+    def resume(self, place: BoxLocation, expires_at: float) -> None:
         folder = place.handle["folder"]
         if pipes.ring(folder):
             process_tree.send(folder, signal.SIGCONT)
@@ -90,10 +95,10 @@ class Native:
         else:
             raise PccError(f"{folder} has been deleted. Create another box.")
 
-    def stop(self, place: Place) -> None:
+    def stop(self, place: BoxLocation) -> None:
         process_tree.end(place.handle["folder"])
 
-    def remove(self, place: Place) -> None:
+    def remove(self, place: BoxLocation) -> None:
         folder = place.handle["folder"]
         # Its maker died before it wrote down the keeper, which only its clock can end now.
         if os.path.isdir(folder) and not files.read(f"{folder}/keeper"):
@@ -108,7 +113,7 @@ def folder_of(config: Config, box_id: str) -> str:
 
 
 def _srt(config: Config, network: bool) -> str | None:
-    """The srt to use, if any. With no network to filter, bubblewrap alone does as much."""
+    """Return the srt to use, if any. With no network to filter, bubblewrap alone does as much."""
     wanted = config.get(settings.NATIVE_ISOLATION) if sys.platform == "linux" else "srt"
     if wanted == "bubblewrap" or (sys.platform == "linux" and not network):
         return None
@@ -129,7 +134,7 @@ def _check_bubblewrap() -> None:
         raise Unavailable("bubblewrap is not installed. Install the package `bubblewrap`.")
     walls = bubblewrap.walls(network=True, around_srt=False)
     trial = [program, *walls, *bubblewrap.as_user(), "/bin/sh", "-c", ":"]
-    done = subprocess.run(trial, stdin=_NOTHING, capture_output=True, check=False)
+    done = children.run(trial)
     if done.returncode:
         raise Unavailable(
             f"bubblewrap cannot isolate here ({_last_line(done.stderr)}). "
@@ -147,14 +152,14 @@ def _start(folder: str, expires_at: float) -> None:
         argv = ["/bin/sh", script, folder, *json.load(file)]
     log.command(argv)
     with open(f"{folder}/door", "r+b", buffering=0) as door, open(f"{folder}/log", "wb") as said:
-        keeper = subprocess.Popen(
+        keeper = children.start(
             argv,
             stdin=door,
             stdout=said,
             stderr=said,
             cwd=f"{folder}/tmp",
             env={"PATH": os.environ.get("PATH", "") + os.pathsep + os.defpath},
-            start_new_session=True,
+            place="session",
             umask=0o022,
         )
     with open(f"{folder}/keeper", "w") as file:
@@ -185,7 +190,7 @@ def delete(path: str) -> None:
     # Go's module cache, for one, is made of folders that cannot be written.
     for argv in (["rm", "-rf"], ["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
         if os.path.lexists(path):
-            subprocess.run([*argv, path], stdin=_NOTHING, stderr=_NOTHING, check=False)
+            children.run([*argv, path])
     if os.path.lexists(path):
         raise PccError(f"cannot delete all of {path}. Delete it by hand.")
 

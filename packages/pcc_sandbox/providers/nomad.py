@@ -15,25 +15,34 @@ from pcc_sandbox.channels import guest
 from pcc_sandbox.channels.base64_channel import Armour
 from pcc_sandbox.nomad import jobs
 from pcc_sandbox.nomad.api import Cluster, Exec, Missing
-from pcc_sandbox.provider import Channel, Metrics, Offer, Place, Provider, State, Unavailable, Wish
+from pcc_sandbox.provider import (
+    BoxLocation,
+    BoxRequest,
+    Capabilities,
+    Channel,
+    Metrics,
+    Provider,
+    State,
+    Unavailable,
+)
 from pcc_sandbox.remote.client import Call, Silence, value_of
-from pcc_sandbox.retries import Passing, retried
+from pcc_sandbox.retries import TransientError, retried
 
 _TIME_TO_SET_UP = 300
 
 
 class Nomad:
-    def offer(self, config: Config, network: bool) -> Offer:
+    def offer(self, config: Config, network: bool) -> Capabilities:
         Cluster(_where(config)).ask("GET", "jobs", per_page=1)
         isolation = jobs.isolation(config, network)
         if isolation == "srt":
-            return Offer(isolation, "allow_list")
-        return Offer(isolation, "open" if network else "none")
+            return Capabilities(isolation, "allow_list")
+        return Capabilities(isolation, "open" if network else "none")
 
-    def foresee(self, config: Config, box_id: str) -> Place:
-        return Place(_where(config) | {"job": jobs.name(box_id)}, "", "")
+    def foresee(self, config: Config, box_id: str) -> BoxLocation:
+        return BoxLocation(_where(config) | {"job": jobs.name(box_id)}, "", "")
 
-    def create(self, config: Config, wish: Wish) -> Place:
+    def create(self, config: Config, wish: BoxRequest) -> BoxLocation:
         handle = self.foresee(config, wish.id).handle
         try:
             handle["allocation"] = jobs.submit(Cluster(handle), config, wish)
@@ -43,12 +52,12 @@ class Nomad:
         if config.get(settings.NOMAD_IMAGE):
             if (said := _report(handle, "said")) != "ready":
                 raise guest.unfit(said)
-            return Place(handle, guest.WORKDIR, guest.HOME)
+            return BoxLocation(handle, guest.WORKDIR, guest.HOME)
         made = value_of(json.loads(_report(handle, "box.json")))
         handle |= made["handle"] | {"command": config.get(settings.NOMAD_COMMAND)}
-        return Place(handle, made["workdir"], made["home"])
+        return BoxLocation(handle, made["workdir"], made["home"])
 
-    def state(self, place: Place) -> State:
+    def state(self, place: BoxLocation) -> State:
         try:
             allocation = _allocation(place.handle)
         except Missing:
@@ -68,10 +77,10 @@ class Nomad:
             return "paused" if is_paused else "running"
         return "gone"
 
-    def shell(self, place: Place) -> Channel:
+    def shell(self, place: BoxLocation) -> Channel:
         return retried(_call)(place, "shell") if _is_native(place) else _InContainer(place)
 
-    def metrics(self, place: Place) -> Metrics:
+    def metrics(self, place: BoxLocation) -> Metrics:
         if _is_native(place):
             return Metrics(*map(_ask(place, "metrics").get, Metrics._fields))
         path = f"client/allocation/{place.handle['allocation']}/stats"
@@ -79,7 +88,7 @@ class Nomad:
         memory = used["MemoryStats"]
         return Metrics(round(used["CpuStats"]["Percent"], 1), memory["RSS"] or memory["Usage"])
 
-    def extend(self, place: Place, expires_at: float) -> float:
+    def extend(self, place: BoxLocation, expires_at: float) -> float:
         seconds = expires_at - time.time()
         if _is_native(place):
             _ask(place, "extend", seconds=seconds)
@@ -90,18 +99,18 @@ class Nomad:
                 raise PccError("cannot extend the box. Try again, or fetch your work.")
         return expires_at
 
-    def pause(self, place: Place) -> None:
+    def pause(self, place: BoxLocation) -> None:
         if not _is_native(place):
             raise Refused("cannot pause the box: Nomad cannot freeze a container. Let it run.")
         _ask(place, "pause")
 
-    def resume(self, place: Place, expires_at: float) -> None:
+    def resume(self, place: BoxLocation, expires_at: float) -> None:
         _ask(place, "resume", seconds=expires_at - time.time())
 
-    def stop(self, place: Place) -> None:
+    def stop(self, place: BoxLocation) -> None:
         self.remove(place)
 
-    def remove(self, place: Place) -> None:
+    def remove(self, place: BoxLocation) -> None:
         # Nomad itself keeps an allocation's files until it needs the room.
         if _is_native(place):
             with suppress(PccError):
@@ -116,7 +125,7 @@ def _where(config: Config) -> dict[str, str]:
     return {"address": address, "namespace": namespace or "", "region": region or ""}
 
 
-def _is_native(place: Place) -> bool:
+def _is_native(place: BoxLocation) -> bool:
     return "folder" in place.handle
 
 
@@ -137,11 +146,11 @@ def _file(handle: dict[str, str], name: str) -> str:
 
 
 def _report(handle: dict[str, str], name: str) -> str:
-    """The file in which the task says how its set-up went."""
+    """Read the file in which the task says how its set-up went."""
     deadline, pause = time.monotonic() + _TIME_TO_SET_UP, 0.05
     while time.monotonic() < deadline:
         allocation = _allocation(handle)
-        with suppress(Missing, Passing):
+        with suppress(Missing, TransientError):
             if said := _file(handle, name):
                 return said
         if allocation["ClientStatus"] not in ("pending", "running"):
@@ -152,38 +161,41 @@ def _report(handle: dict[str, str], name: str) -> str:
     raise Unavailable("the box was placed, but never became ready. Check the node.")
 
 
-def _give_up_on_node(place: Place, allocation: dict[str, Any]) -> None:
-    """Raises while the node may yet come back, with the box as it was."""
+def _give_up_on_node(place: BoxLocation, allocation: dict[str, Any]) -> None:
+    """Give the box up if its node is lost for good.
+
+    Raises while the node may yet come back, with the box as it was.
+    """
     allowed = allocation["Job"]["TaskGroups"][0]["Disconnect"]["LostAfter"]
     if time.time_ns() < allocation["ModifyTime"] + allowed:
         raise PccError(f"the node {allocation['NodeName']} is out of reach. Wait for it.")
     _purge(place.handle)
 
 
-def _exec(place: Place, argv: list[str]) -> Exec:
+def _exec(place: BoxLocation, argv: list[str]) -> Exec:
     return Exec(Cluster(place.handle), place.handle["allocation"], jobs.TASK, argv)
 
 
-def _call(place: Place, verb: str, **arguments: object) -> Call:
+def _call(place: BoxLocation, verb: str, **arguments: object) -> Call:
     link = _exec(place, [*shlex.split(place.handle["command"]), "_serve"])
     try:
         return Call(link, verb, folder=place.handle["folder"], **arguments)
     except Silence as silence:
         cause = link.reason or silence
-        kind = Unavailable if "denied" in str(cause) else Passing
+        kind = Unavailable if "denied" in str(cause) else TransientError
         raise kind(f"cannot reach the box on its node ({cause}). See `nomad status`.") from None
 
 
 @retried
-def _ask(place: Place, verb: str, **arguments: object) -> Any:
+def _ask(place: BoxLocation, verb: str, **arguments: object) -> Any:
     try:
         return _call(place, verb, **arguments).result()
     except Silence as silence:
-        raise Passing(f"the box's node broke off ({silence}). See `nomad status`.") from None
+        raise TransientError(f"the box's node broke off ({silence}). See `nomad status`.") from None
 
 
 class _InContainer:
-    def __init__(self, place: Place) -> None:
+    def __init__(self, place: BoxLocation) -> None:
         # For its end mark: the stream goes on for as long as a child of the shell holds it.
         self._armour = Armour()
         link = self._link = retried(_exec)(place, guest.argv('as_box "$@"', *self._armour.argv))

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import subprocess
 import time
 import zlib
 from collections.abc import Iterator
@@ -12,12 +11,21 @@ from typing import Any
 
 from pcc_common import places
 from pcc_common.config import Config
-from pcc_common.system import log
+from pcc_common.system import children, log
 from pcc_sandbox import settings
 from pcc_sandbox.channels.pipes import Pipes
-from pcc_sandbox.provider import Channel, Metrics, Offer, Place, Provider, State, Unavailable, Wish
+from pcc_sandbox.provider import (
+    BoxLocation,
+    BoxRequest,
+    Capabilities,
+    Channel,
+    Metrics,
+    Provider,
+    State,
+    Unavailable,
+)
 from pcc_sandbox.remote.client import Call, Silence
-from pcc_sandbox.retries import Passing, retried
+from pcc_sandbox.retries import TransientError, retried
 
 # ssh keeps the first value that it is given for an option, and the user's stand between these.
 _FIRM = ("BatchMode=yes", "ForwardAgent=no", "ForwardX11=no", "ClearAllForwardings=yes")
@@ -28,45 +36,45 @@ _LONGEST_SOCKET_PATH = 85
 
 
 class Ssh:
-    def offer(self, config: Config, network: bool) -> Offer:
+    def offer(self, config: Config, network: bool) -> Capabilities:
         said = _ask(_route(config), "offer", network=network)
-        return Offer(said["isolation"], said["network"])
+        return Capabilities(said["isolation"], said["network"])
 
-    def foresee(self, config: Config, box_id: str) -> Place:
-        return Place(_route(config) | {"box": box_id}, "", "")
+    def foresee(self, config: Config, box_id: str) -> BoxLocation:
+        return BoxLocation(_route(config) | {"box": box_id}, "", "")
 
-    def create(self, config: Config, wish: Wish) -> Place:
+    def create(self, config: Config, wish: BoxRequest) -> BoxLocation:
         route = _route(config)
         said = _ask(route, "create", wish=wish._asdict())
         kept_in = f"{route['host']}:{said['kept_in']}"
-        return Place(route | said["handle"], said["workdir"], said["home"], kept_in)
+        return BoxLocation(route | said["handle"], said["workdir"], said["home"], kept_in)
 
-    def state(self, place: Place) -> State:
+    def state(self, place: BoxLocation) -> State:
         state: State = _about(place, "state")
         return state
 
     @retried
-    def shell(self, place: Place) -> Channel:
+    def shell(self, place: BoxLocation) -> Channel:
         with _failures(place.handle["host"]):
             return Call(_Process(place.handle), "shell", folder=place.handle["folder"])
 
-    def metrics(self, place: Place) -> Metrics:
+    def metrics(self, place: BoxLocation) -> Metrics:
         return Metrics(*map(_about(place, "metrics").get, Metrics._fields))
 
-    def extend(self, place: Place, expires_at: float) -> float:
+    def extend(self, place: BoxLocation, expires_at: float) -> float:
         _about(place, "extend", seconds=expires_at - time.time())
         return expires_at
 
-    def pause(self, place: Place) -> None:
+    def pause(self, place: BoxLocation) -> None:
         _about(place, "pause")
 
-    def resume(self, place: Place, expires_at: float) -> None:
+    def resume(self, place: BoxLocation, expires_at: float) -> None:
         _about(place, "resume", seconds=expires_at - time.time())
 
-    def stop(self, place: Place) -> None:
+    def stop(self, place: BoxLocation) -> None:
         _about(place, "stop")
 
-    def remove(self, place: Place) -> None:
+    def remove(self, place: BoxLocation) -> None:
         if "folder" in place.handle:
             _about(place, "remove")
         else:
@@ -81,7 +89,7 @@ def _route(config: Config) -> dict[str, str]:
     return {"host": host, "options": options, "command": config.get(settings.SSH_COMMAND)}
 
 
-def _about(place: Place, verb: str, **arguments: object) -> Any:
+def _about(place: BoxLocation, verb: str, **arguments: object) -> Any:
     return _ask(place.handle, verb, folder=place.handle["folder"], **arguments)
 
 
@@ -96,7 +104,7 @@ def _failures(host: str) -> Iterator[None]:
     try:
         yield
     except Silence as silence:
-        kind = Passing if _DROPPED.search(str(silence)) else Unavailable
+        kind = TransientError if _DROPPED.search(str(silence)) else Unavailable
         raise kind(
             f"cannot run pcc on {host} ({silence}). Check that `ssh {host} pcc-sandbox --version` "
             "works without a question, or set ssh.command."
@@ -111,12 +119,9 @@ class _Process(Pipes):
             *("--", route["host"], f"{route['command']} _serve"),
         ]
         log.command(argv)
-        pipe = subprocess.PIPE
         try:
             # In a session of its own, so that Ctrl-C is ours to pass on to the command.
-            self._ssh = subprocess.Popen(
-                argv, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
-            )
+            self._ssh = children.start(argv, bufsize=0, stdin=children.PIPE, place="session")
         except FileNotFoundError:
             raise Unavailable("ssh is not installed. Install OpenSSH's client.") from None
         assert self._ssh.stdin and self._ssh.stdout and self._ssh.stderr
@@ -124,7 +129,10 @@ class _Process(Pipes):
             super().__init__(*(os.dup(stream.fileno()) for stream in (stdin, out, err)))
 
     def has_exited(self) -> bool:
-        """The shared connection, once started, may keep stderr open for as long as it lasts."""
+        """Whether ssh has exited.
+
+        Its stderr does not tell: the shared connection may keep that open.
+        """
         return self._ssh.poll() is not None
 
     def status(self) -> int | None:
@@ -137,7 +145,10 @@ class _Process(Pipes):
 
 
 def _sharing(route: dict[str, str]) -> tuple[str, ...]:
-    """One connection serves every call of the next minute, and spares each a login."""
+    """Return ssh's options for sharing one connection.
+
+    It serves every call of the next minute, and spares each a login.
+    """
     name = zlib.crc32(os.fsencode(route["host"] + route["options"]))
     path = os.path.join(places.folder(), f"ssh-{name:08x}")
     if len(os.fsencode(path)) > _LONGEST_SOCKET_PATH or re.search(r'["%$\\]', path):

@@ -24,7 +24,10 @@ class Silence(PccError):
 
 
 class Call:
-    """Raises `Silence` unless it is greeted. For the verb `shell`, it is that shell's channel."""
+    """One request to the other machine.
+
+    Raises `Silence` unless it is greeted. For the verb `shell`, it is that shell's channel.
+    """
 
     def __init__(self, link: Channel, verb: str, **arguments: object) -> None:
         self._link, self._pieces = link, link.read()

@@ -16,7 +16,10 @@ _BATCH = 1 << 20
 def stream(
     box: Box, script: str, sink: Callable[[int, bytes], None], given: Iterable[bytes] = ()
 ) -> int | None:
-    """Returns the script's status, or None if the box went away first. GIVEN is its input."""
+    """Run SCRIPT in the box, with GIVEN as its input and its output sent to SINK.
+
+    Returns its status, or None if the box went away first.
+    """
     with closing(box.driver.shell(box.place)) as channel:
         threading.Thread(target=_feed, args=[channel, script, given], daemon=True).start()
         for number, data in channel.read():
@@ -25,7 +28,7 @@ def stream(
 
 
 def ask(box: Box, script: str, given: Iterable[bytes] = ()) -> tuple[bytes, bytes]:
-    """The stdout and stderr of a script that must succeed."""
+    """Run a script that must succeed, and return its stdout and stderr."""
     said = {STDOUT: bytearray(), STDERR: bytearray()}
     if stream(box, script, lambda n, data: said[n].extend(data), given) != 0:
         cause = said[STDERR][-200:].decode(errors="replace").strip() or "it gave no answer"
@@ -45,7 +48,7 @@ def _feed(channel: Channel, script: str, given: Iterable[bytes]) -> None:
 
 
 def stdin() -> Iterator[bytes]:
-    """All that is ready at a time, since a write may cost a round trip."""
+    """Yield our stdin, all that is ready at a time, since a write may cost a round trip."""
     # From the background, reading a terminal would stop this whole process.
     with suppress(OSError):
         if os.tcgetpgrp(0) not in (0, os.getpgrp()):

@@ -44,7 +44,7 @@ def collect(
 def _take_portion(
     db: Store, box: Box, step: Step, log: Journal, abandoned: bool, final: bool, wait: bool
 ) -> bool:
-    """Returns whether there is more."""
+    """Log the next portion of a step's output, and return whether there is more."""
     offsets = log.length(step.id, STDOUT), log.length(step.id, STDERR)
     out, err = calls.ask(box, scripts.report(box, step.id, *offsets, _PORTION, wait=wait))
     head, _, out = out.partition(b"\n\n")

@@ -59,5 +59,5 @@ def _line(box: Box, step: object, call: str, **values: str) -> str:
 
 
 def one_line(script: str) -> str:
-    """As `BOOT` reads it."""
+    """Encode SCRIPT as the one line that `BOOT` reads."""
     return "eval " + shlex.quote(script).replace("\n", "'\"$nl\"'")

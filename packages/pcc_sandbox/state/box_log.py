@@ -40,7 +40,10 @@ class Chunk(NamedTuple):
 
 
 def secrets_in(values: Sequence[str]) -> list[bytes]:
-    """The log is masked a line at a time. A short value would turn up by chance."""
+    """Return the lines of VALUES that the log must mask.
+
+    Short ones are left out, as they would turn up by chance.
+    """
     lines = {line.strip() for value in values for line in os.fsencode(value).split(b"\n")}
     return sorted((line for line in lines if len(line) >= _SHORTEST_SECRET), key=len, reverse=True)
 
@@ -58,7 +61,7 @@ class Journal:
         self.db.close()
 
     def length(self, step: int, stream: int) -> int:
-        """How many of the stream's bytes have been taken."""
+        """Return how many of the stream's bytes have been logged."""
         query = "SELECT max(upto) FROM chunks WHERE step = ? AND stream = ?"
         return self.db.execute(query, [step, stream]).fetchone()[0] or 0
 
@@ -98,7 +101,7 @@ class Journal:
         return size
 
     def after(self, line: int, step: int | None) -> Iterator[Chunk]:
-        """The chunks that hold anything after LINE."""
+        """Yield the chunks that hold anything after LINE."""
         query = (
             f"SELECT {', '.join(Chunk._fields)} FROM chunks WHERE first >= "
             "(SELECT coalesce(max(first), 0) FROM chunks WHERE first <= :line) "

@@ -8,7 +8,7 @@ from pcc_common.errors import UsageError
 from pcc_common.state import store
 from pcc_common.state.store import Store
 from pcc_sandbox import providers
-from pcc_sandbox.provider import Place, Provider
+from pcc_sandbox.provider import BoxLocation, Provider
 
 SCHEMA = store.Schema(
     "sandbox",
@@ -45,7 +45,7 @@ class Box(NamedTuple):
     hourly_rate: float
     allowed_hosts: list[str]
     labels: dict[str, str]
-    place: Place
+    place: BoxLocation
     process: str
     """Who created it: while that process lives, a box that is starting may yet run."""
     created_at: float
@@ -74,13 +74,13 @@ def select(db: Store, where: str, *values: object) -> list[Box]:
     for row in db.execute(query, values):
         fields = dict(zip(Box._fields, row, strict=True))
         fields |= {name: json.loads(fields[name]) for name in _AS_JSON}
-        fields["place"] = Place(**fields["place"])
+        fields["place"] = BoxLocation(**fields["place"])
         found.append(Box(**fields))
     return found
 
 
 def named(db: Store, name_or_id: str) -> Box:
-    """A name means the box that has it now, else the last that had it."""
+    """Find a box. A name means the box that has it now, else the last that had it."""
     if found := select(db, "id = ? OR name = ?", name_or_id, name_or_id):
         return max(found, key=lambda b: (b.id == name_or_id, b.ended_at is None, b.created_at))
     raise UsageError(
@@ -111,5 +111,5 @@ def forget(db: Store, box: Box) -> None:
 
 
 def _row(fields: dict[str, Any]) -> dict[str, Any]:
-    plain = {name: v._asdict() if isinstance(v, Place) else v for name, v in fields.items()}
+    plain = {name: v._asdict() if isinstance(v, BoxLocation) else v for name, v in fields.items()}
     return {name: json.dumps(v) if name in _AS_JSON else v for name, v in plain.items()}

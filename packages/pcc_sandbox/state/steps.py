@@ -42,7 +42,10 @@ def _storable(text: str) -> str:
 
 
 def mark_stopped(db: Store, step: Step) -> None:
-    """Said before the signal is sent, so that whoever sees the step end knows why it did."""
+    """Record that a step is being stopped.
+
+    Call it before sending the signal, so that whoever sees the step end knows why.
+    """
     db.execute(f"UPDATE box_steps SET outcome = 'stopped' WHERE {_UNFINISHED}", [step.box, step.id])
 
 

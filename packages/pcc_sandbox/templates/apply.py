@@ -34,7 +34,10 @@ class Plan(NamedTuple):
 
 
 def environment(box: Box, template: Template) -> str:
-    """Lines of sh. In a value, $NAME and ${NAME} are expanded, and nothing else is."""
+    """Return lines of sh that set the template's variables.
+
+    In a value, $NAME and ${NAME} are expanded, and nothing else is.
+    """
 
     def quoted(value: str) -> str:
         parts = re.split(r"(\$[A-Za-z_]\w*|\$\{[A-Za-z_]\w*\})", value, flags=re.ASCII)
@@ -50,7 +53,10 @@ def environment(box: Box, template: Template) -> str:
 
 
 def furnish(box: Box, plan: Plan, surroundings: object, retention: float) -> None:
-    """SURROUNDINGS is what else the prepared state depends on, such as the image."""
+    """Bring BOX to the template's prepared state, from the cache if possible.
+
+    SURROUNDINGS is what else that state depends on, such as the image.
+    """
     template, began = plan.template, time.monotonic()
     found = _survey(box, plan)
     if not plan.set_up:
@@ -77,7 +83,7 @@ def furnish(box: Box, plan: Plan, surroundings: object, retention: float) -> Non
 
 
 def _survey(box: Box, plan: Plan) -> list[str]:
-    """Give the box its scripts, and hear what it has of the programs that are required."""
+    """Upload the scripts, and return what the box has of the required programs."""
     template, said = plan.template, bytearray()
     wanted = [word for pair in template.requires.items() for word in pair]
     script = f'tar -xof - -C "$HOME" && {_call("survey", *wanted)}'
@@ -151,7 +157,10 @@ def _restore(box: Box, path: str, archive: Iterable[bytes]) -> None:
 
 
 def _archive(box: Box) -> tuple[str, str]:
-    """tar's flag, and the folder that it starts from. Compressing pays only across a network."""
+    """Return tar's flag, and the folder that it starts from.
+
+    Compressing pays only across a network.
+    """
     top = posixpath.commonpath([box.place.workdir, box.place.home])
     return "" if box.provider in providers.LOCAL else "z", top
 

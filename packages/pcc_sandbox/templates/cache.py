@@ -19,7 +19,10 @@ def path_of(template: str, key: str) -> str:
 
 
 def open_entry(path: str, retention: float) -> IO[bytes] | None:
-    """The entry, if it is young and whole. Once open, it outlasts whoever deletes it."""
+    """Open a cache entry, if it is recent and whole.
+
+    Once open, it can be read even if it is deleted.
+    """
     from zstandard import ZstdError
 
     try:
@@ -48,7 +51,7 @@ def contents(file: IO[bytes]) -> Iterator[bytes]:
 
 @contextmanager
 def new_entry(path: str) -> Iterator[Callable[[bytes], None]]:
-    """Yields a function to write with. The entry appears whole, or not at all."""
+    """Write a cache entry through the yielded function. The entry appears whole, or not at all."""
     from zstandard import ZstdCompressor
 
     scratch = os.path.join(places.folder(_FOLDER), f".{os.urandom(8).hex()}")
@@ -79,7 +82,10 @@ def clear(template: str) -> None:
 
 
 def prune(retention: float) -> None:
-    """Age counts from the making, not the last use, so that what is not pinned gets renewed."""
+    """Delete old entries.
+
+    Age counts from the making, not the last use, so that what is not pinned gets renewed.
+    """
     total = 0
     for path, status in sorted(_entries(""), key=lambda entry: -entry[1].st_mtime):
         total += status.st_size

@@ -35,7 +35,7 @@ class Template(NamedTuple):
 
 
 class WithImage(Config):
-    """CONFIG, with a template's image in front of those of the files."""
+    """A configuration in which a template's image overrides those of the files."""
 
     def __init__(self, config: Config, template: Template) -> None:
         vars(self).update(vars(config))
@@ -52,7 +52,10 @@ class WithImage(Config):
 
 
 def available(config: Config) -> dict[str, Callable[[], Template]]:
-    """Each is read only when it is called, so that a broken one spoils no other."""
+    """Return a reader for each template, by name.
+
+    Each is read only when it is called, so that a broken one spoils no other.
+    """
     found: dict[str, Callable[[], Template]] = {}
     folders = {"built_in": os.path.dirname(__file__), "user": places.user_config("templates")}
     for source, folder in folders.items():

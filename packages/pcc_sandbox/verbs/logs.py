@@ -8,7 +8,7 @@ from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.errors import UsageError
 from pcc_common.output import Record
-from pcc_common.system import clock, log
+from pcc_common.system import clock, log, wording
 from pcc_sandbox import arguments, records
 from pcc_sandbox.commands import following
 from pcc_sandbox.state import boxes, steps
@@ -54,7 +54,7 @@ def logs(
 
 
 def _as_text(record: Record) -> str:
-    plain = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", record["text"]).rstrip("\r").rpartition("\r")[2]
+    plain = wording.without_escapes(record["text"]).rstrip("\r").rpartition("\r")[2]
     return f"{record['step']} | {log.printable(plain.expandtabs())}"
 
 

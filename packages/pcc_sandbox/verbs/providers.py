@@ -4,7 +4,7 @@ from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.system import log
 from pcc_sandbox import arguments, choice, providers, records
-from pcc_sandbox.provider import Offer, Unavailable
+from pcc_sandbox.provider import Capabilities, Unavailable
 
 
 @verb
@@ -22,7 +22,7 @@ def providers_(caller: Caller, **asked: Any) -> Answer:
         log.say(str(reason))
         names, why = [], None
     offers = providers.survey(caller.config, skipped=choice.banned(caller.config))
-    chosen = next((name for name in names if isinstance(offers[name], Offer)), None)
+    chosen = next((name for name in names if isinstance(offers[name], Capabilities)), None)
     if chosen and why:
         log.say(f"auto would choose {chosen}: {why}.")
     found = [records.provider(name, offer, chosen=name == chosen) for name, offer in offers.items()]

@@ -13,7 +13,10 @@ _FRESH_SECONDS = 1
 
 
 class Listing:
-    """git starts on it at once. Read `tracked` first: `untracked` takes longer."""
+    """The files that git knows in a folder.
+
+    git starts at once. Read `tracked` first: `untracked` takes longer.
+    """
 
     def __init__(self, directory: str) -> None:
         self.started_at = time.monotonic()
@@ -21,14 +24,14 @@ class Listing:
         self._others = git.start(directory, "ls-files", "-z", "--others", "--exclude-standard")
 
     def tracked(self) -> tuple[list[str], list[str]]:
-        """All of them, and the submodules among them."""
+        """Return the tracked paths, and the submodules among them."""
         rows = os.fsdecode(b"\0" + git.finish(self._index).stdout)
         # A file in conflict has a row for each side.
         names = list(dict.fromkeys(re.findall("\t([^\0]*)", rows)))
         return names, re.findall("\x00160000 [^\t]*\t([^\0]*)", rows)
 
     def untracked(self) -> list[str]:
-        """A nested repository is one name, which ends in a slash."""
+        """Return the untracked paths. A nested repository is one name, which ends in a slash."""
         return os.fsdecode(git.finish(self._others).stdout).split("\0")[:-1]
 
 
@@ -36,7 +39,7 @@ _foreseen: dict[str, Listing] = {}
 
 
 def foresee(arguments: Sequence[str]) -> None:
-    """Let git list what `push SRC` will want while click loads. A wrong guess is never used."""
+    """Start git's listing for `push SRC` while click loads. A wrong guess is never used."""
     if len(arguments) > 1 and arguments[0] == "push" and os.path.isdir(arguments[1]):
         with suppress(PccError, OSError):
             if repos.find(directory := os.path.realpath(arguments[1])):

@@ -23,7 +23,9 @@ class Patterns:
 
 
 def ignored(root: str, folders: Iterable[str], candidates: Iterable[str]) -> set[str]:
-    """The CANDIDATES that a .pccignore excludes: in ROOT, below it, or above in its checkout."""
+    """Return the CANDIDATES that a .pccignore excludes: in ROOT, below it, or above in its
+    checkout.
+    """
     checkout = repos.find(root)
     top = checkout.path if checkout and files.is_within(root, checkout.path) else root
     lead = os.path.relpath(root, top) + "/" if root != top else ""

@@ -23,7 +23,10 @@ class Rules(NamedTuple):
 
 
 class Selection:
-    """Made in two steps, so that the far side can be looked at during `examine`."""
+    """The files to push.
+
+    It is made in two steps, so that the remote side can be listed during `examine`.
+    """
 
     def __init__(self, source: str, rules: Rules) -> None:
         self.left_out: dict[str, str] = {}
@@ -46,7 +49,7 @@ class Selection:
             raise UsageError(f"there is no folder or file {source}. Check the path.")
 
     def examine(self) -> Iterator[tuple[str, os.stat_result]]:
-        """The files and links that are really there."""
+        """Yield the selected files and links that exist, each with its status."""
         root = os.open(self.root, os.O_RDONLY)
         try:
             for name in self._names:
@@ -130,7 +133,7 @@ class Selection:
                 self._walk(name)
 
     def _walk(self, folder: str, cache: bool = False) -> None:
-        """In a CACHE, only what --include asks for is taken."""
+        """Add what lies under FOLDER. In a CACHE, only what --include asks for is taken."""
         entries = sorted(os.scandir(f"{self.root}/{folder}"), key=lambda entry: entry.name)
         if folder and not entries and not cache:
             self.empty_folders.append(folder)

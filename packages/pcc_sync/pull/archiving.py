@@ -20,7 +20,10 @@ def write(
     most: int,
     advance: Callable[[int], None],
 ) -> None:
-    """TOP is the name of the top entry, or "" if the one file is that."""
+    """Write the remote files to PATH as a tar.gz.
+
+    TOP is the name of the top entry, or "" if the one file is that.
+    """
 
     def add_folder(name: str, mode: int, mtime: int) -> None:
         member = tarfile.TarInfo(name)

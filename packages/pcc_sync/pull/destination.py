@@ -14,7 +14,7 @@ from pcc_sync.ledger import Entry, Ledger
 
 
 class PlantedLinks:
-    """The links that pulls have made. The far side chose where they lead."""
+    """The links that pulls have made. The remote side chose where they lead."""
 
     def __init__(self) -> None:
         self._ledger = Ledger([], "", "")
@@ -26,7 +26,7 @@ class PlantedLinks:
         self._ledger.save()
 
     def resolve(self, path: str) -> str:
-        """The real path of the absolute PATH, unless it leads through one of them."""
+        """Return the real path of the absolute PATH, unless it leads through a pulled link."""
         real = "/"
         for part in path.split("/"):
             step = os.path.join(real, part)
@@ -58,7 +58,7 @@ class Destination:
         return names.is_git(path) or any(files.is_within(path, git) for git in self._git_folders)
 
     def obstacle(self, name: str) -> str | None:
-        """The file or link that stands where a folder above NAME should be."""
+        """Return the file or link that stands where a folder above NAME should be."""
         if names.parent(name) in self._real_folders:
             return None
         for folder in names.ancestors(name):
@@ -109,7 +109,7 @@ class Destination:
 
     @contextmanager
     def _above(self, name: str, *, make: bool = True) -> Iterator[tuple[int, str]]:
-        """The open folder that holds NAME, reached a step at a time, and NAME's last part."""
+        """Open the folder that holds NAME, a step at a time, and yield it with NAME's last part."""
         *parts, last = name.split("/")
         flags = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
         folder = os.open(self.root, flags)
@@ -130,7 +130,10 @@ class Destination:
 
 
 def _move_across(scratch: str, folder: int, name: str) -> None:
-    """From another file system: the copy needs a name in FOLDER until it is whole."""
+    """Move SCRATCH in from another file system.
+
+    The copy has a temporary name in FOLDER until it is whole.
+    """
     import shutil
 
     hop, status = f".pcc-sync-{os.urandom(4).hex()}", os.lstat(scratch)

@@ -70,7 +70,10 @@ def fetch(
 
 
 def _request(wanted: Mapping[str, Stamp]) -> Iterator[str]:
-    """tar would send a second name of one file as a hard link, so each goes to another tar."""
+    """Yield the lines of sh that send WANTED.
+
+    tar would send a second name of one file as a hard link, so each goes to another tar.
+    """
     seen: Counter[str] = Counter()
     rounds = defaultdict(list)
     for name, stamp in wanted.items():
@@ -99,7 +102,7 @@ def _arrival(name: str, member: tarfile.TarInfo, archive: tarfile.TarFile) -> Ar
 
 
 class _Rationed:
-    """Chunks as a file that gives no more than its ration."""
+    """A file object over chunks, which refuses to give more than a set number of bytes."""
 
     def __init__(self, chunks: Iterator[bytes]) -> None:
         self.ration = _BETWEEN_FILES

@@ -24,7 +24,7 @@ class Settler:
         self.replaced = Replaced()
 
     def ours(self, name: str) -> str | None:
-        """The version of the local file, if there is one."""
+        """Return the version of the local file, if there is one."""
         if self.destination.obstacle(name) or not (status := self.destination.status(name)):
             return None
         entry = self.ledger.get(name)
@@ -58,7 +58,7 @@ class Settler:
         return status is not None and stat.S_ISDIR(status.st_mode)
 
     def copy_name(self, name: str, theirs: str) -> str:
-        """A place for the far version: one that is free, or holds it already."""
+        """Choose a name for the remote version: one that is free, or holds it already."""
         obstacle = self.destination.obstacle(name)
         tag, attempt = "folder" if obstacle else versions.tag(theirs), 0
         while True:
@@ -98,7 +98,10 @@ class Settler:
         return True
 
     def settle(self, name: str, scratch: str, theirs: str, stamp: str, size: int) -> None:
-        """SCRATCH holds the far version. The local one is judged again: time has passed."""
+        """Put the fetched version in SCRATCH in its place.
+
+        The local one is judged again: time has passed.
+        """
         if self.settle_in_place(name, theirs, stamp):
             return
         if self.judge(name, theirs) == "take":
@@ -119,7 +122,7 @@ class Settler:
         self.report.carried(name, "received", size)
 
     def settle_folder(self, name: str, mode: int) -> None:
-        """Make it unless a file of the user's is in the way."""
+        """Make the folder NAME, unless a file of the user's is in the way."""
         if self.destination.obstacle(name):
             return
         if self.destination.status(name) and not self._is_folder(name) and self.is_unchanged(name):
@@ -127,7 +130,7 @@ class Settler:
         self.destination.make_folder(name, mode)
 
     def delete(self, name: str) -> None:
-        """NAME is gone on the far side."""
+        """Handle a file that was deleted on the remote side."""
         if self.ours(name) is None or self._is_folder(name):
             self.ledger.forget(name)
         elif not self.is_unchanged(name):

@@ -51,7 +51,7 @@ class Pull:
         self._sort_out()
 
     def _aim(self, dest: str) -> tuple[Settler, str | None]:
-        """Where to write, and the name of the one file there if that is all."""
+        """Decide where to write, and return that with the file's name if only one is pulled."""
         source, links, single = self.side.greeting.path, PlantedLinks(), None
         folder, last = os.path.split(source)
         # A name that the far side resolved is not ours to use.
@@ -149,7 +149,7 @@ class Pull:
         return size
 
     def _compare(self) -> dict[str, Stamp]:
-        """Settle all that can be without fetching, and give the rest."""
+        """Settle all that needs no fetching, and return the rest."""
         in_doubt = {
             name: stamp.text[0]
             for name, stamp in self.files.items()
@@ -172,7 +172,7 @@ class Pull:
         return status.st_size == stamp.size or not self.settler.is_unchanged(name)
 
     def _known(self, name: str) -> str:
-        """The far version."""
+        """Return the remote version of NAME."""
         stamp, entry = self.files[name], self.settler.ledger.get(self.single or name)
         if stamp.text == entry.stamp:
             return entry.version

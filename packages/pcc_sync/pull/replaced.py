@@ -9,6 +9,7 @@ import time
 from functools import cached_property
 
 from pcc_common import places
+from pcc_common.system import files
 
 RETENTION = 7 * 86400
 
@@ -26,10 +27,5 @@ class Replaced:
 
     @cached_property
     def _folder(self) -> str:
-        import shutil
-
-        now = time.time_ns()
-        for old in os.scandir(places.folder("sync", "replaced")):
-            if old.name.isdigit() and int(old.name) < now - RETENTION * 10**9:
-                shutil.rmtree(old.path, ignore_errors=True)
-        return places.folder("sync", "replaced", str(now))
+        files.expire(places.folder("sync", "replaced"), RETENTION)
+        return places.folder("sync", "replaced", str(time.time_ns()))

@@ -28,7 +28,10 @@ class Packed(NamedTuple):
 def header(
     name: bytes, size: int, mode: int = 0o600, mtime: int = 0, kind: bytes = b"0", link: bytes = b""
 ) -> bytes:
-    """A header in GNU's format, which every tar reads. `tarfile` takes five times as long."""
+    """Make a tar header in GNU's format, which every tar reads.
+
+    `tarfile` takes five times as long.
+    """
     if len(name) > 100 or len(link) > 100 or size >= 8**11:
         import tarfile
 

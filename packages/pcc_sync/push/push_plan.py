@@ -63,14 +63,16 @@ class Plan:
         return self.stamps.get(name, "")[:1]
 
     def _forget_beyond_links(self, folders: set[str]) -> set[str]:
-        """The FOLDERS that are something else there. What was seen through them is not ours."""
+        """Return the FOLDERS that are not folders on the remote side, and forget what was seen
+        through them.
+        """
         others = {folder for folder in folders if self._kind(folder) not in ("", "d")}
         for name in names.under(self.stamps, others):
             del self.stamps[name]
         return others & self.stamps.keys()
 
     def _find_differing(self) -> dict[str, os.stat_result]:
-        """The files that metadata alone does not show to be the same on both sides."""
+        """Find the files that metadata alone does not show to be the same on both sides."""
         row_of, stamp_of, differing = self.ledger.rows.get, self.stamps.get, {}
         for name, mark in self.marks.items():
             if not (row := row_of(name)) or row[1] != mark or row[2] != stamp_of(name):
@@ -79,7 +81,7 @@ class Plan:
         return differing
 
     def _stale(self, delete: bool) -> list[str]:
-        """What an earlier push sent, is gone here, and is to go there."""
+        """Return the paths that were pushed before and deleted locally, to be deleted remotely."""
         if not delete and not self.folders_in_the_way:
             return []
         rows = self.ledger.rows

@@ -140,7 +140,7 @@ class Delivery:
         yield "finish"
 
     def _moves(self, arrivals: Iterable[str]) -> Iterator[str]:
-        """A folder that is new there moves as one."""
+        """Yield the moves that put arrived files in place. A new folder moves as one."""
         by_folder: defaultdict[str, dict[str, None]] = defaultdict(dict)
         for name in arrivals:
             folder, _, last = name.rpartition("/")

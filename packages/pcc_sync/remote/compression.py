@@ -30,7 +30,9 @@ def compress(chunks: Iterable[bytes], codec: str) -> Iterator[bytes]:
 
 
 def expand(read: Callable[[int], bytes], codec: str) -> Iterator[bytes]:
-    """Chunks of a bounded size, however well they were packed. They end where the data breaks.
+    """Decompress into chunks of a bounded size, however well they were packed.
+
+    They end where the data breaks.
 
     READ gives what has come so far. It is not called again once a packed stream is whole.
     """

@@ -27,7 +27,7 @@ def word(name: str) -> str:
 
 
 def commands(command: str, arguments: Iterable[str]) -> Iterator[str]:
-    """Lines of sh that run COMMAND on all the names, few enough at a time for any system."""
+    """Yield lines of sh that run COMMAND on all the names, few enough at a time for any system."""
     words: list[str] = []
     length = 0
     for name in arguments:
@@ -98,7 +98,7 @@ class Far:
             yield lambda: self._listing(call, None)
 
     def survey_all(self, most: int) -> Stamps:
-        """Everything in the far folder, or the one far file."""
+        """List everything in the remote folder, or the one remote file."""
         with self._first_call(["look_everywhere"], make=False) as call:
             stamps = self._listing(call, most)
         for name in stamps:
@@ -111,7 +111,7 @@ class Far:
         return stamps
 
     def _listing(self, call: Call, most: int | None) -> Stamps:
-        """The answer to the first call, with at most MOST entries. It is read as it comes."""
+        """Read the answer to the first call as it comes, up to MOST entries."""
         stamps: Stamps = {}
         rest = b""
         for chunk in self._body(call, max(_LONGEST_ANSWER, (most or 0) * 400)):
@@ -134,7 +134,7 @@ class Far:
     def contents(
         self, kinds: Mapping[str, str], folders: Iterable[str] = ()
     ) -> tuple[dict[str, str], Stamps]:
-        """`versions.content` of those names that can be read, and what lies in FOLDERS."""
+        """Return `versions.content` of the names that can be read, and what lies in FOLDERS."""
         single = {name for name, kind in kinds.items() if kind == "l" or _ODD.search(name)}
         request = [
             "choose_hasher; part stamps",
@@ -160,7 +160,7 @@ class Far:
         return self.call(f"receive {key}", compression.compress(archive, self._codec))
 
     def parts(self, call: Call) -> dict[str, str]:
-        """The named parts of an answer."""
+        """Split an answer into its named parts."""
         text = os.fsdecode(b"".join(self._body(call, _LONGEST_ANSWER)))
         parts = dict(part.partition("\n")[::2] for part in text.split("\0#"))
         if "end" not in parts or "stamps" not in parts:

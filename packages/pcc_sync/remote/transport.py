@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import subprocess
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
@@ -12,7 +11,7 @@ from itertools import chain
 from typing import IO, NamedTuple, cast
 
 from pcc_common.errors import PccError, UsageError
-from pcc_common.system import files, log
+from pcc_common.system import children, files, log
 from pcc_sync.background import Background
 from pcc_sync.remote import compression
 
@@ -33,11 +32,11 @@ class Greeting(NamedTuple):
 
 
 class Broken(Exception):
-    """The answer was cut off or made no sense. `Transport.call` adds what the far side said."""
+    """The answer was cut off or made no sense. `Transport.call` adds what the remote side said."""
 
 
 class Call:
-    def __init__(self, child: subprocess.Popen[bytes]) -> None:
+    def __init__(self, child: children.Child) -> None:
         assert child.stdin and child.stdout and child.stderr
         self.child = child
         self._stdin, self._stdout, stderr = child.stdin, child.stdout, child.stderr
@@ -58,7 +57,7 @@ class Call:
                 self._stdin.flush()
 
     def end(self, patience: float) -> int:
-        """Hang up, and give the transport's status."""
+        """Close the call, and return the transport's status."""
         if not self._is_last:
             self.send((), last=True)
         self._stdout.close()
@@ -75,13 +74,16 @@ class Call:
             self._said = (self._said + data)[-2000:]
 
     def said(self) -> str:
-        """The end of its stderr. ssh's master process may keep that open, so do not wait long."""
+        """Return the end of its stderr.
+
+        ssh's master process may keep that open, so this does not wait long.
+        """
         self._listener.wait(0.3)
         lines = self._said.decode(errors="replace").strip().splitlines()
         return "; ".join(lines[-3:]).rstrip(".")
 
     def greeting(self) -> Greeting:
-        """A login script may print before it."""
+        """Read the remote side's greeting, and skip what a login script printed before it."""
         seen = bytearray()
         while len(seen) < _LONGEST_GREETING and (byte := self._stdout.read(1)):
             seen += byte
@@ -147,11 +149,11 @@ class Transport:
         else:
             call.end(patience=10)
 
-    def _start(self) -> subprocess.Popen[bytes]:
-        argv, pipe = [*self.words, _LOADER], subprocess.PIPE
+    def _start(self) -> children.Child:
+        argv = [*self.words, _LOADER]
         log.command(argv)
         try:
-            return subprocess.Popen(argv, cwd=self.directory, stdin=pipe, stdout=pipe, stderr=pipe)
+            return children.start(argv, cwd=self.directory, stdin=children.PIPE)
         except (FileNotFoundError, PermissionError) as error:
             raise UsageError(f"cannot run {argv[0]}: {error.strerror}. Check --via.") from None
 

@@ -13,7 +13,7 @@ import pytest
 
 from pcc_common.config import Config
 from pcc_sandbox.nomad import jobs
-from pcc_sandbox.provider import Wish
+from pcc_sandbox.provider import BoxRequest
 from support import boxes, fleet, nomad, world
 
 pytestmark = pytest.mark.heavy
@@ -61,7 +61,7 @@ def test_nomad_queues_a_box_until_there_is_room_and_its_job_has_no_secret(cluste
 
 
 def test_registering_a_box_again_makes_no_second_one(cluster):
-    job = {"Job": jobs.specification(Config(None), Wish("box-twice", 600, True, []))}
+    job = {"Job": jobs.specification(Config(None), BoxRequest("box-twice", 600, True, []))}
     for _ in range(2):
         cluster.ask("POST", "jobs", job)
         world.eventually(cluster.nodes_of_boxes)

@@ -1,3 +1,4 @@
+import os
 import shutil
 
 from support import world
@@ -7,6 +8,7 @@ def test_what_a_pull_replaces_or_deletes_is_kept_for_a_week(scratch):
     world.write(
         scratch, {"near/edited": "only copy", "near/new": "also", "pcc/sync/replaced/1/x": ""}
     )
+    os.utime(scratch / "pcc/sync/replaced/1", (1, 1))
     world.run("pcc-sync", "push", "near", "far")
     shutil.rmtree("far")
     world.write(scratch, {"far/edited": "from a fresh clone"})

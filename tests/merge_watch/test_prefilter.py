@@ -27,7 +27,7 @@ def test_the_sieve_holds_back_no_branch_that_has_just_merged(repo, seed):
             git(repo, "reset", "-q", "--hard")
         target = commit(repo, {})
         landed = {tip for tip in waiting if merged.find(here, tip, target)}
-        assert landed <= prefilter.worth_asking(here, waiting, target, after)
+        assert landed <= prefilter.possibly_merged(here, waiting, target, after)
         waiting, found = waiting - landed, found + len(landed)
     assert found
 
@@ -37,5 +37,5 @@ def test_the_sieve_holds_back_what_the_new_commits_cannot_have_completed(scene, 
     half, whole = scene.branch("half", {"a": "1", "b": "1"}), scene.branch("whole", {"a": "2"})
     target = commit(repo, {"a": "2"})
     here = repos.require(".").repo
-    assert prefilter.worth_asking(here, {fresh, half, whole}, target, fresh) == {whole}
-    assert prefilter.worth_asking(here, {whole}, commit(repo, {"c": "1"}), target) == set()
+    assert prefilter.possibly_merged(here, {fresh, half, whole}, target, fresh) == {whole}
+    assert prefilter.possibly_merged(here, {whole}, commit(repo, {"c": "1"}), target) == set()

@@ -29,9 +29,9 @@ def test_pauses_grow_heed_the_service_and_come_to_an_end(monkeypatch):
         left = iter(hints)
 
         def call():
-            raise retries.Passing("busy", next(left, None))
+            raise retries.TransientError("busy", next(left, None))
 
-        with pytest.raises(retries.Passing):
+        with pytest.raises(retries.TransientError):
             retries.retried(call)()
 
     fail(None, "7", "soon")
