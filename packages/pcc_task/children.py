@@ -1,21 +1,19 @@
 """Running the lower tools on a task's behalf."""
 
-import fcntl
 import os
-import signal
-import subprocess
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any
 
+from pcc_common.system import children, locks
 from pcc_common.tools import Reply, Sibling
 
 SESSION = Sibling("session", used_by=__name__)
 SANDBOX = Sibling("sandbox", used_by=__name__)
 SYNC = Sibling("sync", used_by=__name__)
+MERGE = Sibling("merge", used_by=__name__)
 
-Child = subprocess.Popen[bytes]
+Child = children.Child
 
 
 class Cancelled(Exception):
@@ -29,15 +27,9 @@ class Children:
         self._inherited: tuple[int, ...] = ()
 
     def outwait_orphans(self, lock_path: str, patience: float = 120) -> None:
-        """A runner that was killed may have left children at work. They hold this lock."""
-        descriptor = os.open(lock_path, os.O_RDWR | os.O_CREAT, 0o600)
-        self._inherited = (descriptor,)
-        deadline = time.monotonic() + patience
-        while time.monotonic() < deadline:
-            with suppress(BlockingIOError):
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                return
-            time.sleep(0.05)
+        """Wait for the children that a killed runner left at work. They hold this lock."""
+        with suppress(locks.Busy):
+            self._inherited = (locks.acquire(lock_path, timeout=patience),)
 
     def close(self) -> None:
         for descriptor in self._inherited:
@@ -46,14 +38,13 @@ class Children:
     def start(
         self, tool: Sibling, *args: str, stdout: IO[bytes] | None = None, reads_only: bool = False
     ) -> Child:
-        return subprocess.Popen(
+        return children.start(
             tool.argv(*args),
             cwd=self._directory,
-            stdin=subprocess.PIPE,
-            stdout=stdout or subprocess.PIPE,
-            stderr=subprocess.PIPE,
+            stdin=children.PIPE,
+            stdout=stdout or children.PIPE,
             pass_fds=() if reads_only else self._inherited,
-            process_group=0,
+            place="group",
         )
 
     def begin(self, tool: Sibling, verb: str, *args: str) -> Child:
@@ -62,12 +53,12 @@ class Children:
     def finish(
         self, child: Child, cancelled: Callable[[], bool] | None = None
     ) -> list[dict[str, Any]]:
-        """The records of a child from `begin`. Its error is raised, and its notes passed on."""
+        """Return the records of a child from `begin`, raise its error, and pass on its notes."""
         while True:
             try:
                 out, err = child.communicate(timeout=0.25 if cancelled else None)
                 break
-            except subprocess.TimeoutExpired:
+            except children.TimedOut:
                 if cancelled and cancelled():
                     end(child)
                     raise Cancelled from None
@@ -83,8 +74,5 @@ class Children:
 
 
 def end(child: Child) -> None:
-    if child.poll() is None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(child.pid, signal.SIGTERM)
-    with suppress(ValueError):
-        child.communicate()
+    """End a tool, and wait while it takes down whatever it had half made."""
+    children.end(child, grace=None)

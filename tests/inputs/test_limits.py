@@ -21,7 +21,7 @@ from pcc_sandbox.templates import catalog, project
 from pcc_task.masking import Secrets
 from pcc_task.planning import plans
 from pcc_task.results import quarantine
-from pcc_task.results.replay_commits import Transplant
+from pcc_task.results.replay_commits import CommitReplay
 from pcc_task.state import task_log, tasks
 from pcc_task.supervisor import control
 from support import world
@@ -184,7 +184,7 @@ def test_a_result_of_too_many_commits_is_refused(repo, scratch):
         quarantine.opened(scratch, str(repo / ".git"), str(repo)) as held,
         pytest.raises(PccError, match="more than 5,000 new commits"),
     ):
-        Transplant(held, base, base, ()).of({"HEAD": "long"}, Secrets({}))
+        CommitReplay(held, base, base, ()).of({"HEAD": "long"}, Secrets({}))
 
 
 def test_a_log_ends_at_its_limit_and_says_so_once():

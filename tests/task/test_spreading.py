@@ -10,6 +10,7 @@ import pytest
 from pcc_common.errors import UsageError
 from pcc_task.box import pool
 from pcc_task.planning import plans
+from pcc_task.state.spec import BoxNeeds
 from support import world
 from task import driving
 
@@ -77,17 +78,17 @@ def test_a_waiting_box_serves_one_task_and_the_next_gets_a_new_one(repo, boxes):
 
 
 @pytest.mark.parametrize(
-    ("network", "flags", "hosts", "fits"),
+    ("network", "needs", "hosts", "fits"),
     [
-        ("open", (), ["a.test"], True),
-        ("open", ("--no-network",), [], False),
-        ("open", ("--provider=e2b",), [], False),
-        ("none", (), ["a.test"], False),
-        ("none", ("--no-network", "--provider=auto"), ["a.test"], True),
-        ("allow_list", (), ["A.test"], True),
-        ("allow_list", ("--allow-host=b.test",), ["a.test"], False),
+        ("open", BoxNeeds(), ["a.test"], True),
+        ("open", BoxNeeds(no_network=True), [], False),
+        ("open", BoxNeeds("e2b"), [], False),
+        ("none", BoxNeeds(), ["a.test"], False),
+        ("none", BoxNeeds("auto", no_network=True), ["a.test"], True),
+        ("allow_list", BoxNeeds(), ["A.test"], True),
+        ("allow_list", BoxNeeds(allow_hosts=("b.test",)), ["a.test"], False),
     ],
 )
-def test_a_waiting_box_must_have_the_network_and_provider_asked_for(network, flags, hosts, fits):
+def test_a_waiting_box_must_have_the_network_and_provider_asked_for(network, needs, hosts, fits):
     box = {"state": "paused", "provider": "native", "labels": {}, "allowed_hosts": ["a.test"]}
-    assert pool._fits(box | {"network": network}, flags, hosts) == fits
+    assert pool._fits(box | {"network": network}, needs, hosts) == fits

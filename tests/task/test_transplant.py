@@ -12,7 +12,7 @@ from pcc_common.errors import PccError
 from pcc_task.box import credentials, home_archive
 from pcc_task.masking import Secrets
 from pcc_task.results import quarantine
-from pcc_task.results.replay_commits import Transplant
+from pcc_task.results.replay_commits import CommitReplay
 from pcc_task.state.spec import Access, Spec
 from support import world
 
@@ -50,7 +50,7 @@ def round_trip(repo, scratch):
             subprocess.run(collect, cwd=work, input=b"Rest\n", stdout=stream, check=True)
             stream.seek(0)
             tips = held.receive(stream)
-            result = Transplant(held, base, box_base, ()).of(tips, Secrets(secrets or {}))
+            result = CommitReplay(held, base, box_base, ()).of(tips, Secrets(secrets or {}))
             held.release([result.tip, *result.others.values()], base)
         return result
 

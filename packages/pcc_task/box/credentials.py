@@ -7,12 +7,11 @@ import os
 import re
 import shlex
 import shutil
-import subprocess
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from pcc_common.errors import UsageError
-from pcc_common.system import files
+from pcc_common.system import children, files
 from pcc_common.vcs import git
 from pcc_task import agents
 from pcc_task.state.spec import Spec
@@ -47,7 +46,7 @@ def gather(spec: Spec) -> Grant:
     agent, access = agents.named(spec.agent), spec.access
     base_url = os.environ.get(agent.BASE_URL or "") or None
     hosts = [host for host in (_host(base_url) if base_url else agent.HOST,) if host]
-    grant = Grant(dict(agent.VARIABLES), {}, {}, hosts, base_url)
+    grant = Grant({**agent.VARIABLES, **dict(spec.variables)}, {}, {}, hosts, base_url)
     git_settings = {"user.name": access.git_user, "user.email": access.git_email}
 
     def give(name: str, value: str) -> None:
@@ -81,7 +80,7 @@ def gather(spec: Spec) -> Grant:
 
 
 def identity(checkout: str, user: str | None, email: str | None) -> tuple[str, str]:
-    """The flags, else who git would say that the user is, else a stand-in."""
+    """Return the name and address to commit under: the flags, else git's, else a stand-in."""
     known = git.ask(checkout, "-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT")
     found = re.match(r"(.*) <(.*)>", known or "pcc <pcc@localhost>")
     assert found
@@ -102,11 +101,9 @@ def checked_names(names: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def npm_registry(chosen: str | None) -> str:
-    """Asked of npm outside the checkout, whose .npmrc could have the token sent anywhere."""
+    """Return the registry's URL. npm is asked outside the checkout, whose .npmrc is untrusted."""
     if not chosen and shutil.which("npm"):
-        asked = subprocess.run(
-            ["npm", "config", "get", "registry"], cwd="/", capture_output=True, check=False
-        )
+        asked = children.run(["npm", "config", "get", "registry"], cwd="/")
         chosen = asked.stdout.decode(errors="replace").strip()
     if not chosen:
         raise UsageError("npm is not here to say which registry it uses. Give --npm-registry.")
@@ -123,7 +120,7 @@ def _first_set(*names: str, needed_by: str) -> str:
 
 
 def _host(url: str) -> str:
-    """With its port, and without any password or path."""
+    """Return a URL's host with its port, and without any password or path."""
     try:
         parts = urlsplit(url)
     except ValueError:
@@ -179,9 +176,7 @@ def _npm_token(registry: str) -> str:
 def _github_token() -> str:
     names = ("GH_TOKEN", "GITHUB_TOKEN")
     if not any(map(os.environ.get, names)) and shutil.which("gh"):
-        asked = subprocess.run(
-            ["gh", "auth", "token", "--hostname", "github.com"], capture_output=True, check=False
-        )
+        asked = children.run(["gh", "auth", "token", "--hostname", "github.com"])
         if not asked.returncode and asked.stdout.strip():
             return asked.stdout.decode().strip()
     return os.environ[_first_set(*names, needed_by="--github-token")].strip()

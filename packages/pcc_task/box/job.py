@@ -4,6 +4,7 @@ from datetime import datetime
 
 from pcc_common import errors
 from pcc_common.config import Config
+from pcc_common.errors import PccError
 from pcc_common.state import holds, workspaces
 from pcc_common.state.holds import Hold
 from pcc_common.state.store import Store
@@ -41,7 +42,7 @@ class Job:
 
     @property
     def lifetime(self) -> float:
-        """Of its box: long enough for the work to be fetched well after the agent has to stop."""
+        """How long its box must live for the work to be fetched well after the agent's timeout."""
         return self.spec.timeout + self.config.get(GRACE)
 
     def wake_box(self) -> None:
@@ -57,10 +58,18 @@ class Job:
             fault_status=max(known.status, errors.USAGE),
         )
 
+    def set_prompt(self, text: str) -> None:
+        self.spec = self.spec._replace(prompt=text)
+        self.spec.store(self.task)
+
+    def find_workspace(self) -> Workspace | None:
+        return workspaces.by_id(self.db, self.task.workspace) if self.task.workspace else None
+
     @property
     def workspace(self) -> Workspace:
-        found = workspaces.by_id(self.db, self.task.workspace or "")
-        return found or Workspace("", self.task.repo, "", "", "", "", "", "", False, 0, ended_at=0)
+        if found := self.find_workspace():
+            return found
+        raise PccError("its workspace is gone. Run the task again.")
 
     def adopt(self, workspace_id: str) -> None:
         with self.db.transaction():
@@ -70,16 +79,17 @@ class Job:
             self.hold(Hold(holds.TASK_RUNNING, "its task is still running"))
 
     def hold(self, why: Hold | None) -> None:
-        workspaces.set_hold(self.db, self.workspace, why)
+        if workspace := self.find_workspace():
+            workspaces.set_hold(self.db, workspace, why)
 
     def replace_workspace(self) -> None:
-        old = self.workspace
+        old, name = self.find_workspace(), self.task.name
         assert self.task.base
         self.hold(None)
         flags = [f"--like={self.task.name}", f"--base={self.task.base}", "--no-setup"]
-        flags += [f"--target={old.target}"] if old.target else []
+        flags += [f"--target={old.target}"] if old and old.target else []
         self.adopt(self.children.ask(SESSION, "create", *flags)[0]["id"])
         self.log.warn(
-            f"The workspace {old.name} was used or removed meanwhile, "
+            f"The workspace {name} was used or removed meanwhile, "
             f"so the result goes to {self.task.name}."
         )

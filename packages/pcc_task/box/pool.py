@@ -10,14 +10,15 @@ from pcc_common.state import event_kinds, events
 from pcc_task.box.boxes import Box
 from pcc_task.box.job import Job
 from pcc_task.children import SANDBOX
+from pcc_task.state.spec import BoxNeeds
 
 
 def take(job: Job, hosts: list[str]) -> Record | None:
-    """A running box of the task's pool that can reach HOSTS, if there is one."""
+    """Take a running box of the task's pool that can reach HOSTS, if there is one."""
     if not (pool := job.spec.pool):
         return None
     for box in job.children.ask(SANDBOX, "list", f"--label=pool={pool}"):
-        if not (_fits(box, job.spec.box_flags, hosts) and _claim(job, box)):
+        if not (_fits(box, job.spec.box, hosts) and _claim(job, box)):
             continue
         try:
             taken = _for_a_lifetime(job, box)
@@ -30,30 +31,32 @@ def take(job: Job, hosts: list[str]) -> Record | None:
     return None
 
 
-def _fits(box: Record, flags: tuple[str, ...], hosts: list[str]) -> bool:
-    def given(flag: str) -> set[str]:
-        return {word.partition("=")[2] for word in flags if word.startswith(f"{flag}=")}
-
-    needed = {host.lower() for host in (*hosts, *given("--allow-host")) if host}
-    if "--no-network" in flags or box["network"] == "none":
-        reaches = box["network"] == "none" and ("--no-network" in flags or not needed)
+def _fits(box: Record, needs: BoxNeeds, hosts: list[str]) -> bool:
+    needed = {host.lower() for host in (*hosts, *needs.allow_hosts) if host}
+    if needs.no_network or box["network"] == "none":
+        reaches = box["network"] == "none" and (needs.no_network or not needed)
     else:
         reaches = box["network"] == "open" or needed <= set(box["allowed_hosts"])
     return (
         reaches
+        and not needs.stored_flags
         and box["state"] in ("running", "paused")
-        and given("--provider") <= {box["provider"], "auto"}
+        and needs.provider in (None, "auto", box["provider"])
         and "template" not in box["labels"]
     )
 
 
 def _claim(job: Job, box: Record) -> bool:
-    """Of the tasks that ask, in any repository, one gets it, and gets it again after a crash."""
-    key, text = f"box_taken:{box['id']}", f"The task {job.task.name} took the box {box['name']}."
-    data: event_kinds.BoxTaken = {"task": job.task.id, "box": box["id"]}
-    events.post(job.db, job.task.repo, event_kinds.BOX_TAKEN, text, data=data, once=key)
-    taken = events.by_key(job.db, key)
-    return taken is not None and taken.data["task"] == job.task.id
+    """Claim a box for this task. One task gets it, and gets it again after a crash."""
+    db, task = job.db, job.task
+    with db.transaction():
+        claim = "INSERT OR IGNORE INTO task_pool_claims VALUES (?, ?)"
+        if db.execute(claim, [box["id"], task.id]).rowcount:
+            data: event_kinds.BoxTaken = {"task": task.id, "box": box["id"]}
+            text = f"The task {task.name} took the box {box['name']}."
+            events.post(db, task.repo, event_kinds.BOX_TAKEN, text, data=data)
+        ours = "SELECT 1 FROM task_pool_claims WHERE box = ? AND task = ?"
+        return bool(db.execute(ours, [box["id"], task.id]).fetchone())
 
 
 def _for_a_lifetime(job: Job, found: Record) -> Record:

@@ -15,10 +15,9 @@ from pcc_common.state.store import Store
 from pcc_common.vcs import repos
 from pcc_task import agents
 from pcc_task.children import SANDBOX
-from pcc_task.planning.submission import provider_flag
 from pcc_task.settings import GRACE
 from pcc_task.state import budgets, tasks
-from pcc_task.state.spec import Spec
+from pcc_task.state.spec import BoxNeeds, Spec
 from pcc_task.state.tasks import Task
 
 USAGE_FIELDS = (
@@ -28,7 +27,7 @@ USAGE_FIELDS = (
 
 
 def usage(db: Store, month: str, by: str) -> list[Record]:
-    """A task counts in the month in which it ended, as it does for the limits."""
+    """Sum up a month's costs. A task counts in the month in which it ended."""
     groups: dict[str, list[Task]] = defaultdict(list)
     for task in tasks.select(db, "box_since IS NOT NULL"):
         if time.strftime("%Y-%m", time.localtime(task.ended_at)) == month:
@@ -65,7 +64,7 @@ def as_csv(records: Iterable[Record]) -> str:
 
 
 def _inert(value: object) -> object:
-    """A spreadsheet runs a cell that starts like a formula, quoted or not."""
+    """Escape a cell that starts like a formula, which a spreadsheet would run, quoted or not."""
     if not isinstance(value, str):
         return value
     # Where the separator is a semicolon, a new cell starts after each one.
@@ -102,12 +101,12 @@ def budget_records(caller: Caller) -> list[Record]:
     return records
 
 
-def box_rate(caller: Caller, provider: str | None, needs: list[str]) -> tuple[str, float]:
+def box_rate(caller: Caller, needs: BoxNeeds) -> tuple[str, float]:
     """The provider that a box would come from, and dollars an hour, without making one."""
     rates = caller.config.get(BOX_RATES)
-    if provider and provider in rates:
+    if (provider := needs.provider) and provider in rates:
         return provider, rates[provider]
-    asked = [*provider_flag(provider), *needs]
+    asked = needs.choice_flags()
     if chosen := _chosen(caller, SANDBOX.records("providers", *asked, directory=caller.repo.root)):
         return chosen
     raise PccError("no such provider is usable. See `pcc-sandbox providers`.")
@@ -122,16 +121,16 @@ def _chosen(caller: Caller, providers: list[Record]) -> tuple[str, float] | None
     return None
 
 
-def _cheaper(caller: Caller, task: Task, needs: list[str]) -> str | None:
+def _cheaper(caller: Caller, task: Task, needs: BoxNeeds) -> str | None:
     if not task.rate:
         return None
     # With no duration, `auto` goes by price alone.
-    asked = ["--provider=auto", *(word for word in needs if not word.startswith("--duration="))]
+    asked = needs._replace(provider="auto", duration=None).choice_flags()
     found = _chosen(caller, SANDBOX.ask("providers", *asked, directory=caller.repo.root).records)
     return found[0] if found and found[1] < task.rate else None
 
 
-def estimate(caller: Caller, task: Task, spec: Spec, count: int, needs: list[str]) -> Record:
+def estimate(caller: Caller, task: Task, spec: Spec, count: int) -> Record:
     past = budgets.past_costs(caller.db.require(tasks.SCHEMA), task.repo, task.agent)
     box = task.rate * (spec.timeout + caller.config.get(GRACE)) / 3600
     worst = box if task.agent in (agents.COMMAND, agents.NONE) else None
@@ -150,7 +149,7 @@ def estimate(caller: Caller, task: Task, spec: Spec, count: int, needs: list[str
         "repo": caller.repo.root,
         "agent": task.agent,
         "provider": task.provider,
-        "cheaper_provider": _cheaper(caller, task, needs),
+        "cheaper_provider": _cheaper(caller, task, spec.box),
         "tasks": count,
         "samples": len(past),
         **{

@@ -8,17 +8,18 @@ import unicodedata
 from collections.abc import Mapping
 from itertools import count
 
-from pcc_common import places
 from pcc_common.caller import Caller
 from pcc_common.errors import UsageError
 from pcc_common.state import sessions, store, workspaces
-from pcc_common.system import files, log
+from pcc_common.state.store import Store
+from pcc_common.state.workspaces import Workspace
+from pcc_common.system import log
 from pcc_common.vcs import git
 from pcc_common.work import branches, snapshots
 from pcc_task.masking import Secrets
 from pcc_task.planning.plans import Prompt
 from pcc_task.state import budgets, tasks
-from pcc_task.state.spec import SPEC, Spec
+from pcc_task.state.spec import Spec
 from pcc_task.state.tasks import Task
 
 _NAME_LENGTH = 32
@@ -26,10 +27,18 @@ _RESERVED = ("all", "HEAD", workspaces.SCRATCH)
 
 
 def blank(caller: Caller, spec: Spec, budget: float | None) -> Task:
-    """What all the tasks of one run have in common."""
+    """Return a row with what all the tasks of one run have in common."""
     past = budgets.past_costs(caller.db.require(tasks.SCHEMA), caller.repo.key, spec.agent)
     return Task(
-        *("", caller.repo.key, "", "", "", spec.agent, tasks.QUEUED, 0),
+        id="",
+        repo=caller.repo.key,
+        name="",
+        batch="",
+        title="",
+        agent=spec.agent,
+        status=tasks.QUEUED,
+        created_at=0,
+        land=spec.land,
         budget=budget,
         estimate=round(statistics.median(past), 4) if past else None,
         # git's settings need not be UTF-8, and the store's text must be.
@@ -69,16 +78,45 @@ def submit(
             task = template._replace(id=store.new_id("task"), name=name, batch=batch, title=title)
             made.append(task._replace(created_at=time.time()))
         for task, prompt in zip(made, prompts, strict=True):
-            places.folder("tasks", task.id)
-            box_flags = (*provider_flag(prompt.provider), *spec.box_flags)
-            own = spec._replace(prompt=prompt.text, carried=prompt.carried, box_flags=box_flags)
-            files.replace(task.file(SPEC), own.dump().encode(), mode=0o600)
+            box = spec.box._replace(provider=prompt.provider)
+            spec._replace(prompt=prompt.text, carried=prompt.carried, box=box).store(task)
             db.insert("tasks", task._asdict())
     return made
 
 
-def provider_flag(provider: str | None) -> list[str]:
-    return [f"--provider={provider}"] if provider else []
+def submit_repair(
+    db: Store,
+    workspace: Workspace,
+    spec: Spec,
+    budget: float | None = None,
+    batch: str | None = None,
+) -> Task:
+    """Queue a task that works on WORKSPACE's files as they are. No BATCH means one of its own."""
+    original = tasks.of_workspace(db.require(tasks.SCHEMA), workspace.id)
+    task = Task(
+        id=store.new_id("task"),
+        repo=workspace.repo,
+        name=workspace.name,
+        batch=batch or store.new_id("batch"),
+        title=f"Repair {workspace.name}",
+        agent=spec.agent,
+        status=tasks.QUEUED,
+        created_at=time.time(),
+        rate=original.rate if original else 0,
+        budget=budget,
+        workspace=workspace.id,
+        repair_of=workspace.id,
+        path=workspace.path,
+        branch=workspace.branch,
+        git_user=log.printable(spec.access.git_user),
+        git_email=log.printable(spec.access.git_email),
+    )
+    spec._replace(carried=(), land=False, mends=None).store(task)
+    with db.transaction():
+        db.insert("tasks", task._asdict())
+        if original:
+            db.execute("UPDATE tasks SET repairs = repairs + 1 WHERE id = ?", [original.id])
+    return task
 
 
 def checked_name(name: str) -> str:

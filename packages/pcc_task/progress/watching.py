@@ -1,7 +1,6 @@
 """Following tasks to their end. The work is the runner's, so this can be cut off at any time."""
 
 import signal
-import subprocess
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -13,7 +12,7 @@ from pcc_common.errors import PccError
 from pcc_common.output import Record
 from pcc_common.state import store
 from pcc_common.state.store import Store
-from pcc_common.system import clock, log
+from pcc_common.system import children, clock, log
 from pcc_task.progress.display import Display
 from pcc_task.running import runner
 from pcc_task.state import tasks
@@ -28,7 +27,7 @@ class Runners:
     """Keeps a runner alive for every batch that has a task which someone is waiting for."""
 
     def __init__(self) -> None:
-        self._ours: dict[str, subprocess.Popen[bytes]] = {}
+        self._ours: dict[str, children.Child] = {}
         self._launches: Counter[str] = Counter()
 
     def ensure(self, task: Task) -> None:

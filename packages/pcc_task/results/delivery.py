@@ -17,7 +17,7 @@ from pcc_task.box.job import Job
 from pcc_task.planning.plans import APM
 from pcc_task.results import ignored, quarantine, risky_changes
 from pcc_task.results.quarantine import INERT, Quarantine
-from pcc_task.results.replay_commits import Result, Transplant, ignored_among
+from pcc_task.results.replay_commits import CommitReplay, Result, ignored_among
 from pcc_task.state.spec import Spec
 from pcc_task.state.tasks import FAILED, SUCCEEDED, Task
 
@@ -42,9 +42,10 @@ def fetched(
             yield held, held.receive(stream)
 
 
-def bring_home(job: Job) -> None:
+def import_result(job: Job) -> None:
+    """Fetch the box's work: as commits for a task, and as plain files for a repair."""
     box = job.box
-    _deliver(job, box)
+    (_write_back if job.task.repair_of else _deliver)(job, box)
     if box.has_ignored:
         ignored.bring_home(job)
 
@@ -59,7 +60,7 @@ def _deliver(job: Job, box: Box) -> None:
         if not _free_head(job):
             job.replace_workspace()
         held.directory = job.workspace.path
-        result = Transplant(held, task.base, task.box_base, job.spec.carried).of(
+        result = CommitReplay(held, task.base, task.box_base, job.spec.carried).of(
             tips, job.log.secrets
         )
         loose = [*result.ignored, *result.in_submodules]
@@ -82,8 +83,40 @@ def _deliver(job: Job, box: Box) -> None:
     _explain(job, result, workspace, flagged)
 
 
+def _write_back(job: Job, box: Box) -> None:
+    """Write what a repair changed over the workspace's files. Its HEAD and index stay."""
+    task, workspace = job.task, job.workspace
+    assert task.base and task.box_base
+    with fetched(task, job.spec, box, workspace.path, _message(job)) as found:
+        if not found:
+            return
+        held, tips = found
+        result = CommitReplay(held, task.base, task.box_base, ()).of(tips, job.log.secrets)
+        if result.leaks:
+            where = job.log.secrets.mask(log.listed(map(" in ".join, result.leaks), SHOWN))
+            job.save(outcome=FAILED, reason=f"its result holds a secret ({where}), and was dropped")
+            return
+        flagged = [job.log.secrets.mask(path) for path in risky_changes.flagged(held, result)]
+        held.release([result.tip], task.base)
+        trees = held.text("rev-parse", f"{task.base}^{{tree}}", f"{result.tip}^{{tree}}").split()
+        if not workspace.checkout or snapshots.tree(workspace.checkout) not in trees:
+            ref = snapshots.keep(job.repo.root, workspace.name, result.tip)
+            reason = f"the workspace was changed meanwhile. The repair's result is kept as {ref}"
+            job.save(outcome=FAILED, reason=reason)
+            return
+        flags = ["-c", "submodule.recurse=false"]
+        if any(change.path.casefold().endswith(".gitattributes") for change in result.changes):
+            flags += quarantine.without_filters(workspace.path)
+        held.stage(task.base, [])
+        git.run(
+            workspace.path, *INERT, "update-index", "-q", "--refresh", env=held.env, check=False
+        )
+        held.git(*flags, "read-tree", "-u", "--reset", result.tip)
+    job.save(files=len(result.changes), flagged=json.dumps(flagged))
+
+
 def _write_others(job: Job, held: Quarantine, result: Result, path: str) -> None:
-    """With a secret no commit is kept, so other branches and stashes come home as plain files."""
+    """Write other branches and stashes as plain files, since with a secret no commit is kept."""
     assert job.task.base
     for name, commit in result.others.items():
         folder = tempfile.mkdtemp(prefix="other-work-", dir=path)
@@ -105,9 +138,9 @@ def _message(job: Job) -> str:
 
 def _free_head(job: Job) -> str | None:
     """The workspace's commit, unless someone has removed it, committed there or is there now."""
-    workspace = job.workspace
-    checkout = workspace.checkout
-    if not checkout or checkout.branch != workspace.branch or checkout.operation:
+    workspace = job.find_workspace()
+    checkout = workspace.checkout if workspace else None
+    if not workspace or not checkout or checkout.branch != workspace.branch or checkout.operation:
         return None
     head = git.commit(checkout.path, "HEAD")
     if head == job.task.tip:
@@ -118,7 +151,7 @@ def _free_head(job: Job) -> str | None:
 
 
 def _install(job: Job, held: Quarantine, result: Result) -> Workspace:
-    """In the task's own workspace if that overwrites nobody's work, and otherwise in a new one."""
+    """Check the result out in the task's workspace, or in a new one if someone has work there."""
     with locks.hold("repo", job.repo.key):
         head = _free_head(job)
         if head and (head == job.task.tip or _check_out(job, held, result, head, force=False)):
@@ -159,7 +192,7 @@ def _check_out(job: Job, held: Quarantine, result: Result, head: str, *, force: 
 
 
 def _would_replace_ignored(directory: str, result: Result) -> bool:
-    """git refuses to overwrite every other kind of file."""
+    """Return whether an ignored file is in the way. git itself protects every other kind."""
     added = (change.path for change in result.changes if change.old_mode == quarantine.ABSENT)
     there = [path for path in added if os.path.lexists(os.path.join(directory, path))]
     return bool(ignored_among(directory, there))

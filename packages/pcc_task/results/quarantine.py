@@ -2,14 +2,13 @@
 
 import os
 import re
-import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO, NamedTuple
 
 from pcc_common.errors import PccError
-from pcc_common.system import log
+from pcc_common.system import children, log
 from pcc_common.vcs import git
 
 ABSENT, GITLINK = "000000", "160000"
@@ -85,8 +84,7 @@ class Quarantine:
         assert child.stdout
         while header := child.stdout.readline().decode().split():
             if len(header) != 3:
-                child.kill()
-                child.communicate()
+                children.end(child, grace=0)
                 raise PccError(f"the box's result lacks the object {header[0]}.")
             left, tail = int(header[2]), b""
             while left and (piece := child.stdout.read(min(left, _CHUNK))):
@@ -98,7 +96,7 @@ class Quarantine:
 
     def cleaned(self, blob: str, path: str) -> str:
         """The blob as `git add PATH` would store it, by the attributes that the checkout has."""
-        reader = self._start("cat-file", "blob", blob, stdin=subprocess.DEVNULL)
+        reader = self._start("cat-file", "blob", blob, stdin=children.NOTHING)
         assert reader.stdout
         argv = ("-c", "core.safecrlf=false", "hash-object", "-w", "--stdin", f"--path={path}")
         stored = self._finish(self._start(*argv, stdin=reader.stdout))
@@ -126,15 +124,14 @@ class Quarantine:
 
     def _start(
         self, *args: str, stdin: IO[bytes] | int, env: dict[str, str] | None = None
-    ) -> subprocess.Popen[bytes]:
+    ) -> children.Child:
         # The common runner holds all of a command's input and output in memory.
         argv = ["git", "-C", self.directory, *INERT, *args]
         log.command(argv)
         whole = git.neutral_environment() | (self.env if env is None else env)
-        pipe = subprocess.PIPE
-        return subprocess.Popen(argv, stdin=stdin, stdout=pipe, stderr=pipe, env=whole)
+        return children.start(argv, stdin=stdin, env=whole)
 
-    def _finish(self, child: subprocess.Popen[bytes]) -> bytes:
+    def _finish(self, child: children.Child) -> bytes:
         out, err = child.communicate()
         if child.returncode:
             raise PccError(f"git rejects the box's result: {git.complaint(err)}.", code="git")

@@ -33,7 +33,7 @@ class Result(NamedTuple):
     """A secret's name, and where it is."""
 
 
-class Transplant:
+class CommitReplay:
     def __init__(
         self, held: Quarantine, base: str, box_base: str, carried: tuple[str, ...]
     ) -> None:

@@ -5,13 +5,12 @@ waits for a task starts another if it has died.
 """
 
 import os
-import subprocess
 from contextlib import suppress
 
 from pcc_common import places
 from pcc_common.errors import PccError
 from pcc_common.state.store import Store
-from pcc_common.system import locks, log
+from pcc_common.system import children, locks, log
 from pcc_common.tools import Sibling
 from pcc_task.box import credentials
 from pcc_task.state.spec import Spec
@@ -26,26 +25,22 @@ def is_running(batch: str) -> bool:
     return True
 
 
-def launch(batch: str) -> subprocess.Popen[bytes]:
-    """It inherits this environment, which is the only place where the secrets are."""
-    nothing = subprocess.DEVNULL
-    return subprocess.Popen(
+def launch(batch: str) -> children.Child:
+    """Start a runner. It inherits this environment, which is the only place with the secrets."""
+    return children.detach(
         Sibling("task", used_by=__name__).argv("runner", batch),
-        cwd="/",
         env=os.environ | {"PCC_HOME": places.home()},
-        stdin=nothing,
-        stdout=nothing,
-        stderr=None if log.debugging() else nothing,
-        start_new_session=True,
+        stderr=None if log.debugging() else children.NOTHING,
     )
 
 
 def lacks(task: Task) -> PccError | None:
-    """What this environment is missing to start the task's agent."""
+    """Return what this environment is missing to start the task's agent."""
     if not task.needs_secrets:
         return None
     try:
-        credentials.gather(Spec.of(task))
+        if not (spec := Spec.of(task)).in_workspace:
+            credentials.gather(spec)
     except PccError as error:
         return error if error.code == "credential" else None
     return None

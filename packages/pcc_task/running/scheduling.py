@@ -11,7 +11,7 @@ from pcc_common.state.store import Store
 from pcc_common.system import locks, log
 from pcc_task.box.job import Job
 from pcc_task.children import SANDBOX
-from pcc_task.running import runner, stages
+from pcc_task.running import ending, runner, stages
 from pcc_task.state import budgets, tasks
 from pcc_task.state.spec import Spec
 from pcc_task.state.tasks import FAILED, KILLED, OVER_BUDGET, QUEUED, RUNNING, SUCCEEDED, Task
@@ -93,7 +93,7 @@ class _Batch:
             job.save(outcome=OVER_BUDGET, reason=f"it was not started: {refusal}")
         else:
             return True
-        stages.finish(job)
+        ending.finish(job)
         return False
 
     def _run(self, task: Task, resumed: bool) -> None:

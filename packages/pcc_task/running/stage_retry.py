@@ -1,4 +1,4 @@
-"""From the agent's start its box holds the only copy of the work, so no fault may end the box."""
+"""Retrying a stage. If it keeps failing the box is kept, since it has the only copy of the work."""
 
 import os
 import time
@@ -21,11 +21,11 @@ _LONGEST_PAUSE = 60
 _KEPT_FOR = "1d"
 
 
-class Kept(Exception):
+class BoxRetained(Exception):
     """The task has ended for now, with its work still in its box."""
 
 
-def guard(job: Job, step: Callable[[Job], None]) -> None:
+def run_with_retries(job: Job, step: Callable[[Job], None]) -> None:
     for attempt in count(1):
         try:
             if attempt > 1:
@@ -49,10 +49,10 @@ def guard(job: Job, step: Callable[[Job], None]) -> None:
 
 
 def _may_pass(job: Job, cause: PccError) -> bool:
-    """A network that is down for a while is no reason to give up on an agent that is working."""
+    """Return whether to go on trying: an outage is no reason to give up on a working agent."""
     is_outage = cause.status == errors.FAILED and cause.code not in ("internal", "no_key")
     task = job.task
-    has_time = time.time() < (task.agent_since or 0) + task.timeout
+    has_time = time.time() < (task.agent_since or 0) + task.waited + task.timeout
     if passes := is_outage and task.stage == WORKING and has_time and not job.must_stop():
         job.log.warn(f"Warning: cannot reach the box, and will go on trying: {cause}")
     return passes
@@ -75,8 +75,9 @@ def _keep(job: Job, cause: PccError) -> NoReturn:
         f"`pcc-sync pull repo DIR --via 'pcc-sandbox exec --no-log --shell {box} --'`, "
         f"or give them up with `pcc-task kill --force {name}`."
     )
-    job.hold(Hold(holds.WORK_IN_BOX, "its task's work is still in the box"))
+    if not job.task.repair_of:
+        job.hold(Hold(holds.WORK_IN_BOX, "its task's work is still in the box"))
     job.save(fault=fault, fault_status=errors.FAILED)
     job.log.say(f"Failed: {fault}")
     job.save(status=FAILED, ended_at=time.time())
-    raise Kept
+    raise BoxRetained

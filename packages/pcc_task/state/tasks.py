@@ -9,14 +9,18 @@ from pcc_common import places
 from pcc_common.caller import Caller
 from pcc_common.errors import UsageError
 from pcc_common.output import Record
-from pcc_common.state.store import Schema, Store
+from pcc_common.state.store import Store
 from pcc_common.system import clock
 from pcc_common.vcs import repos
+from pcc_task.state import tables
 
 QUEUED, RUNNING, SUCCEEDED, FAILED = "queued", "running", "succeeded", "failed"
-TIMEOUT, KILLED, OVER_BUDGET = "timeout", "killed", "over_budget"
+TIMEOUT, KILLED, OVER_BUDGET, SKIPPED = "timeout", "killed", "over_budget", "skipped"
 PREPARING, UPLOADING, WORKING = "preparing", "uploading", "working"
 COLLECTING, CLOSING = "collecting", "closing"
+LANDING, REPAIRING = "landing", "repairing"
+"""The stages that --land adds. By then the box has ended, and the work is in the workspace."""
+LANDED = "landed"
 
 ACTIVE = "ended_at IS NULL"
 UNSETTLED = "(ended_at IS NULL OR stage IS NOT NULL)"
@@ -27,37 +31,7 @@ ABANDON = "abandon"
 IGNORED = "ignored"
 """A folder there: the files that the agent made and git ignores."""
 
-SCHEMA = Schema(
-    "task",
-    (
-        """
-        CREATE TABLE tasks (
-            id TEXT PRIMARY KEY, repo TEXT NOT NULL, name TEXT NOT NULL, batch TEXT NOT NULL,
-            title TEXT NOT NULL, agent TEXT NOT NULL, status TEXT NOT NULL,
-            created_at REAL NOT NULL, provider TEXT, rate REAL NOT NULL, budget REAL,
-            stage TEXT, stop TEXT, outcome TEXT, reason TEXT, fault TEXT, fault_status INTEGER,
-            workspace TEXT,
-            base TEXT, box TEXT, isolation TEXT,
-            box_base TEXT, box_since REAL, box_until REAL, started_at REAL,
-            agent_since REAL, timeout REAL, ended_at REAL, exit_code INTEGER, summary TEXT,
-            reserved REAL NOT NULL, agent_cost REAL NOT NULL, path TEXT, branch TEXT, tip TEXT,
-            files INTEGER, flagged TEXT NOT NULL, reported INTEGER NOT NULL,
-            expired INTEGER NOT NULL
-        );
-        CREATE INDEX tasks_by_repo ON tasks (repo, ended_at);
-        CREATE INDEX tasks_by_batch ON tasks (batch);
-        CREATE INDEX tasks_by_start ON tasks (started_at);
-        """,
-        """
-        ALTER TABLE tasks ADD COLUMN git_user TEXT;
-        ALTER TABLE tasks ADD COLUMN git_email TEXT;
-        ALTER TABLE tasks ADD COLUMN granted TEXT;
-        ALTER TABLE tasks ADD COLUMN estimate REAL;
-        """,
-    ),
-    paths={"tasks": ("path",)},
-    watched=("tasks",),
-)
+SCHEMA = tables.SCHEMA
 
 
 class Task(NamedTuple):
@@ -114,6 +88,43 @@ class Task(NamedTuple):
     granted: str | None = None
     """The names of the credentials that it was given, as JSON."""
     estimate: float | None = None
+    after: str = "{}"
+    """The tasks that it waits for, as a JSON object of names by id."""
+    land: bool = False
+    landing: str | None = None
+    landing_reason: str | None = None
+    landing_at: float | None = None
+    """The status, reason and time of its last landing."""
+    repairs: int = 0
+    repair_of: str | None = None
+    """In the row of a repair, the id of the workspace that it mends."""
+    has_prompt: bool = False
+    """It has ended, and its request is still stored."""
+    notified: bool = False
+    launches: int = 0
+    """How often its agent was resumed."""
+    stalls: int = 0
+    waited: float = 0
+    """Seconds since `agent_since` that were spent waiting for the model's API."""
+    paused_at: float | None = None
+    paused_until: float | None = None
+    box_paused: float = 0
+    """Seconds for which its box was paused, and so cost nothing."""
+
+    @property
+    def waits_for(self) -> dict[str, str]:
+        found: dict[str, str] = json.loads(self.after)
+        return found
+
+    @property
+    def is_landing(self) -> bool:
+        return self.stage in (LANDING, REPAIRING)
+
+    @property
+    def went_well(self) -> bool:
+        """Whether it succeeded and, with --land, left nothing unlanded."""
+        must_land = self.land and self.path is not None
+        return self.status == SUCCEEDED and (self.landing == LANDED or not must_land)
 
     @property
     def is_settled(self) -> bool:
@@ -127,7 +138,8 @@ class Task(NamedTuple):
     def box_seconds(self) -> float:
         if self.box_since is None:
             return 0
-        return max(0, min(time.time(), self.box_until or time.time()) - self.box_since)
+        until = min(time.time(), self.box_until or time.time())
+        return max(0, until - self.box_since - self.box_paused)
 
     @property
     def box_cost(self) -> float:
@@ -159,29 +171,41 @@ def by_id(db: Store, task_id: str) -> Task:
     return select(db, "id = ?", task_id)[0]
 
 
+def of_workspace(db: Store, workspace_id: str) -> Task | None:
+    """Return the task that made a workspace."""
+    return next(reversed(select(db, "workspace = ? AND repair_of IS NULL", workspace_id)), None)
+
+
 def require(caller: Caller, word: str) -> Task:
-    """By its id or its box's, from anywhere; or the latest of that name in this repository."""
+    """Find a task by its id or its box's, from anywhere, or by its name in this repository.
+
+    A name means the task that is under way, else the latest. A task comes before its repairs.
+    """
     db = caller.db.require(SCHEMA)
     found = select(db, "id = ?1 OR box = ?1", word) or select(
         db, "repo = ? AND name = ?", caller.repo.key, word
     )
     if not found:
         raise UsageError(f"there is no task named {word!r}. See `pcc-task list`.", code="not_found")
-    return found[-1]
+    return max(reversed(found), key=lambda task: (not task.is_settled, not task.repair_of))
 
 
 def update(db: Store, task: Task, **changes: object) -> Task:
-    """Returns the task as it is now, with what other processes have changed."""
+    """Store CHANGES, and return the task with whatever other processes have changed too."""
     db.update("tasks", task.id, changes)
     return by_id(db, task.id)
 
 
 def ask_to_stop(db: Store, status: str, reason: str, condition: str, *values: object) -> None:
-    """The first request wins, and one that comes after the agent has ended changes nothing."""
+    """Ask the runner to stop the tasks that meet CONDITION.
+
+    The first request wins. Once the agent has ended, only a landing is left to stop.
+    """
     db.execute(
         "UPDATE tasks SET stop = ?, reason = ?"
-        f" WHERE stop IS NULL AND outcome IS NULL AND {ACTIVE} AND {condition}",
-        [status, reason, *values],
+        f" WHERE stop IS NULL AND (outcome IS NULL OR (land AND outcome = ?)) AND {ACTIVE}"
+        f" AND {condition}",
+        [status, reason, SUCCEEDED, *values],
     )
 
 
@@ -220,4 +244,12 @@ def record(task: Task) -> Record:
         "git_user": task.git_user,
         "git_email": task.git_email,
         "granted": json.loads(task.granted or "null"),
+        "workspace_id": task.workspace,
+        "after": list(task.waits_for.values()),
+        "land": bool(task.land),
+        "landing": task.landing,
+        "landing_reason": task.landing_reason,
+        "repairs": task.repairs,
+        "repair_of": task.repair_of,
+        "paused_until": clock.stamp(task.paused_until),
     }

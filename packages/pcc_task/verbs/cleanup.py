@@ -38,4 +38,5 @@ def cleanup(caller: Caller, dry_run: bool, purge: bool) -> Answer:
             shutil.rmtree(task.file(""), ignore_errors=True)
             db.update("tasks", task.id, {"expired": True, "reported": True, "summary": None})
         db.execute("DELETE FROM tasks WHERE expired AND ended_at < ?", [now - _COSTS_KEPT])
+        db.execute("DELETE FROM task_pool_claims WHERE task NOT IN (SELECT id FROM tasks)")
     return Answer(forgotten, empty="No task is old enough to forget.")

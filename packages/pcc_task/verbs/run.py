@@ -18,30 +18,9 @@ from pcc_task.planning import cost_reports, plans, submission
 from pcc_task.planning.plans import Prompt
 from pcc_task.progress import watching
 from pcc_task.state import budgets, tasks
-from pcc_task.state.spec import Access, Spec
+from pcc_task.state.spec import Access, BoxNeeds, Spec
 
 Flags = dict[str, Any]
-
-# Each goes to `pcc-sandbox create` as it was given.
-_CHOICE_OPTIONS = (
-    click.Option(["--duration"], type=DURATION, help="How long the work is likely to take."),
-    click.Option(["--gpu"], is_flag=True, help="The box must have a GPU."),
-    click.Option(
-        ["--compliance"],
-        metavar="[STANDARD]",
-        is_flag=False,
-        flag_value="any",
-        help="The provider must meet this, or any, standard.",
-    ),
-    click.Option(["--edge"], is_flag=True, help="The box must run at the edge."),
-)
-_BOX_OPTIONS = (
-    *_CHOICE_OPTIONS,
-    click.Option(["--no-network"], is_flag=True, help="Give the box no network."),
-    click.Option(
-        ["--allow-host"], metavar="HOST", multiple=True, help="Let the box reach HOST too."
-    ),
-)
 
 
 def _dollars(_: object, option: click.Parameter, value: str | None) -> float | None:
@@ -86,6 +65,19 @@ def _flag(name: str, meaning: str) -> Callable[[Any], Any]:
 @click.option("--npm-registry", metavar="URL", help="The same, for this registry.")
 @_flag("--github-token", "Give git and gh in the box your GitHub token.")
 @click.option("--secret", metavar="NAME", multiple=True, help="Give the agent this variable.")
+@click.option("--duration", type=DURATION, help="How long the work is likely to take.")
+@_flag("--gpu", "The box must have a GPU.")
+@click.option(
+    "--compliance",
+    metavar="[STANDARD]",
+    is_flag=False,
+    flag_value="any",
+    help="The provider must meet this, or any, standard.",
+)
+@_flag("--edge", "The box must run at the edge.")
+@_flag("--no-network", "Give the box no network.")
+@click.option("--allow-host", metavar="HOST", multiple=True, help="Let the box reach HOST too.")
+@_flag("--keep-prompt", "Keep the prompt, for a repair, until the work lands or is discarded.")
 def run(caller: Caller, **flags: Any) -> Answer:
     """Have an agent work on a prompt in a box, and commit the result on a branch of its own.
 
@@ -96,18 +88,15 @@ def run(caller: Caller, **flags: Any) -> Answer:
     spec = _spec(caller, flags)
     prompts = _spread(_prompts(caller, flags), flags["provider"])
     budget = budgets.task_budget(caller.config) if flags["budget"] is None else flags["budget"]
-    needs = [word for option in _CHOICE_OPTIONS for word in _again(option, flags)]
     counts = Counter(prompt.provider for prompt in prompts) or {_providers(flags["provider"])[0]: 0}
     task = submission.blank(caller, spec, budget)
     by_provider = dict.fromkeys(counts, task)
     if (budgets.limits(caller.config) and budget is None) or flags["estimate"]:
         for asked in counts:
-            provider, rate = cost_reports.box_rate(caller, asked, needs)
+            provider, rate = cost_reports.box_rate(caller, spec.box._replace(provider=asked))
             by_provider[asked] = task._replace(provider=provider, rate=rate)
     if flags["estimate"]:
-        found = [
-            cost_reports.estimate(caller, by_provider[p], spec, counts[p], needs) for p in counts
-        ]
+        found = [cost_reports.estimate(caller, by_provider[p], spec, counts[p]) for p in counts]
         return Answer(found, view=cost_reports.describe_estimate)
     if not prompts:
         return Answer(empty="There are no tasks to run.")
@@ -126,9 +115,6 @@ def run(caller: Caller, **flags: Any) -> Answer:
     if flags["detach"]:
         return Answer(map(tasks.record, made), view=watching.describe)
     return watching.follow(caller.db, made, runners=runners)
-
-
-run.params[-4:-4] = _BOX_OPTIONS
 
 
 def _prompts(caller: Caller, flags: Flags) -> list[Prompt]:
@@ -201,15 +187,17 @@ def _spec(caller: Caller, flags: Flags) -> Spec:
         command=None if flags["dry_run"] else flags["command"],
         model=flags["model"],
         workspace_flags=submission.workspace_flags(caller, flags["base"], flags["target"]),
-        box_flags=tuple(word for option in _BOX_OPTIONS for word in _again(option, flags)),
+        box=BoxNeeds(
+            duration=flags["duration"],
+            gpu=flags["gpu"],
+            compliance=flags["compliance"],
+            edge=flags["edge"],
+            no_network=flags["no_network"],
+            allow_hosts=flags["allow_host"],
+        ),
+        keep_prompt=flags["keep_prompt"],
         max_concurrent=flags["max_concurrent"] or config.get(settings.MAX_CONCURRENT),
         fail_fast=flags["fail_fast"],
         template=templates.checked(flags["template"], top),
         pool=flags["pool"],
     )
-
-
-def _again(option: click.Option, flags: Flags) -> list[str]:
-    given = flags[option.name or ""]
-    values = given if option.multiple else [given] if given else []
-    return [option.opts[0] + ("" if option.is_flag else f"={value}") for value in values]

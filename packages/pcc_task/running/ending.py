@@ -1,0 +1,75 @@
+"""Ending a task: its box, its hold, its last status and its stored request."""
+
+import json
+import os
+import shutil
+import time
+
+from pcc_common.errors import PccError
+from pcc_common.state import event_kinds, events
+from pcc_common.system import clock
+from pcc_common.vcs import git
+from pcc_task.box.job import Job
+from pcc_task.children import SANDBOX, SESSION
+from pcc_task.repairing import steps
+from pcc_task.results import delivery, quarantine
+from pcc_task.state import spec as specs
+from pcc_task.state import tasks
+from pcc_task.state.budgets import usd
+from pcc_task.state.tasks import FAILED
+
+
+def close(job: Job) -> None:
+    task, children = job.task, job.children
+    ending = [children.begin(SANDBOX, "kill", task.box)] if task.box else []
+    if not task.repair_of:
+        job.hold(delivery.hold(job) if task.path else None)
+        if not task.path and _is_unused(job):
+            ending.append(children.begin(SESSION, "cleanup", job.workspace.name))
+    for child in ending:
+        try:
+            children.finish(child)
+        except PccError as error:
+            job.log.warn(f"Could not tidy up: {error}")
+    job.save(box_until=min(time.time(), task.box_until or 0))
+    if task.repair_of:
+        steps.after(job)
+    finish(job)
+
+
+def _is_unused(job: Job) -> bool:
+    if not (workspace := job.find_workspace()) or not workspace.checkout:
+        return False
+    return git.commit(workspace.path, "HEAD") == workspace.base
+
+
+def finish(job: Job) -> None:
+    task = job.task
+    status, reason = task.outcome or FAILED, task.fault or task.reason
+    result = f"The work is in {task.path}" if task.path else "Nothing changed"
+    words = status.replace("_", " ").capitalize() + (f": {reason.rstrip('.')}" if reason else "")
+    job.log.say(f"{words}. {result}.")
+    job.log.say(
+        f"Cost: {usd(task.cost)} = {usd(task.box_cost)} for {clock.span(task.box_seconds)} of box "
+        f"time at {usd(task.rate)} an hour + {usd(task.agent_cost)} for the agent."
+    )
+    with job.db.transaction():
+        job.save(has_prompt=job.spec.keep_prompt and not task.repair_of)
+        job.save(status=status, stage=None, files=task.files or 0, ended_at=time.time())
+        data: event_kinds.TaskEnded = {
+            "task": task.id,
+            "name": task.name,
+            "status": status,
+            "flagged": json.loads(task.flagged),
+        }
+        text = f"The task {task.name} has ended: {status}."
+        events.post(
+            job.db, task.repo, event_kinds.TASK_ENDED, text, data=data, once=f"task_ended:{task.id}"
+        )
+    if not job.task.has_prompt:
+        specs.forget(job.db, task)
+    for name in os.listdir(task.file("")):
+        if name == tasks.ABANDON:
+            os.unlink(task.file(name))
+        elif name.startswith(quarantine.PREFIX):  # Left by a runner that was killed.
+            shutil.rmtree(task.file(name), ignore_errors=True)
