@@ -45,3 +45,6 @@ PROVIDERS = ("native", "docker", "e2b", "daytona", "cloudflare", "ssh", "nomad")
 BOX_RATES = Setting[dict[str, float]](
     "budget.boxRates", prices(), {}, "Dollars an hour for a box, by provider.", needs_trust=True
 )
+BOX_SETUP = Setting[str | None](
+    "task.setup", text, None, "A shell command that sets the project up in a box.", needs_trust=True
+)
