@@ -5,7 +5,9 @@ import sys
 COLUMNS = {
     "merge_conflict": ("path", "between", "kind", "symbols", "resolvable"),
     "rebase": ("name", "status", "target", "resolved", "reason"),
-    "landing": ("name", "status", "target", "resolved", "reason"),
+    "landing": ("name", "status", "target", "at", "resolved", "reason"),
+    "landing_progress": ("name", "state", "target", "since"),
+    "failing_target": ("target", "at", "reason"),
     "suggestion": ("path", "line", "kind", "strategy", "confidence"),
     "pull_request": ("name", "branch", "number", "state", "created", "url"),
 }

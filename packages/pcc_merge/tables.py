@@ -20,9 +20,38 @@ SCHEMA = store.Schema(
         );
         CREATE INDEX landings_by_repo ON landings (repo, state);
         """,
+        """
+        ALTER TABLE landings ADD COLUMN batch TEXT;
+        CREATE TABLE undone_landings (
+            repo TEXT NOT NULL, workspace TEXT NOT NULL, name TEXT NOT NULL, result TEXT NOT NULL
+        );
+        CREATE TABLE landing_attempts (
+            id TEXT PRIMARY KEY, repo TEXT NOT NULL, workspace TEXT NOT NULL, at REAL NOT NULL,
+            outcome TEXT NOT NULL, uncommitted TEXT NOT NULL
+        );
+        CREATE INDEX landing_attempts_by_workspace ON landing_attempts (repo, workspace);
+        CREATE INDEX landing_attempts_by_age ON landing_attempts (at);
+        CREATE TABLE landing_verdicts (
+            repo TEXT NOT NULL, tested TEXT NOT NULL, method TEXT NOT NULL, target TEXT NOT NULL,
+            at REAL NOT NULL, log TEXT, failure TEXT, output TEXT,
+            PRIMARY KEY (repo, tested, method)
+        );
+        CREATE TABLE landing_progress (
+            repo TEXT NOT NULL, process TEXT NOT NULL, entries TEXT NOT NULL,
+            PRIMARY KEY (repo, process)
+        );
+        """,
     ),
-    paths={"radar_runs": (), "rebase_intents": ("id", "path"), "landings": ()},
-    watched=("radar_runs",),
+    paths={
+        "radar_runs": (),
+        "rebase_intents": ("id", "path"),
+        "landings": (),
+        "undone_landings": (),
+        "landing_attempts": (),
+        "landing_verdicts": (),
+        "landing_progress": (),
+    },
+    watched=("radar_runs", "landing_attempts", "landing_verdicts", "landing_progress"),
 )
 
 

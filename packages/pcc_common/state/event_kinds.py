@@ -29,6 +29,16 @@ if TYPE_CHECKING:
         target: str
         commit: str
 
+    class LandingFailed(TypedDict):
+        name: str
+        target: str
+        status: str
+        attempt: str
+
+    class TargetFailing(TypedDict):
+        target: str
+        commit: str
+
     class TargetMoved(Paths):
         target: str
         commit: str
@@ -77,6 +87,8 @@ CLAIM_RELEASED: "Kind[Paths]" = Kind("claim_released")
 
 # pcc-merge
 LANDED: "Kind[Landed]" = Kind("landed")
+LANDING_FAILED: "Kind[LandingFailed]" = Kind("landing_failed")
+TARGET_FAILING: "Kind[TargetFailing]" = Kind("target_failing")
 LANDING_UNDONE: "Kind[Landed]" = Kind("landing_undone")
 MERGE_CONFLICT: "Kind[Conflict]" = Kind("merge_conflict")
 REBASED: "Kind[None]" = Kind("rebased")

@@ -1,8 +1,10 @@
 """What a landing was asked to do, and what came of it."""
 
+import time
 from typing import NamedTuple
 
 from pcc_common.output import Record
+from pcc_common.system import clock
 from pcc_common.vcs.repos import Repo
 from pcc_merge import results
 
@@ -20,6 +22,8 @@ class Options(NamedTuple):
 
 
 class Outcome(NamedTuple):
+    """The fields of a `landing` record. schemas/landing.json describes each."""
+
     name: str
     target: str
     status: str
@@ -32,9 +36,28 @@ class Outcome(NamedTuple):
     output: str | None = None
     reclaimed: bool = False
     pushed: bool = False
+    id: str | None = None
+    workspace_id: str | None = None
+    at: float | None = None
+    tip: str | None = None
+    onto: str | None = None
+    candidate: str | None = None
+    code: str | None = None
+    findings: tuple[Record, ...] = ()
+    guesses: tuple[Record, ...] = ()
+    flaky: bool = False
+    target_failing: bool = False
+    test: str | None = None
+    box: str | None = None
+
+    @property
+    def has_failed(self) -> bool:
+        return self.status not in (LANDED, UNDONE)
 
     def record(self, repo: Repo, *, dry_run: bool) -> Record:
-        return results.record("landing", repo, self._asdict(), dry_run=dry_run)
+        fields = self._asdict() | {"at": clock.stamp(self.at or time.time())}
+        fields |= {"findings": list(self.findings), "guesses": list(self.guesses)}
+        return results.record("landing", repo, fields, dry_run=dry_run)
 
 
 def for_person(record: Record) -> str:

@@ -10,7 +10,7 @@ from pcc_common.state.workspaces import Workspace
 from pcc_common.system import log
 from pcc_common.vcs import git
 from pcc_merge import targets, workspace_lookup
-from pcc_merge.landing import finalize, undo
+from pcc_merge.landing import attempts, finalize, undo
 from pcc_merge.landing.lock import landing_lock
 from pcc_merge.landing.outcomes import LANDED, Options, Outcome
 from pcc_merge.landing.prepare import AlreadyThere, Candidate, Empty, prepare
@@ -78,7 +78,10 @@ class Queue:
                 raise type(error)(
                     f"cannot land {workspace.name}: {error}", code=error.code
                 ) from error
+            outcome = outcome._replace(workspace_id=workspace.id, test=self._test)
             results = self._pushed(outcome, target)
+            if not self.options.dry_run and isinstance(results[0], Outcome):
+                results[0] = attempts.remember(caller, workspace, results[0])
         yield from results
 
     def _land(self, workspace: Workspace, target: Target) -> Outcome:
@@ -107,6 +110,7 @@ class Queue:
         if isinstance(made, AlreadyThere):
             return self._nothing_new(workspace, target, made.tip, made.commit, made.where)
         outcome = Outcome(workspace.name, target.name, LANDED, resolved=made.resolved)
+        outcome = outcome._replace(tip=made.tip, onto=made.onto, candidate=made.commit)
         if self._test:
             outcome = verify(self.caller, self._test, outcome, made.commit)
         if outcome.status != LANDED:

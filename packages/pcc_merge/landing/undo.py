@@ -8,7 +8,7 @@ from pcc_common.system import log
 from pcc_common.tools import Sibling
 from pcc_common.vcs import git
 from pcc_common.work import snapshots
-from pcc_merge.landing import ledger
+from pcc_merge.landing import attempts, ledger
 from pcc_merge.landing.ledger import Landing
 from pcc_merge.landing.outcomes import UNDONE, Outcome
 from pcc_merge.landing.target import Target
@@ -101,7 +101,10 @@ def _carry_out(caller: Caller, landing: Landing, workspace: Workspace) -> Outcom
     )
     ledger.drop(caller, landing)
     _tell_subscribers(caller, landing)
-    return Outcome(workspace.name, landing.target, UNDONE, reason, landing.previous, landing.result)
+    outcome = Outcome(
+        workspace.name, landing.target, UNDONE, reason, landing.previous, landing.result
+    )
+    return attempts.remember(caller, workspace, outcome._replace(tip=landing.tip))
 
 
 def _tell_subscribers(caller: Caller, landing: Landing) -> None:
