@@ -27,6 +27,6 @@ _pcc_complete() {
 }
 
 complete -F _pcc_complete pcd
-complete -o default -F _pcc_complete parallel-cc \
+complete -o default -F _pcc_complete pcc parallel-cc \
   pcc-session pcc-claim pcc-merge pcc-merge-watch pcc-sync pcc-sandbox pcc-task pcc-review pcc-mcp pcc-board
 complete -o default -W '--name --here --base --target' claude-parallel

@@ -25,7 +25,7 @@ function __pcc_complete
     string join \n -- $offers
 end
 
-for name in pcd parallel-cc \
+for name in pcd pcc parallel-cc \
     pcc-session pcc-claim pcc-merge pcc-merge-watch pcc-sync pcc-sandbox pcc-task pcc-review pcc-mcp pcc-board
     complete -c $name -f -a '(__pcc_complete)'
 end

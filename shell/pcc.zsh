@@ -35,7 +35,7 @@ function _pcc_launcher {
 function _pcc_register {
   precmd_functions=(${precmd_functions:#_pcc_register})
   (($+functions[compdef])) || { autoload -Uz compinit && compinit -i }
-  compdef _pcc_complete pcd parallel-cc \
+  compdef _pcc_complete pcd pcc parallel-cc \
     pcc-session pcc-claim pcc-merge pcc-merge-watch pcc-sync pcc-sandbox pcc-task pcc-review pcc-mcp pcc-board
   compdef _pcc_launcher claude-parallel
 }

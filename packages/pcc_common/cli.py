@@ -14,6 +14,8 @@ from pcc_common.caller import Caller
 from pcc_common.errors import PccError, UsageError
 from pcc_common.output import Columns, Record
 from pcc_common.system import clock, log
+from pcc_common.naming import name_arguments
+from pcc_common.naming.name_arguments import NameNeeded as NameNeeded
 
 
 class Answer(NamedTuple):
@@ -68,6 +70,10 @@ def _directory_option() -> click.Option:
 
 
 class Verb(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        name_arguments.make_optional_on_a_terminal(ctx)
+        return super().parse_args(ctx, args)
+
     def format_help_text(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         # click would fold an example like prose, and then it could not be pasted.
         import inspect
@@ -101,7 +107,8 @@ def verb(function: Callable[..., Answer | None]) -> click.Command:
             raise UsageError(f"{directory} is not a directory. Give -C one that exists.")
         # Or the exit would search all the modules for garbage. A store comes later, and is closed.
         gc.freeze()
-        answer = function(Caller(directory, own.pop("session_name", None)), **own)
+        caller = Caller(directory, own.pop("session_name", None))
+        answer = name_arguments.call(function, caller, own)
         return _emit(answer or Answer(), _mode)
 
     own_parameters = getattr(function, "__click_params__", [])[::-1]
@@ -168,7 +175,10 @@ def _silence_stdout() -> None:
 
 
 def _blame_stdout(error: Exception) -> Exception:
-    """What stdout did not take, Python would try again at exit, and complain of in its own way."""
+    """Return the error to report: stdout's own, if it is what failed.
+
+    What stdout did not take, Python would try again at exit, and complain of in its own way.
+    """
     try:
         sys.stdout.flush()
     except OSError as refusal:
@@ -279,7 +289,7 @@ def main(
 
 
 def called_verb() -> str | None:
-    """The verb on this process's command line, for what must be decided before it is parsed."""
+    """Return the verb on our command line, for what must be decided before it is parsed."""
     rest = sys.argv[1:]
     while rest and rest[0].startswith(("-C", "--repo")):
         rest = rest[2 if rest[0] in ("-C", "--repo") else 1 :]

@@ -11,8 +11,8 @@ import click
 from pcc_common import output
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError
-from pcc_common.state import sessions, workspaces
 from pcc_common.vcs import git
+from pcc_common.naming import lookup
 
 Offer = tuple[str, str]
 
@@ -77,12 +77,7 @@ def _values(
         listed = git.text(caller.checkout.path, "branch", "--format=%(refname:lstrip=2)")
         yield from ((name, "branch") for name in listed.splitlines() if not name.startswith("("))
     elif parameter.name in _NAMES and not {"--name", "--task"} & set(parameter.opts):
-        states = (workspaces.ACTIVE, workspaces.PARKED)
-        if context.command.name == "restore":
-            states = (workspaces.LANDED, workspaces.DISCARDED)
-        else:
-            yield from ((s.name, "session") for s in sessions.live(caller.db, caller.repo.key))
-        found = workspaces.select(
-            caller.db, "repo = ? AND state IN (?, ?)", caller.repo.key, *states
-        )
-        yield from ((workspace.name, f"{workspace.state} workspace") for workspace in found)
+        listing = lookup.ended_work if context.command.name == "restore" else lookup.open_work
+        for work in listing(caller.db):
+            if not caller.in_repository or work.repo == caller.repo.key:
+                yield work.name, work.state

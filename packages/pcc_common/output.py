@@ -23,7 +23,7 @@ def write(text: str) -> None:
 
 
 def reader_has_gone(within: float = 0) -> bool:
-    """For a verb that follows: it would otherwise learn this only when it next has news."""
+    """Whether stdout's reader has closed it. A verb that follows would learn this only on news."""
     import select
 
     watch = select.poll()
@@ -43,7 +43,7 @@ def as_field(value: object) -> str:
 
 
 def as_tables(records: Sequence[Record], columns: Columns) -> str:
-    """One table for each type of record."""
+    """Return one table for each type of record."""
     from pcc_common.terminal import layout
 
     drawn = []
@@ -60,7 +60,7 @@ def as_tables(records: Sequence[Record], columns: Columns) -> str:
 
 
 def _head(name: str) -> str:
-    """Less its unit, which each cell shows."""
+    """Return a field's column head, less the unit, which each cell shows."""
     name = name.replace("duration_seconds", "duration").replace("_seconds", "_time")
     for suffix in ("_at", "_usd", "_bytes"):
         name = name.removesuffix(suffix)
@@ -73,13 +73,13 @@ def _brief(name: str, text: str) -> str | None:
 
 
 def as_row(record: Record, columns: Columns) -> str:
-    """One line, for a stream whose widths cannot be known."""
+    """Return a record as one line, for a stream whose widths cannot be known."""
     names = columns.get(record["type"]) or [name for name in record if name not in ("type", "repo")]
     return "  ".join(cell(name, record[name]) for name in names if record.get(name) is not None)
 
 
 def as_sheet(record: Record) -> str:
-    """Every field of one record, a line each."""
+    """Return every field of one record, a line each."""
     width = max(map(len, record))
     return "\n".join(
         f"{bold(name.ljust(width))}  {'none' if value in ([], {}) else cell(name, value)}"

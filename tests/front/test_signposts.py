@@ -10,7 +10,7 @@ from support import world
 
 def test_a_verb_that_is_mistyped_or_another_tools_is_pointed_out():
     assert "`pcc-merge land`?" in world.run("pcc-merge", "lnd", status=2).stderr
-    assert "`pcc-merge land`?" in world.run("parallel-cc", "land", status=2).stderr
+    assert "`pcc session resume` or" in world.run("pcc", "resume", status=2).stderr
 
 
 def test_uninstalling_the_alias_warns_of_shells_that_still_have_it():

@@ -38,7 +38,7 @@ def test_a_new_shell_has_the_alias_and_pcd_and_completes(shell, scratch, agents,
         terminal.type("pcd; pcd nowhere; env | grep --color=never ^PWD\n")
         terminal.expect("there is no workspace named 'nowhere'")
         terminal.expect(f"PWD={repo}\r")
-        terminal.type("parallel-cc conf\tget ports.f\t--js\t\n")
+        terminal.type("pcc conf\tget ports.f\t--js\t\n")
         terminal.expect('"key":"ports.first"')
 
 

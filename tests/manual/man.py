@@ -6,6 +6,7 @@ import click
 
 from manual import verbs
 from pcc_common import __version__, settings
+from pcc_front.routing import toolbox
 
 STATUSES = (
     ("0", "Yes, or done."),
@@ -30,9 +31,11 @@ def pages():
     """The text of each page, by its command's name."""
     tools = dict(verbs.tools())
     tools["claude-parallel"] = _launcher(tools["pcc-session"])
-    return {
+    made = {
         name: "\n".join(_page(name, tool, sorted(tools))) + "\n" for name, tool in tools.items()
     }
+    # A copy, since `.so` works only where the pages were installed together.
+    return made | {other: made[name] for other, name in verbs.OTHER_NAMES.items()}
 
 
 def _launcher(session):
@@ -45,12 +48,13 @@ def _launcher(session):
 def _page(name, tool, family):
     about = verbs.described(name, tool)
     summary = about.paragraphs[0].partition(". ")[0].rstrip(".").replace("\n", " ")
+    names = ", ".join([name, *(other for other, main in verbs.OTHER_NAMES.items() if main == name)])
     yield f'.TH {name.upper()} 1 "" "pcc {__version__}" "pcc manual"'
     yield from (
         ".nh",
         ".ad l",
         ".SH NAME",
-        _roff(f"{name} - {summary[0].lower()}{summary[1:]}"),
+        _roff(f"{names} - {summary[0].lower()}{summary[1:]}"),
         ".SH SYNOPSIS",
     )
     if isinstance(tool, click.Group):
@@ -66,7 +70,12 @@ def _page(name, tool, family):
     if name != "claude-parallel":
         yield from (".SH OUTPUT", _roff(OUTPUT), *_terms(_common_flags()))
         yield from (".SH EXIT STATUS", *_terms(STATUSES))
-    if name == "parallel-cc":
+    if name == "pcc":
+        yield from (
+            ".SH TOOLS",
+            _roff("`pcc` TOOL runs `pcc-`TOOL."),
+            *_terms(toolbox.TOOLS.items()),
+        )
         yield from (".SH SETTINGS", *_terms(_settings()))
     yield from (".SH ENVIRONMENT", *_terms(ENVIRONMENT), ".SH SEE ALSO")
     yield ",\n".join(f".BR {_roff(other)} (1)" for other in family if other != name)
@@ -80,7 +89,7 @@ def _common_flags():
 
 def _settings():
     for key, setting in settings.known().items():
-        trust = " From a repository's file, it needs `parallel-cc trust`." * setting.needs_trust
+        trust = " From a repository's file, it needs `pcc trust`." * setting.needs_trust
         yield f"{key}, {setting.variable}", setting.meaning.rstrip(".") + "." + trust
 
 

@@ -8,6 +8,7 @@ OPENING = """\
 This page is made from the commands' own help, as are the man pages (`man pcc-merge`).
 Every verb also takes `-C DIR`, `--json`, `--table` and `--field NAME`: see the
 [protocol](protocol.md). `claude-parallel` is described under [sessions](sessions.md).
+`parallel-cc` is another name of `pcc`, and `pcc TOOL …` runs `pcc-TOOL …`.
 """
 
 

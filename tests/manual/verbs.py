@@ -16,6 +16,8 @@ from support import world
 
 COMMON_FLAGS = {"-C", "--repo", "--json", "--table", "--field"}
 
+OTHER_NAMES = {"parallel-cc": "pcc"}
+
 
 class Help(NamedTuple):
     usage: str
@@ -25,11 +27,13 @@ class Help(NamedTuple):
 
 
 def tools():
-    """Each installed command, by its name."""
+    """Each installed program once, by its main name."""
     scripts = tomllib.loads((world.ROOT / "pyproject.toml").read_text())["project"]["scripts"]
     for name, entry in scripts.items():
         module = importlib.import_module(entry.partition(":")[0])
-        frame = Front if name == "parallel-cc" else cli.Tool
+        if name in OTHER_NAMES:
+            continue
+        frame = Front if name == "pcc" else cli.Tool
         own = frame(name, module.__package__, module.__doc__) if name != "pcc-board" else pcc_board
         yield name, own
 
@@ -59,9 +63,9 @@ def described(words, command):
     )
     rows = filter(None, (option.get_help_record(context) for option in own))
     flags = [(flag, guidance.without_range(meaning)) for flag, meaning in rows]
-    if route := ROUTES.get(words.removeprefix("parallel-cc ")):
-        runs = " ".join([f"pcc-{route.tool.replace('_', '-')}", *route.verb])
-        paragraphs.append(f"It runs `{runs}`, and takes its arguments and flags.")
+    if route := ROUTES.get(words.removeprefix("pcc ")):
+        takes = ", and takes its arguments and flags" * route.offers_tools_flags
+        paragraphs.append(f"It runs `{route.command}`{takes}.")
         flags += route.flags
     lines = [line.strip() for line in examples.partition(":")[2].strip().splitlines()]
     return Help(" ".join([words, *arguments]), paragraphs, flags, lines)

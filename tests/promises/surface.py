@@ -1,6 +1,7 @@
 """Adds what is new in the public surface to released.txt. Run it as `just docs`."""
 
 import json
+import re
 import tempfile
 from pathlib import Path
 
@@ -21,7 +22,8 @@ RELEASED = Path(__file__).with_name("released.txt")
 def current():
     """One line for each thing that a program may rely on."""
     lines = {f"setting {key} {setting.variable}" for key, setting in settings.known().items()}
-    for words, command in commands():
+    for spelled, command in commands():
+        words = re.sub("^pcc ", "parallel-cc ", spelled)  # The name under which it was released.
         lines.add(f"command {words}")
         for option in (p for p in command.params if isinstance(p, click.Option) and not p.hidden):
             takes = "" if option.is_flag else " VALUE"

@@ -24,5 +24,5 @@ def test_every_verb_takes_the_common_flags_and_has_an_example():
     for words, command in surface.commands():
         assert "Example" in command.help, words
         passes_flags_on = command.context_settings.get("ignore_unknown_options")
-        if not passes_flags_on and words.removeprefix("parallel-cc ") not in surface.ROUTES:
+        if not passes_flags_on and words.removeprefix("pcc ") not in surface.ROUTES:
             assert {flag for p in command.params for flag in p.opts} >= surface.COMMON_FLAGS, words

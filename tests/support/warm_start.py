@@ -12,7 +12,7 @@ import sys
 SIGNALS = (_signal.SIGHUP, _signal.SIGINT, _signal.SIGQUIT, _signal.SIGTERM)
 # These are known by their own process, or by its parent.
 COLD_VERBS = {
-    "pcc_front": ("start", "stop"),
+    "pcc_front": ("start", "stop", "run", "resume"),
     "pcc_sandbox": ("_serve", "_hold"),
     "pcc_session": ("run", "claude", "resume"),
     "pcc_task": ("supervise", "runner"),

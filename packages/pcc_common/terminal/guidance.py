@@ -7,14 +7,14 @@ import click
 
 
 def list_verbs(tool: click.Group, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-    """Each with its first sentence, which click would cut off at the margin."""
+    """List the verbs, each with its first sentence, which click would cut off at the margin."""
     verbs = ((name, tool.get_command(ctx, name)) for name in tool.list_commands(ctx))
     with formatter.section("Commands"):
         formatter.write_dl([(name, verb.get_short_help_str(1000)) for name, verb in verbs if verb])
 
 
 def list_options(verb: click.Command, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-    """Without click's ranges, which here only say what a number can hold."""
+    """List the options without click's ranges, which here only say what a number can hold."""
     rows = filter(None, (parameter.get_help_record(ctx) for parameter in verb.get_params(ctx)))
     with formatter.section("Options"):
         formatter.write_dl([(flag, without_range(text)) for flag, text in rows])

@@ -3,7 +3,7 @@
 import os
 import sys
 import textwrap
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import click
@@ -24,7 +24,7 @@ Rows = Sequence[Sequence[Cell]]
 
 
 def room() -> int:
-    """The width of the terminal. A pipe has no limit."""
+    """Return the width of the terminal. A pipe has no limit."""
     try:
         return os.get_terminal_size(sys.stdout.fileno()).columns or sys.maxsize
     except OSError:
@@ -32,7 +32,7 @@ def room() -> int:
 
 
 def lines(rows: Rows, width: int) -> Iterator[str]:
-    """The first of ROWS is the head.
+    """Yield the lines of a table that fits WIDTH. The first of ROWS is the head.
 
     A table that is too wide takes its cells' brief forms. If that is not enough, nothing is cut:
     the last column is folded, or the columns that do not fit go below each row.
@@ -55,6 +55,11 @@ def lines(rows: Rows, width: int) -> Iterator[str]:
                 yield from _below(rows[0][kept:], row[kept:], width)
 
 
+def aligned(rows: Iterable[Sequence[str]]) -> list[str]:
+    """Return one line for each row, in columns, however wide that makes it."""
+    return _grid([[Cell(text) for text in row] for row in rows])
+
+
 def without_empty_columns(rows: Rows) -> list[list[Cell]]:
     shown = [any(cell.text for cell in column[1:]) for column in zip(*rows, strict=True)]
     return [[cell for cell, show in zip(row, shown, strict=True) if show] for row in rows]
@@ -73,7 +78,7 @@ def _widths(rows: Rows) -> list[int]:
 
 
 def _fitting(rows: Rows, width: int) -> int:
-    """How many of the columns fit, from the left."""
+    """Return how many of the columns fit, from the left."""
     widths = _widths(rows)
     return sum(sum(widths[: n + 1]) + n * _GAP <= width for n in range(len(widths)))
 

@@ -1,10 +1,10 @@
-"""What `parallel-cc doctor` looks at, one module a subject."""
+"""What `pcc doctor` looks at, one module a subject."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 OK, OFF, WARNING, BROKEN = "ok", "off", "warning", "broken"
-FIX = "Run `parallel-cc doctor --fix`."
+FIX = "Run `pcc doctor --fix`."
 
 
 class Check(NamedTuple):

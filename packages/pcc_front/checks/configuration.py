@@ -34,12 +34,12 @@ def _in_file(lookup: config.Config, file: config.ConfigFile) -> Iterator[Check]:
         return
     for key in _unknown(file.values, set(known)):
         near = difflib.get_close_matches(key, known, 1)
-        remedy = f"Did you mean {near[0]}?" if near else "See `parallel-cc config list`."
+        remedy = f"Did you mean {near[0]}?" if near else "See `pcc config list`."
         yield Check("settings", WARNING, f"{shown}: there is no setting {key}", remedy)
     ignored = ", ".join(key for key in given if known[key].needs_trust)
     if ignored and file is lookup.repo_file and not lookup.is_trusted:
         detail = f"{shown} is not trusted, so pcc ignores {ignored}"
-        yield Check("settings", WARNING, detail, "Read it, then run `parallel-cc trust`.")
+        yield Check("settings", WARNING, detail, "Read it, then run `pcc trust`.")
 
 
 def _unknown(values: dict[str, Any], known: set[str], prefix: str = "") -> Iterator[str]:

@@ -19,11 +19,14 @@ def pieces(caller: Caller) -> Iterator[Check]:
         found = [check for piece in of_name if (check := _check(piece))]
         needs_copy |= any(check.state == OK or check.fix for check in found)
         if of_name and not found:
-            yield Check(name, OFF, "not installed", f"Run `parallel-cc install --{name}`.")
+            yield Check(name, OFF, "not installed", f"Run `pcc install --{name}`.")
         yield from found
-    if needs_copy and not shipped_copy.is_intact():
-        detail = f"the scripts in {output.short_path(places.user_data())} are missing or changed"
+    scripts = f"the scripts in {output.short_path(places.user_data())}"
+    if other := shipped_copy.other_installation():
+        detail = f"{scripts} link to an older or other installation, in {output.short_path(other)}"
         yield Check("scripts", BROKEN, detail, FIX, _copy_again)
+    elif needs_copy and not shipped_copy.is_intact():
+        yield Check("scripts", BROKEN, f"{scripts} are missing or changed", FIX, _copy_again)
 
 
 def _check(piece: Piece) -> Check | None:

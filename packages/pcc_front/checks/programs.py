@@ -8,8 +8,10 @@ from collections.abc import Iterator
 
 from pcc_common import __version__, output, places
 from pcc_common.caller import Caller
+from pcc_common.system import log
 from pcc_common.vcs import git
 from pcc_front.checks import BROKEN, OFF, OK, WARNING, Check
+from pcc_front.routing import toolbox
 from pcc_front.routing.forwarding import sibling
 
 _OLDEST_GIT = (2, 38)
@@ -22,12 +24,24 @@ def own(caller: Caller) -> Iterator[Check]:
     if not os.access(os.path.join(folder, "claude-parallel"), os.X_OK):
         yield Check("pcc", BROKEN, f"{folder} lacks claude-parallel", "Install pcc again.")
     elif not found:
-        remedy = "Run `parallel-cc install --alias`, or add that folder to PATH."
+        remedy = "Run `pcc install --alias`, or add that folder to PATH."
         yield Check("pcc", WARNING, f"{about}, which is not on PATH", remedy)
-    elif os.path.realpath(found) != os.path.realpath(os.path.join(folder, "parallel-cc")):
-        yield Check("pcc", WARNING, f"{about}; PATH leads to {found}", "Remove one of the two.")
+    elif others := _of_other_installations(folder):
+        remedy = "Remove one of the two, or put this one first on PATH."
+        yield Check("pcc", WARNING, f"{about}; PATH leads to {log.listed(others, 2)}", remedy)
     else:
         yield Check("pcc", OK, about)
+
+
+def _of_other_installations(folder: str) -> list[str]:
+    """Return the commands on PATH that have one of our names and are not those in FOLDER."""
+    names = ["parallel-cc", "pcc", "claude-parallel", *(f"pcc-{tool}" for tool in toolbox.TOOLS)]
+    return [
+        found
+        for name in names
+        if (found := shutil.which(name))
+        if os.path.realpath(found) != os.path.realpath(os.path.join(folder, name))
+    ]
 
 
 def git_version(caller: Caller) -> Iterator[Check]:
@@ -42,7 +56,7 @@ def git_version(caller: Caller) -> Iterator[Check]:
 
 def optional(caller: Caller) -> Iterator[Check]:
     for name, state, remedy in (
-        ("claude", WARNING, "Install Claude Code, or start another agent with `pcc-session run`."),
+        ("claude", WARNING, "Install Claude Code, or start another agent with `pcc session run`."),
         ("gh", OFF, "Install GitHub's CLI for pull requests."),
     ):
         if found := shutil.which(name):

@@ -27,7 +27,7 @@ def the_store(caller: Caller) -> Iterator[Check]:
             return
         verdict = str(error)
     if verdict != "ok":
-        remedy = "`parallel-cc doctor --fix` sets it aside, and keeps all that can be read."
+        remedy = "`pcc doctor --fix` sets it aside, and keeps all that can be read."
         detail = f"{shown} is damaged: {verdict.splitlines()[-1]}"
         yield Check("store", BROKEN, detail, remedy, _salvage)
     elif trouble := errors.disk_trouble(places.home()):
@@ -57,7 +57,7 @@ def _salvage() -> str:
     lost = f", though not all of {log.listed(torn)}" if torn and rows else ""
     return (
         f"{rows} rows were saved{lost}, and the damaged store is now {output.short_path(aside)}. "
-        "Run `parallel-cc doctor --fix` in each other repository too, to find its workspaces"
+        "Run `pcc doctor --fix` in each other repository too, to find its workspaces"
     )
 
 

@@ -77,7 +77,7 @@ def _missing(caller: Caller) -> Iterator[Check]:
         else:
             remedy = (
                 "If you moved it, run `pcc-session workspaces` inside it. "
-                "If not, `parallel-cc doctor --fix` makes it anew from git."
+                "If not, `pcc doctor --fix` makes it anew from git."
             )
             fix = partial(_mend, caller, "made anew", "restore", record["id"])
         yield Check("workspaces", BROKEN, detail, remedy, fix)
@@ -93,7 +93,7 @@ def _of_vanished_repositories(caller: Caller) -> Iterator[Check]:
             f"{output.short_path(repos.known_as(key).root)} is gone, and left {log.listed(left)}"
         )
         remedy = (
-            "If it was moved, run `parallel-cc doctor` in its new place. "
+            "If it was moved, run `pcc doctor` in its new place. "
             "If it was deleted, copy out the files that you need, and delete those folders."
         )
         yield Check("left over", WARNING, detail, remedy)

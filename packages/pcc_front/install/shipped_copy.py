@@ -30,6 +30,15 @@ def is_intact() -> bool:
     )
 
 
+def other_installation() -> str | None:
+    """Return the folder of commands that the copy links to, if it is another installation's."""
+    link = places.user_data("bin")
+    is_other = os.path.islink(link) and os.path.realpath(link) != os.path.realpath(
+        places.commands()
+    )
+    return os.readlink(link) if is_other else None
+
+
 def refresh_if_stale() -> None:
     try:
         if files.read(places.user_data(_STAMP)) not in (None, _fingerprint()):
@@ -39,7 +48,7 @@ def refresh_if_stale() -> None:
 
 
 def refresh() -> None:
-    """File by file, since an agent may be running a hook at any moment."""
+    """Write the copy again. It goes file by file, since an agent may be running a hook at any moment."""
     with locks.hold("shipped-copy"):
         names = set(_names(places.shipped()))
         for name in names:
@@ -52,7 +61,7 @@ def refresh() -> None:
         _link(places.commands(), places.user_data("bin"))
         os.makedirs(places.user_data("commands"), exist_ok=True)
         for name in os.listdir(places.commands()):
-            if name.startswith("pcc-") or name in ("parallel-cc", "claude-parallel"):
+            if name.startswith("pcc-") or name in ("pcc", "parallel-cc", "claude-parallel"):
                 _link(f"../bin/{name}", places.user_data("commands", name))
         files.replace(places.user_data(_STAMP), _fingerprint())
 

@@ -1,5 +1,9 @@
 """Passing a command line on to another tool."""
 
+import sys
+from importlib import import_module
+from typing import NoReturn
+
 from pcc_common.tools import Sibling
 
 
@@ -7,8 +11,14 @@ def sibling(tool: str) -> Sibling:
     return Sibling(tool, used_by=__name__)
 
 
+def hand_over(tool: str, arguments: list[str]) -> NoReturn:
+    """Make this process TOOL's, as its own command would. A second Python would cost a start-up."""
+    sys.argv[1:] = arguments
+    sys.exit(import_module(f"pcc_{tool}.__main__").main())
+
+
 def take(words: list[str], flag: str) -> tuple[list[str], list[str]]:
-    """The values of FLAG, and the other words."""
+    """Return the values of FLAG, and the other words."""
     values, others, rest = [], [], iter(words)
     for word in rest:
         if word == "--":

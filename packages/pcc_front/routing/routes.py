@@ -1,4 +1,4 @@
-"""The short verbs. Each hands its process over to the tool that owns the job."""
+"""The verbs that a tool runs. Each hands its process over to the tool that owns the job."""
 
 import os
 import sqlite3
@@ -7,8 +7,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from pcc_common.errors import PccError
-from pcc_front.routing.forwarding import sibling, take
+from pcc_common.errors import PccError, UsageError
+from pcc_front.routing import toolbox
+from pcc_front.routing.command_line import CommandLine
+from pcc_front.routing.forwarding import hand_over, take
 
 
 def _unchanged(words: list[str]) -> list[str]:
@@ -23,6 +25,18 @@ class Route(NamedTuple):
     """From the verb and our arguments to the tool's."""
     flags: tuple[tuple[str, str], ...] = ()
     """What `translate` understands and the tool does not, each with its help."""
+    offers_tools_flags: bool = True
+
+    @property
+    def command(self) -> str:
+        return " ".join([f"pcc-{self.tool.replace('_', '-')}", *self.verb])
+
+
+def _without_values(words: list[str], *flags: str) -> list[str]:
+    """Return WORDS less FLAGS and the common flags that take a value, and less their values."""
+    for flag in ("-C", "--repo", "--field", *flags):
+        words = take(words, flag)[1]
+    return words
 
 
 def _as_this_shell(words: list[str]) -> list[str]:
@@ -30,13 +44,13 @@ def _as_this_shell(words: list[str]) -> list[str]:
 
 
 def _this_shell_first(words: list[str]) -> list[str]:
-    """A shell that `start` sent to a workspace may still stand in another agent's checkout."""
+    """Name the calling shell's own session, if `start` made it one and no name is given.
+
+    A shell that `start` sent to a workspace may still stand in another agent's checkout.
+    """
     from pcc_common.state import sessions, store
 
-    rest = words[1:]
-    for flag in ("-C", "--repo", "--field"):
-        rest = take(rest, flag)[1]
-    if set(rest) <= {"--json", "--table"}:
+    if set(_without_values(words[1:])) <= {"--json", "--table"}:
         # The tool will meet the same fault, and report it.
         with suppress(PccError, OSError, sqlite3.Error):
             found = sessions.unended(store.connect())
@@ -60,41 +74,79 @@ def _which_status(words: list[str]) -> list[str]:
 
 def _task_first(words: list[str]) -> list[str]:
     tasks, others = take(words[1:], "--session-id")
-    return [words[0], *tasks, *(word for word in others if word != "--session-id")]
+    others = [word for word in others if word != "--session-id"]
+    rest = _without_values(others, "-n", "--lines", "--limit", "-o", "--output")
+    if not tasks and all(word[:1] == "-" and word not in ("-", "--all", "--help") for word in rest):
+        raise UsageError("name the task with --session-id ID. `pcc task list` shows the tasks.")
+    return [words[0], *tasks, *others]
+
+
+def _no_name(words: list[str]) -> list[str]:
+    if any(word[:1] != "-" for word in _without_values(words[2:], "--session")):
+        raise UsageError(
+            "undo takes no name: it takes back the last landing. `pcc undo --dry-run` shows which."
+        )
+    return words
 
 
 _PR = ("--pr", "Open a pull request for each task that succeeds.")
 _SESSION_ID = (("--session-id ID", "The task, by its id or its name."),)
 
 ROUTES = {
+    "diff": Route(
+        "session",
+        ["diff"],
+        "Show all that an agent has changed, committed or not.\n\nExample: pcc diff auth",
+    ),
+    "land": Route(
+        "merge",
+        ["land"],
+        "Test work together with its target, then move the target.\n\n"
+        "One failure does not stop the others. Exits 1 unless all landed.\n\n"
+        "Example: pcc land auth search",
+    ),
+    "undo": Route(
+        "merge",
+        ["land", "--undo"],
+        "Take back the last landing, and bring its workspace back.\n\nExample: pcc undo",
+        _no_name,
+        (("--dry-run", "Say what would be taken back, and move nothing."),),
+        offers_tools_flags=False,
+    ),
+    "run": Route(
+        "task",
+        ["run"],
+        "Have agents work unattended, each in a box.\n\n"
+        "Example: pcc run --task 'Add login' --task 'Add search' | pcc land -",
+    ),
     "start": Route(
         "session",
         ["start"],
         "Make this shell, or the process of --pid, a session.\n\n"
-        'Example: cd "$(parallel-cc start --name auth --field path)"',
+        'Example: cd "$(pcc start --name auth --field path)"',
         _as_this_shell,
     ),
     "stop": Route(
         "session",
         ["stop"],
         "End a session.\n\nWith no name it is this shell's, else this checkout's.\n\n"
-        "Example: parallel-cc stop auth",
+        "Example: pcc stop auth",
         _this_shell_first,
     ),
-    "list": Route("session", ["list"], "List the sessions.\n\nExample: parallel-cc list"),
+    "list": Route("session", ["list"], "List the sessions.\n\nExample: pcc list"),
     "board": Route(
-        "board", [], "Show the whole repository on one live page.\n\nExample: parallel-cc board"
+        "board", [], "Show the whole repository on one live page.\n\nExample: pcc board"
     ),
     "mcp-serve": Route(
         "mcp",
         [],
         "Serve pcc's tools to an agent, by MCP on stdio.\n\n"
-        "Example: codex mcp add parallel-cc -- parallel-cc mcp-serve",
+        "Example: codex mcp add parallel-cc -- pcc mcp-serve",
     ),
     "watch-merges": Route(
         "merge_watch",
         ["watch"],
-        "Report branches as they are merged.\n\nExample: parallel-cc watch-merges --once",
+        "Report branches as they are merged.\n\nExample: pcc watch-merges --once",
         _once,
         (("--once", "Look once, and exit."),),
     ),
@@ -103,28 +155,27 @@ ROUTES = {
         ["events"],
         "List the merges that were seen.\n\n"
         "With a branch as the first argument, say whether that one is merged.\n\n"
-        "Example: parallel-cc merge-status --subscriptions",
+        "Example: pcc merge-status --subscriptions",
         _which_status,
         (("--subscriptions", "List the subscriptions instead."),),
     ),
     "sandbox-run": Route(
         "task",
         ["run"],
-        "Have an agent work unattended in a box.\n\n"
-        "Example: parallel-cc sandbox-run --prompt-file PLAN.md",
+        "Have an agent work unattended in a box.\n\nExample: pcc sandbox-run --prompt-file PLAN.md",
         flags=(_PR,),
     ),
     "sandbox-run-multi": Route(
         "task",
         ["run"],
         "Run several tasks side by side, each in a box.\n\n"
-        "Example: parallel-cc sandbox-run-multi --task 'Add login' --task 'Add search'",
+        "Example: pcc sandbox-run-multi --task 'Add login' --task 'Add search'",
         flags=(_PR,),
     ),
     "sandbox-logs": Route(
         "task",
         ["logs"],
-        "Show a task's output.\n\nExample: parallel-cc sandbox-logs --session-id login",
+        "Show a task's output.\n\nExample: pcc sandbox-logs --session-id login",
         _task_first,
         _SESSION_ID,
     ),
@@ -132,7 +183,7 @@ ROUTES = {
         "task",
         ["download"],
         "Get a task's work so far, without stopping it.\n\n"
-        "Example: parallel-cc sandbox-download --session-id login --output ./results",
+        "Example: pcc sandbox-download --session-id login --output ./results",
         _task_first,
         _SESSION_ID,
     ),
@@ -140,33 +191,33 @@ ROUTES = {
         "task",
         ["kill"],
         "Stop a task, once its work so far is home.\n\n"
-        "Example: parallel-cc sandbox-kill --session-id login",
+        "Example: pcc sandbox-kill --session-id login",
         _task_first,
         _SESSION_ID,
     ),
 }
 
 
-def follow(arguments: list[str]) -> None:
-    """Become the tool that ARGUMENTS lead to. Returns if they are for this command itself."""
-    completing = arguments[:1] == ["__complete"]
-    rest = arguments[completing:]
-    directory: list[str] = []
-    while rest and rest[0].startswith(("-C", "--repo")):
-        length = 2 if rest[0] in ("-C", "--repo") else 1
-        directory, rest = directory + rest[:length], rest[length:]
-    if not rest or rest[0] not in ROUTES:
+def follow(line: CommandLine) -> None:
+    """Hand the process to the tool that LINE leads to. Return if it is for this command itself."""
+    if line.completing and not line.rest:
         return
-    route, own = ROUTES[rest[0]], rest[1:]
-    if not completing and own[:1] not in (["-h"], ["--help"]):
-        if _PR in route.flags and "--pr" in own:
-            from pcc_front.routing import task_to_pr
-
-            sys.exit(task_to_pr.run(directory + [word for word in own if word != "--pr"]))
-        sibling(route.tool).become(*directory, *route.translate([*route.verb, *own]))
-    if completing and own:
+    if line.verb in toolbox.TOOLS:
+        hand_over(line.verb.replace("-", "_"), line._replace(verb=None).words)
+    if line.verb not in ROUTES:
+        return
+    route, own = ROUTES[line.verb], line.rest
+    if line.completing:
         for flag, meaning in route.flags:
             if own[-1] and flag.startswith(own[-1]):
                 print(f"{flag.split()[0]}\t{meaning}", flush=True)
+        if not route.offers_tools_flags:
+            sys.exit()
         before = [word for word in own[:-1] if word != "--session-id"]
-        sibling(route.tool).become("__complete", *directory, *route.verb, *before, own[-1])
+        hand_over(route.tool, ["__complete", *line.directory, *route.verb, *before, own[-1]])
+    if own[:1] not in (["-h"], ["--help"]):
+        if _PR in route.flags and "--pr" in own:
+            from pcc_front.routing import task_to_pr
+
+            sys.exit(task_to_pr.run(line.directory + [word for word in own if word != "--pr"]))
+        hand_over(route.tool, [*line.directory, *route.translate([*route.verb, *own])])

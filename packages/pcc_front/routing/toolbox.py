@@ -1,27 +1,28 @@
-"""The other commands, for someone who has only heard of `parallel-cc`."""
+"""The tools that `pcc TOOL` runs."""
 
 import os
-from importlib.util import find_spec
 
 TOOLS = {
-    "pcc-session": "Sessions, workspaces and messages; resume and restore.",
-    "pcc-claim": "Who is editing what.",
-    "pcc-merge": "Predict and resolve conflicts, rebase, land, open pull requests.",
-    "pcc-merge-watch": "Hear when a branch has merged.",
-    "pcc-task": "Agents that work unattended.",
-    "pcc-review": "An agent asks, and you answer.",
-    "pcc-sandbox": "Boxes: isolated machines, here or in a cloud.",
-    "pcc-sync": "Move a working tree to another place and back.",
-    "pcc-mcp": "pcc's tools for agents.",
+    "session": "Sessions, workspaces and messages; resume and restore.",
+    "claim": "Who is editing what.",
+    "merge": "Predict and resolve conflicts, rebase, land, open pull requests.",
+    "merge-watch": "Hear when a branch has merged.",
+    "task": "Agents that work unattended.",
+    "review": "An agent asks, and you answer.",
+    "sandbox": "Boxes: isolated machines, here or in a cloud.",
+    "sync": "Move a working tree to another place and back.",
+    "mcp": "pcc's tools for agents.",
 }
 
 
 def with_verb(verb: str) -> list[str]:
-    """The commands that have VERB. A verb is a file, so no tool need be loaded."""
+    """Return the tools that have VERB. A verb is a file, so no tool need be loaded."""
+    from importlib.util import find_spec
+
     found = []
     for tool in TOOLS:
-        spec = find_spec(tool.replace("-", "_"))
+        spec = find_spec(f"pcc_{tool.replace('-', '_')}")
         files = os.listdir(f"{os.path.dirname(spec.origin)}/verbs") if spec and spec.origin else []
         if f"{verb.replace('-', '_')}.py" in files:
-            found.append(f"{tool} {verb}")
+            found.append(tool)
     return found

@@ -17,7 +17,7 @@ def setting_named(key: str) -> Setting[Any]:
     if key in known:
         return known[key]
     near = difflib.get_close_matches(key, known, 1)
-    way_out = f"Did you mean {near[0]}?" if near else "See `parallel-cc config list`."
+    way_out = f"Did you mean {near[0]}?" if near else "See `pcc config list`."
     raise UsageError(f"there is no setting {key!r}. {way_out}", code="not_found")
 
 

@@ -16,14 +16,14 @@ from pcc_common.vcs import repos
 def where(caller: Caller, name: str | None) -> None:
     """Print the folder of a workspace or a session, or else the main checkout, for `pcd`.
 
-    Example: parallel-cc where auth
+    Example: pcc where auth
     """
-    caller = _with_a_footing(caller)
+    caller = _in_a_folder_that_exists(caller)
     output.write(_folder(caller, name) if name else caller.repo.root)
 
 
-def _with_a_footing(caller: Caller) -> Caller:
-    """The shell may stand in a workspace that has since been landed or discarded."""
+def _in_a_folder_that_exists(caller: Caller) -> Caller:
+    """Return a caller in the main checkout, if the shell's workspace has since been removed."""
     try:
         _ = caller.directory
     except UsageError:
@@ -42,6 +42,6 @@ def _folder(caller: Caller, name: str) -> str:
     workspace = workspaces.require(caller.db, caller.repo.key, name)
     if not workspace.is_open:
         raise UsageError(
-            f"{name} is {workspace.state}. `pcc-session restore {name}` brings it back."
+            f"{name} is {workspace.state}. `pcc session restore {name}` brings it back."
         )
     return workspace.path

@@ -7,7 +7,7 @@ from pcc_front.routing.forwarding import sibling
 def budget() -> None:
     """Show the limits on what tasks may cost.
 
-    Example: parallel-cc budget status
+    Example: pcc budget status
     """
 
 
@@ -16,7 +16,7 @@ def budget() -> None:
 def status(flags: tuple[str, ...]) -> None:
     """Show each limit, and how much of it is left.
 
-    Example: parallel-cc budget status
+    Example: pcc budget status
     """
     directory = click.get_current_context().find_root().params.get("repo_dir")
     sibling("task").become("budget", *(["-C", directory] if directory else []), *flags)

@@ -1,4 +1,3 @@
-import subprocess
 import sys
 from collections.abc import Iterator
 from itertools import chain
@@ -10,7 +9,7 @@ from pcc_common.caller import Caller
 from pcc_common.cli import DURATION, Answer, verb, zero_option
 from pcc_common.errors import PccError
 from pcc_common.output import Record
-from pcc_common.system import log
+from pcc_common.system import children, log
 from pcc_front.routing.forwarding import sibling
 
 _OTHERS = ("claim", "task", "sandbox", "review")
@@ -30,12 +29,13 @@ def cleanup(
 
     Without NAMES, every other tool also drops what is past its retention.
 
-    Example: parallel-cc cleanup --dry-run
+    Example: pcc cleanup --dry-run
     """
     # Its verb has the same name and flags, so the command line serves as it is.
     if names:
         sibling("session").become(*sys.argv[1:])
-    status = subprocess.call(sibling("session").argv(*sys.argv[1:]))
+    argv = sibling("session").argv(*sys.argv[1:])
+    status = children.start(argv, stdin=None, stdout=None, stderr=None).wait()
     others = _of_the_others(caller.directory, ["--dry-run"] if dry_run else [], purge)
     return Answer(chain([status if status >= 0 else errors.FAILED], others))
 

@@ -24,7 +24,7 @@ _global_option = click.option(
 def get(caller: Caller, key: str) -> Answer:
     """Show the value that a setting has here.
 
-    Example: parallel-cc config get worktree.spares --field value
+    Example: pcc config get worktree.spares --field value
     """
     record = _record(caller.config, config_edits.setting_named(key))
     return Answer([record], view=lambda record: output.cell("value", record["value"]))
@@ -37,7 +37,7 @@ def get(caller: Caller, key: str) -> Answer:
 def set_(caller: Caller, key: str, value: str, for_user: bool) -> Answer:
     """Change a setting in the repository's .parallel-cc.json.
 
-    Example: parallel-cc config set worktree.postCreate "npm install"
+    Example: pcc config set worktree.postCreate "npm install"
     """
     return _changed(caller, key, value, for_user)
 
@@ -48,7 +48,7 @@ def set_(caller: Caller, key: str, value: str, for_user: bool) -> Answer:
 def unset(caller: Caller, key: str, for_user: bool) -> Answer:
     """Take a setting out of the repository's .parallel-cc.json.
 
-    Example: parallel-cc config unset worktree.spares
+    Example: pcc config unset worktree.spares
     """
     return _changed(caller, key, None, for_user)
 
@@ -57,7 +57,7 @@ def unset(caller: Caller, key: str, for_user: bool) -> Answer:
 def list_(caller: Caller) -> Answer:
     """List every setting, with its value here and where that comes from.
 
-    Example: parallel-cc config list
+    Example: pcc config list
     """
 
     def records() -> Iterator[Record | PccError]:
@@ -95,5 +95,5 @@ def _record(config: Config, setting: Setting[Any]) -> Record:
 config = click.Group(
     "config",
     [get, set_, unset, list_],
-    help="Read and change settings.\n\nExample: parallel-cc config set worktree.spares 2",
+    help="Read and change settings.\n\nExample: pcc config set worktree.spares 2",
 )

@@ -54,7 +54,7 @@ def doctor(caller: Caller, fix: bool) -> Answer:
 
     Each fault comes with its remedy. The status is 1 if something is broken.
 
-    Example: parallel-cc doctor
+    Example: pcc doctor
     """
 
     def records() -> Iterator[Record | int]:

@@ -45,7 +45,7 @@ def install(caller: Caller, shell: str | None, **flags: bool) -> Answer:
 
     Everything else in your files is kept, and --uninstall gives them back as they were.
 
-    Example: parallel-cc install --all
+    Example: pcc install --all
     """
     given = [name.rstrip("_").replace("_", "-") for name, is_set in flags.items() if is_set]
     for rivals in ((GLOBAL, LOCAL), ("interactive", "status", "uninstall")):
@@ -147,7 +147,7 @@ def _status(pieces: list[Piece], named: set[str]) -> Iterator[Record | PccError 
         if record["state"] == INSTALLED:
             missing.discard(piece.name)
         elif record["state"] == OUTDATED:
-            log.say(f"{piece.path} is out of date. Run `parallel-cc doctor --fix`.")
+            log.say(f"{piece.path} is out of date. Run `pcc doctor --fix`.")
             yield errors.NO
     yield errors.NO if missing else errors.YES
 

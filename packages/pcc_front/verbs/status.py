@@ -27,7 +27,7 @@ def status(caller: Caller, watch: bool, interval: float, sandbox_only: bool) -> 
     That is sessions, tasks, parked work, conflicts, pull requests and open reviews: of this
     repository, or outside one, of every repository where something is open.
 
-    Example: parallel-cc status --watch
+    Example: pcc status --watch
     """
 
     def look() -> list[Overview]:

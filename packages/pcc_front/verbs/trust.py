@@ -16,11 +16,11 @@ def trust(caller: Caller, revoke: bool) -> Answer:
 
     Read the file first. The trust ends as soon as anything but `config set` changes it.
 
-    Example: parallel-cc trust
+    Example: pcc trust
     """
     file = config.ConfigFile(os.path.join(caller.repo.root, config.REPO_FILE))
     if not revoke and not os.path.isfile(file.path):
-        raise UsageError(f"there is no {file.path} to trust. `parallel-cc config set` makes one.")
+        raise UsageError(f"there is no {file.path} to trust. `pcc config set` makes one.")
     guarded = [] if revoke else [key for key, s in settings.known().items() if s.needs_trust]
     allowed = {key: value for key in guarded if (value := file.get(key)) is not None}
     config.trust(caller.repo, None if revoke else file.content)

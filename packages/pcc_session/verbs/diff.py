@@ -2,8 +2,7 @@ import click
 
 from pcc_common import output
 from pcc_common.caller import Caller
-from pcc_common.cli import Answer, verb
-from pcc_common.errors import UsageError
+from pcc_common.cli import Answer, NameNeeded, verb
 from pcc_common.output import Record
 from pcc_common.state import workspaces
 from pcc_common.system import log
@@ -25,11 +24,13 @@ def diff(caller: Caller, name: str | None, stat: bool) -> Answer:
       pcc-session diff auth
       pcc-session diff auth --field patch | git apply
     """
+    if name is None and not caller.in_repository:
+        raise NameNeeded("this is no git repository. Name a workspace, or go to one.")
     interrupted.recover(caller)
     if name is None:
         here = workspaces.at(caller.db, caller.repo.key, caller.checkout.path) or caller.session
         if not here:
-            raise UsageError("this checkout is no workspace. Name one of `pcc-session workspaces`.")
+            raise NameNeeded("this checkout is no workspace. Name one of `pcc session workspaces`.")
         name = here.name
     about = {"type": "file_diff", "repo": caller.repo.root, "name": name}
     found = [about | file._asdict() for file in diffs.of(caller, name)]

@@ -1,4 +1,4 @@
-"""The things that `parallel-cc install` puts into users' files, one module a kind."""
+"""The things that `pcc install` puts into users' files, one module a kind."""
 
 from typing import Protocol
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-load ../support/world
+load ../../support/world
 
 lookup() { records parallel-cc config get "$1" | jq -c '[.value, .source]'; }
 

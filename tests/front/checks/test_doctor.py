@@ -39,14 +39,14 @@ def test_doctor_names_each_fault_and_fix_repairs_what_it_can(repo):
 
     found = doctor(status=1)
     assert found["alias"] == ["ok: ~/.bashrc -> None"]
-    assert found["mcp"] == ["off: not installed -> Run `parallel-cc install --mcp`."]
+    assert found["mcp"] == ["off: not installed -> Run `pcc install --mcp`."]
     for name in ("hooks", "scripts", "store"):
         assert found[name][0].startswith("broken")
         assert "doctor --fix" in found[name][0]
     assert "edit hook: disk full" in found["faults"][0]
     assert "2 times" in found["faults"][0]
     assert "Did you mean worktree.spares?" in found["settings"][0]
-    assert "parallel-cc trust" in found["settings"][1]
+    assert "pcc trust" in found["settings"][1]
 
     assert doctor("--fix")["store"][0].startswith("fixed")
     assert next(Path(places.home()).glob("state.db.damaged-*")).read_text() == "garbage" * 1000
@@ -82,3 +82,14 @@ def test_an_old_git_is_broken(scratch):
     (scratch / "bin/git").chmod(0o755)
     [check] = programs.git_version(Caller())
     assert (check.state, check.remedy) == ("broken", "Install git 2.38 or later.")
+
+
+def test_scripts_that_link_to_another_installation_are_named_until_they_are_fixed(scratch):
+    world.run("pcc", "install", "--alias")
+    old = scratch / "old/bin"
+    world.write(old, {"pcc-session": "", "pcc": (world.COMMANDS / "pcc").read_text()})
+    world.run(world.COMMANDS / "python", old / "pcc", "--version")
+
+    assert f"other installation, in {old} -> Run" in doctor(status=1)["scripts"][0]
+    assert doctor("--fix")["scripts"][0].startswith("fixed")
+    assert Path(places.user_data("commands", "pcc")).resolve() == world.COMMANDS / "pcc"
