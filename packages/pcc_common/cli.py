@@ -12,10 +12,10 @@ import click
 from pcc_common import __version__, errors, output
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, UsageError
-from pcc_common.output import Columns, Record
-from pcc_common.system import clock, log
 from pcc_common.naming import name_arguments
 from pcc_common.naming.name_arguments import NameNeeded as NameNeeded
+from pcc_common.output import Columns, Record
+from pcc_common.system import clock, log
 
 
 class Answer(NamedTuple):

@@ -11,8 +11,8 @@ import click
 from pcc_common import output
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError
-from pcc_common.vcs import git
 from pcc_common.naming import lookup
+from pcc_common.vcs import git
 
 Offer = tuple[str, str]
 

@@ -10,11 +10,11 @@ import click
 from pcc_common import output
 from pcc_common.caller import Caller
 from pcc_common.errors import UsageError
+from pcc_common.naming import lookup
+from pcc_common.naming.lookup import Work
 from pcc_common.system import children, clock, log
 from pcc_common.terminal import layout
 from pcc_common.vcs import git, repos
-from pcc_common.naming import lookup
-from pcc_common.naming.lookup import Work
 
 _FZF_NO_MATCH, _FZF_CANCELLED = 1, 130
 

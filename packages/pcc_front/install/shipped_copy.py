@@ -48,7 +48,7 @@ def refresh_if_stale() -> None:
 
 
 def refresh() -> None:
-    """Write the copy again. It goes file by file, since an agent may be running a hook at any moment."""
+    """Write the copy again, file by file, since an agent may be running a hook at any moment."""
     with locks.hold("shipped-copy"):
         names = set(_names(places.shipped()))
         for name in names:
