@@ -3,6 +3,7 @@
 import json
 
 from pcc_common.settings import Setting, choice, duration, text
+from pcc_common.settings.shared import TEST as TEST
 
 
 def _commands_by_glob(value: object) -> dict[str, str]:
@@ -15,9 +16,6 @@ def _commands_by_glob(value: object) -> dict[str, str]:
     raise ValueError('must give a command for each glob, as in {"uv.lock": "uv lock"}')
 
 
-TEST = Setting[str | None](
-    "land.test", text, None, "A shell command that must pass before work lands.", needs_trust=True
-)
 TEST_TIMEOUT = Setting("land.timeout", duration, 3600.0, "How long a landing's tests may take.")
 WAIT = Setting(
     "land.wait", duration, 60.0, "How long to wait for an agent mid-turn in the target's checkout."

@@ -33,6 +33,21 @@ class Tokens(NamedTuple):
     output: float
 
 
+class Cloud(NamedTuple):
+    """A cloud through which an agent reaches its model, in place of its maker's API."""
+
+    switch: str
+    """The variable that turns it on."""
+    credentials: tuple[tuple[str, ...], ...]
+    """The first of these sets of variables that is complete goes in."""
+    key_files: tuple[str, ...]
+    """Those of them that name a file."""
+    settings: tuple[str, ...]
+    """Variables that go in if they are set, and are not secret."""
+    base_url: str
+    hosts: tuple[str, ...]
+
+
 class Trouble(NamedTuple):
     """Why the model's API gives no answer. REFUSED is a bad key or no credit: waiting is no use."""
 
@@ -101,6 +116,10 @@ class Agent(Protocol):
     """The variable that points it at another server than HOST."""
     HOST: str | None
     VARIABLES: Mapping[str, str]
+    # It may also have these:
+    # INSTRUCTIONS, a file under the home folder that it reads as standing instructions;
+    # TEMP_VARIABLE, which names its temporary folder if it ignores TMPDIR;
+    # SIGN_IN_ADVICE, for a user who has none of CREDENTIALS; and clouds(environment).
 
     def argv(self, launch: Launch) -> list[str]:
         """Return a command line with no permission checks, for a box. The prompt is on stdin."""

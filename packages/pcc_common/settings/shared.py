@@ -48,3 +48,6 @@ BOX_RATES = Setting[dict[str, float]](
 BOX_SETUP = Setting[str | None](
     "task.setup", text, None, "A shell command that sets the project up in a box.", needs_trust=True
 )
+TEST = Setting[str | None](
+    "land.test", text, None, "A shell command that must pass before work lands.", needs_trust=True
+)

@@ -2,10 +2,12 @@
 
 import math
 import os
+import re
 import shlex
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from pcc_common.config import Config
@@ -57,6 +59,11 @@ class E2B:
             if wish.lifetime < _TIME_TO_SET_UP:
                 sandbox.set_timeout(math.ceil(wish.lifetime))
         return BoxLocation({"sandbox": sandbox.sandbox_id}, WORKDIR, home)
+
+    @retried
+    def ends_at(self, place: BoxLocation) -> float:
+        with _sdk("ask about the box") as sdk:
+            return sdk.get_info(place.handle["sandbox"]).end_at.timestamp()
 
     @retried
     def state(self, place: BoxLocation) -> State:
@@ -134,14 +141,21 @@ def _labelled(sdk: type["Sandbox"], box_id: str) -> str | None:
 @retried
 def _create(template: str, wish: BoxRequest) -> "Sandbox":
     with _sdk("create a sandbox", Unavailable) as sdk:
-        return sdk.create(
+        create = partial(
+            sdk.create,
             template,
-            timeout=max(math.ceil(wish.lifetime), _TIME_TO_SET_UP),
             metadata={_LABEL: wish.id},
             envs={"PCC_BOX": wish.id},
             allow_internet_access=wish.network,
-            idempotency_key=wish.id,
         )
+        try:
+            seconds = max(math.ceil(wish.lifetime), _TIME_TO_SET_UP)
+            return create(timeout=seconds, idempotency_key=wish.id)
+        except Exception as error:
+            # The free plan gives an hour, and says so only by refusing more.
+            if not (cap := re.search(r"greater than (\d+) hours?", str(error))):
+                raise
+            return create(timeout=int(cap[1]) * 3600, idempotency_key=f"{wish.id}-capped")
 
 
 class _Command:

@@ -11,8 +11,10 @@ from pcc_common import places
 from pcc_common.config import SIZE_LIMIT, Config
 from pcc_common.errors import UsageError
 from pcc_common.settings import Setting
+from pcc_common.settings.shared import BOX_SETUP
 from pcc_common.system import files
 from pcc_sandbox import settings
+from pcc_sandbox.templates import from_command
 
 T = TypeVar("T")
 
@@ -67,6 +69,8 @@ def available(config: Config) -> dict[str, Callable[[], Template]]:
     path = settings.TEMPLATES.variable if source == "environment" else holder.path
     for name, fields in inline.items():
         found[name] = partial(_parse, name, source, path, fields)
+    if command := config.get(BOX_SETUP):
+        found[BOX_SETUP.key] = partial(_of_setting, config, command)
     return dict(sorted(found.items()))
 
 
@@ -76,6 +80,13 @@ def named(config: Config, name: str) -> Template:
             f"there is no template {name!r}. There are: {', '.join(known)}.", code="not_found"
         )
     return known[name]()
+
+
+def _of_setting(config: Config, command: str) -> Template:
+    source = config.lookup(BOX_SETUP)[1]
+    holder = config.repo_file if source == "repository" and config.repo_file else config.user_file
+    path = BOX_SETUP.variable if source == "environment" else holder.path
+    return _parse(BOX_SETUP.key, source, path, from_command.fields(command))
 
 
 def _read(name: str, source: str, path: str) -> Template:

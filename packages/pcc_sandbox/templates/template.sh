@@ -73,6 +73,7 @@ note_what_was_made() {
 # Set up among the lock files on stdin, and take those away again.
 prepare() {
   cd "$PCC_PROJECT" && tar -xof - || exit
+  export PCC_ONLY_LOCK_FILES=yes
   commands setup
   while IFS= read -r file; do rm -f "./$file"; done <"$own/lock-files"
   note_what_was_made

@@ -99,17 +99,8 @@ def _make_box(job: Job, grant: credentials.Grant) -> Record:
         *templates.create_flags(job),
     )
 
-    def create(lifetime: str) -> Record:
-        child = job.children.begin(SANDBOX, "create", f"--timeout={lifetime}", *flags)
-        return job.children.finish(child, job.must_stop)[0]
-
-    try:
-        return create(f"{job.lifetime:f}")
-    except PccError as error:
-        # E2B's free plan gives an hour, and says so only by refusing more.
-        if not (cap := re.search(r"greater than (\d+) hours?", str(error))):
-            raise
-        return create(f"{cap[1]}h")
+    child = job.children.begin(SANDBOX, "create", f"--timeout={job.lifetime:f}", *flags)
+    return job.children.finish(child, job.must_stop)[0]
 
 
 def _find_leftovers(job: Job) -> None:

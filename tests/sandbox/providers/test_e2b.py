@@ -23,10 +23,15 @@ def test_a_key_chooses_e2b_and_its_rate_is_named(service, tool):
     assert not service.sandboxes
 
 
+def test_a_lifetime_that_the_plan_refuses_is_cut_short_with_a_warning(service, tool):
+    assert b"and no longer" in tool.run("create", "--name", "a", "--timeout", "2h").stderr
+    assert service.created[-1]["timeout"] == 3600
+    tool.ask("kill", "a")
+
+
 def test_a_refusal_is_one_line_and_leaves_no_box(service, tool):
     wrong = {"E2B_API_KEY": "e2b_" + "1" * 40}
     assert "refuses E2B_API_KEY" in tool.refusal("create", env=wrong, status=3)
-    assert "greater than 1 hour" in tool.refusal("create", "--timeout", "2h", status=3)
     assert "'none' not found" in tool.refusal("create", env={"E2B_TEMPLATE": "none"}, status=3)
     assert tool.ask("list", "--all") == []
 

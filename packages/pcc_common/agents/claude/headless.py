@@ -14,7 +14,14 @@ CREDENTIALS = {
 BASE_URL = "ANTHROPIC_BASE_URL"
 HOST = "api.anthropic.com"
 VARIABLES = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}
+INSTRUCTIONS = ".claude/CLAUDE.md"
+TEMP_VARIABLE = "CLAUDE_CODE_TMPDIR"
+SIGN_IN_ADVICE = "With a subscription, `claude setup-token` prints a CLAUDE_CODE_OAUTH_TOKEN."
 
+_MODELS = (
+    "ANTHROPIC_MODEL",
+    *(f"ANTHROPIC_DEFAULT_{name}_MODEL" for name in ("OPUS", "SONNET", "HAIKU")),
+)
 _INPUT_PRICES = {
     "haiku-4": 1,
     "haiku": 0.1,
@@ -46,6 +53,35 @@ def argv(launch: Launch) -> list[str]:
         *([f"--max-budget-usd={launch.budget:f}"] if launch.budget else []),
         *(["--resume", launch.conversation] if launch.conversation else []),
     ]
+
+
+def clouds(environment: Mapping[str, str]) -> list[headless.Cloud]:
+    aws_region = environment.get("AWS_REGION") or "us-east-1"
+    aws_key = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
+    bedrock = headless.Cloud(
+        "CLAUDE_CODE_USE_BEDROCK",
+        (
+            ("AWS_BEARER_TOKEN_BEDROCK",),
+            (*aws_key, "AWS_SESSION_TOKEN"),
+            aws_key,
+            ("CLAUDE_CODE_SKIP_BEDROCK_AUTH",),
+        ),
+        (),
+        ("AWS_REGION", *_MODELS),
+        "ANTHROPIC_BEDROCK_BASE_URL",
+        (f"bedrock-runtime.{aws_region}.amazonaws.com", f"bedrock.{aws_region}.amazonaws.com"),
+    )
+    region = environment.get("CLOUD_ML_REGION") or "us-east5"
+    prefix = "" if region == "global" else f"{region}-"
+    vertex = headless.Cloud(
+        "CLAUDE_CODE_USE_VERTEX",
+        (("GOOGLE_APPLICATION_CREDENTIALS",), ("CLAUDE_CODE_SKIP_VERTEX_AUTH",)),
+        ("GOOGLE_APPLICATION_CREDENTIALS",),
+        ("CLOUD_ML_REGION", "ANTHROPIC_VERTEX_PROJECT_ID", *_MODELS),
+        "ANTHROPIC_VERTEX_BASE_URL",
+        (f"{prefix}aiplatform.googleapis.com", "oauth2.googleapis.com", "www.googleapis.com"),
+    )
+    return [bedrock, vertex]
 
 
 def home_files(launch: Launch) -> Mapping[str, str]:

@@ -14,6 +14,7 @@ CREDENTIALS = {"CODEX_API_KEY": "CODEX_API_KEY", "OPENAI_API_KEY": "CODEX_API_KE
 BASE_URL = "OPENAI_BASE_URL"
 HOST = "api.openai.com"
 VARIABLES: Mapping[str, str] = {}
+INSTRUCTIONS = ".codex/AGENTS.md"
 
 _SIGNS = {
     headless.REFUSED: r"status:? 40[123]\b|quota exceeded|refresh token",

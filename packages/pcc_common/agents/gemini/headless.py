@@ -12,6 +12,7 @@ BASE_URL = "GOOGLE_GEMINI_BASE_URL"
 HOST = "generativelanguage.googleapis.com"
 # In a folder that it does not trust, it turns its permission prompts back on.
 VARIABLES = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+INSTRUCTIONS = ".gemini/GEMINI.md"
 
 _SIGNS = {
     headless.REFUSED: r"API.key (not valid|expired|invalid)|PERMISSION_DENIED|UNAUTHENTICATED",
