@@ -9,6 +9,7 @@ The signal policy:
   group if it leads one, so that what it started ends with it.
 - A child of `detach` has its own session and none of our streams. It outlives us, and nothing here
   ends it.
+- `finish` waits for the child, and not for a background job that it started, as a git hook may.
 - A child gets no stdin unless it is given one: ours may hold the next records of a pipeline.
 
 `user_commands` runs what the user configured under the same policy. Two places have rules of their
@@ -18,6 +19,8 @@ asynchronous.
 
 import math
 import os
+import select
+import selectors
 import signal
 import subprocess
 import time
@@ -35,6 +38,9 @@ Place = Literal["our group", "group", "session"] | int
 PIPE, NOTHING, STDOUT = subprocess.PIPE, subprocess.DEVNULL, subprocess.STDOUT
 TimedOut = subprocess.TimeoutExpired
 GRACE = 5.0
+_LINGER = 0.25
+"""How long after a child's exit its pipes are still read."""
+_LARGEST_PIPE = 1 << 20
 
 
 def start(
@@ -68,12 +74,51 @@ def start(
 
 def finish(child: Child, stdin: bytes | None = None, *, timeout: float | None = None) -> Finished:
     """Feed the child and collect its output. After TIMEOUT, end it and raise `TimedOut`."""
+    deadline = time.monotonic() + (math.inf if timeout is None else timeout)
     try:
-        out, err = child.communicate(stdin, timeout)
+        out, err = _exchange(child, memoryview(stdin or b""), deadline)
+        child.wait(timeout and max(deadline - time.monotonic(), 0))
     except TimedOut:
         end(child)
         raise
     return subprocess.CompletedProcess(child.args, child.returncode, out, err)
+
+
+def _exchange(child: Child, unsent: memoryview, deadline: float) -> tuple[bytes, bytes]:
+    """Like `communicate`, which would also wait for a background job that inherited the pipes."""
+    received: dict[object, list[bytes]] = {child.stdout: [], child.stderr: []}
+    with selectors.PollSelector() as pipes:
+        for pipe in filter(None, (child.stdout, child.stderr)):
+            pipes.register(pipe, selectors.EVENT_READ, pipe)
+        if child.stdin and not child.stdin.closed:
+            with suppress(BrokenPipeError):
+                child.stdin.flush()
+            pipes.register(child.stdin, selectors.EVENT_WRITE, child.stdin)
+        give_up = math.inf
+        while pipes.get_map():
+            now = time.monotonic()
+            if child.poll() is not None:
+                give_up = min(give_up, now + _LINGER)
+            elif now >= deadline:
+                raise TimedOut(child.args, 0)
+            for key, _ in pipes.select(max(min(_LINGER, min(deadline, give_up) - now), 0.001)):
+                if key.events == selectors.EVENT_WRITE:
+                    with suppress(BrokenPipeError):
+                        if unsent := unsent[os.write(key.fd, unsent[: select.PIPE_BUF]) :]:
+                            continue
+                elif chunk := os.read(key.fd, _LARGEST_PIPE):
+                    received[key.data].append(chunk)
+                    continue
+                pipes.unregister(key.fd)
+                with suppress(BrokenPipeError):
+                    key.data.close()
+            if now >= give_up:
+                break
+        for key in pipes.get_map().values():
+            if key.events == selectors.EVENT_READ:  # With no reader the job would die of SIGPIPE.
+                start(["/bin/cat"], cwd="/", stdin=key.fd, stdout=NOTHING, stderr=NOTHING)
+            key.data.close()
+    return b"".join(received[child.stdout]), b"".join(received[child.stderr])
 
 
 def run(
