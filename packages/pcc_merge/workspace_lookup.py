@@ -15,7 +15,7 @@ SCRATCH = workspaces.SCRATCH
 
 def with_work(caller: Caller) -> list[Workspace]:
     found = workspaces.open_in(caller.db, caller.repo.key)
-    return [workspace for workspace in found if workspace.name != SCRATCH]
+    return [workspace for workspace in found if not workspaces.is_scratch(workspace.name)]
 
 
 def parked(caller: Caller) -> list[Workspace]:
@@ -47,11 +47,11 @@ def find(caller: Caller, item: Item) -> Workspace | None:
     if not found and isinstance(path := record.get("path"), str):
         found = workspaces.at(caller.db, caller.repo.key, path)
     found = found or named(caller, item.value)
-    if found.name != SCRATCH:
+    if not workspaces.is_scratch(found.name):
         return found
     if record:
         return None
-    raise UsageError(f"{SCRATCH} is where `land` runs tests. Name a workspace that holds work.")
+    raise UsageError(f"{found.name} is where `land` runs tests. Name a workspace that holds work.")
 
 
 def named(caller: Caller, name: str) -> Workspace:

@@ -43,7 +43,7 @@ def workspace(db: Store, found: Workspace) -> Record:
     if state == workspaces.ACTIVE:
         open_here = sessions.select(db, "address = ? AND ended_at IS NULL", found.id)
         state = state if any(s.is_live for s in open_here) else workspaces.PARKED
-    remark = "scratch" if found.name == workspaces.SCRATCH else None
+    remark = "scratch" if workspaces.is_scratch(found.name) else None
     if found.is_open and not checkout:
         remark = "missing"
     return {

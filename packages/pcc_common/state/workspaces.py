@@ -59,6 +59,12 @@ class Workspace(NamedTuple):
         return found if found and found.repo.key == self.repo else None
 
 
+def is_scratch(name: str) -> bool:
+    """Whether NAME is that of a workspace for tests: `pcc-land`, `pcc-land-2` and so on."""
+    stem, _, number = name.rpartition("-")
+    return name == SCRATCH or (stem == SCRATCH and number.isdigit())
+
+
 def select(db: Store, condition: str, *values: object) -> list[Workspace]:
     """The workspaces that meet an SQL condition, oldest first."""
     columns = ", ".join(Workspace._fields)

@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from pcc_common.caller import Caller
-from pcc_common.state import sessions
+from pcc_common.state import sessions, workspaces
 from pcc_common.state.workspaces import Workspace
 from pcc_common.vcs import git, repos
 from pcc_common.vcs.repos import Checkout
@@ -33,7 +33,7 @@ def parties(caller: Caller) -> list[Party]:
         if (checkout := workspace.checkout)
     }
     for session in sessions.live(caller.db, caller.repo.key):
-        if session.name != workspace_lookup.SCRATCH and (checkout := repos.at(session.path)):
+        if not workspaces.is_scratch(session.name) and (checkout := repos.at(session.path)):
             found.setdefault(session.path, Party(session.name, session.address, checkout, None))
     return sorted(found.values(), key=lambda party: party.name)
 

@@ -77,7 +77,7 @@ def _from_mark(caller: Caller, git_dir: str, mark: dict[str, Any], *, mend: bool
         kept=not is_spare,
         created_at=mark["created_at"],
         # Only what `create` made can be a task's, and only a task's work is ever flagged.
-        hold=_HOLD if mark["kept"] and mark["name"] != workspaces.SCRATCH else None,
+        hold=_HOLD if mark["kept"] and not workspaces.is_scratch(mark["name"]) else None,
         hold_kind=holds.REBUILT,
     )
 

@@ -20,11 +20,11 @@ _ANIMALS = (
     "bison crane crow deer dove eagle elk finch fox gecko hare hawk heron ibis koala lark "
     "lemur lynx mole moose newt orca otter owl panda quail raven robin seal swan wolf wren"
 )
-_RESERVED = ("all", "HEAD", workspaces.SCRATCH)
+_RESERVED = ("all", "HEAD")
 
 
 def check(name: str) -> None:
-    if name in _RESERVED:
+    if name in _RESERVED or workspaces.is_scratch(name):
         raise UsageError(f"{name!r} is reserved. Choose another name.", code="bad_name")
     if not re.fullmatch(r"\w[\w.-]{0,59}", name) or ".." in name or name.endswith((".", ".lock")):
         raise UsageError(
@@ -69,7 +69,7 @@ def choose(
     """WANTED if nothing speaks against it. Without it, a free name: from LIKE, or made up."""
     if wanted is None:
         return next(name for name in _candidates(like) if not objection(name))
-    if wanted != workspaces.SCRATCH:  # Each verb refuses that one, but for `create --scratch`.
+    if not workspaces.is_scratch(wanted):  # Each verb refuses those, but for `create --scratch`.
         check(wanted)
     if reason := objection(wanted):
         raise UsageError(reason, code="name_taken")
@@ -79,7 +79,7 @@ def choose(
 def _candidates(like: str | None) -> Iterator[str]:
     words = "-".join(re.findall(r"[^\W_]+", (like or "").lower())[:5])[:40].strip("-")
     for attempt in itertools.count(1):
-        if words and words not in _RESERVED:
+        if words and words not in _RESERVED and not workspaces.is_scratch(words):
             yield words if attempt == 1 else f"{words}-{attempt}"
         else:
             first, second = (byte % 32 for byte in os.urandom(2))

@@ -30,7 +30,7 @@ def workspaces(
     if names:
         found = [w for w in found if w.name in names or w.id in names]
     elif not with_ended:
-        found = [w for w in found if w.name != table.SCRATCH or w.state == table.ACTIVE]
+        found = [w for w in found if not table.is_scratch(w.name) or w.state == table.ACTIVE]
     listed = [records.workspace(db, workspace) for workspace in found]
     if not quick:
         for record, measure in zip(listed, measuring.measure_all(caller, found), strict=True):

@@ -23,7 +23,7 @@ from pcc_task.state.spec import Spec
 from pcc_task.state.tasks import Task
 
 _NAME_LENGTH = 32
-_RESERVED = ("all", "HEAD", workspaces.SCRATCH)
+_RESERVED = ("all", "HEAD")
 
 
 def blank(caller: Caller, spec: Spec, budget: float | None) -> Task:
@@ -120,7 +120,7 @@ def submit_repair(
 
 
 def checked_name(name: str) -> str:
-    if name in _RESERVED:
+    if name in _RESERVED or workspaces.is_scratch(name):
         raise UsageError(f"{name!r} is reserved. Choose another name.")
     if not re.fullmatch(r"\w[\w.-]{0,59}", name) or re.search(r"\.\.|\.(lock)?$", name):
         raise UsageError(f"{name!r} cannot name a task. Use up to 60 letters, digits, - and _.")
@@ -154,7 +154,7 @@ def _free_name(title: str, taken: set[str]) -> str:
     stem = "-".join(re.findall("[a-z0-9]+", plain))
     if len(stem) > _NAME_LENGTH:
         stem = stem[: _NAME_LENGTH + 1].rpartition("-")[0] or stem[:_NAME_LENGTH]
-    stem = "task" if not stem or stem in _RESERVED else stem
+    stem = "task" if not stem or stem in _RESERVED or workspaces.is_scratch(stem) else stem
     names = (f"{stem}-{n}" if n > 1 else stem for n in count(1))
     return next(name for name in names if name not in taken)
 
