@@ -6,8 +6,11 @@ for git, and never imported by a hook.
 
 import os
 import signal
-from collections.abc import Mapping
-from contextlib import suppress
+import stat
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import IO, Any
 
 from pcc_common.system import children, log
@@ -80,17 +83,50 @@ class Running:
 
 def run(command: str, *, cwd: str, env: Mapping[str, str], output: IO[Any]) -> int:
     """Run COMMAND to its end in our own process group, and return its status."""
-    running = Running(command, cwd=cwd, env=env, output=output)
-    try:
-        status = running.wait()
-    except BaseException:
-        running.end()
-        raise
+    with _through_a_file(output) as file:
+        running = Running(command, cwd=cwd, env=env, output=file)
+        try:
+            status = running.wait()
+        except BaseException:
+            running.end()
+            raise
     assert status is not None
     return status
 
 
+@contextmanager
+def _through_a_file(output: IO[Any]) -> Iterator[IO[Any]]:
+    """Yield a file that is copied to OUTPUT if that is a pipe, else OUTPUT itself.
+
+    Whoever reads a pipe waits for every background job that has inherited it.
+    """
+    mode = os.fstat(output.fileno()).st_mode
+    if not stat.S_ISFIFO(mode) and not stat.S_ISSOCK(mode):
+        yield output
+        return
+    ended = threading.Event()
+
+    def copy() -> None:
+        offset, is_last = 0, False
+        while not is_last:
+            is_last = ended.wait(0.1)
+            size = os.fstat(file.fileno()).st_size
+            with suppress(OSError):
+                while offset < size and (chunk := os.pread(file.fileno(), 1 << 16, offset)):
+                    offset += os.write(output.fileno(), chunk)
+
+    with tempfile.TemporaryFile("a+b") as file:
+        copier = threading.Thread(target=copy)
+        copier.start()
+        try:
+            yield file
+        finally:
+            ended.set()
+            copier.join()
+
+
 def _reset_signals() -> None:
-    """Undo what is not the command's business: sh ignores SIGHUP, and a launcher blocks signals."""
-    signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    """Restore the signals that `sh` and Python ignore, and those that a launcher blocks."""
+    for number in (signal.SIGHUP, signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())

@@ -12,6 +12,7 @@ from pcc_common.system import files
 from pcc_common.vcs.repos import Checkout
 
 _LIST = "pcc-template.json"
+_COPIES = "pcc-copied.json"
 _HASHED_UP_TO = 1 << 20
 
 
@@ -20,8 +21,42 @@ def record(checkout: Checkout, paths: Iterable[str]) -> None:
     files.replace(os.path.join(checkout.git_dir, _LIST), json.dumps(marks).encode())
 
 
+def record_copies(checkout: Checkout, paths: list[str]) -> None:
+    """Like `record`, for files that were copied from the main checkout."""
+    record(checkout, paths)
+    copies = sorted({*_copies(checkout), *paths})
+    files.replace(os.path.join(checkout.git_dir, _COPIES), json.dumps(copies).encode())
+
+
+def unfit_to_land(checkout: Checkout, among: Iterable[str]) -> list[str]:
+    """Return the template's files that belong to this machine alone.
+
+    Those are copies of the main checkout's untracked files, links out of the checkout, and files
+    that name a checkout's folder. A lock file or code that set-up generated may land.
+    """
+    paths = unchanged(checkout, among)
+    copies = set(_copies(checkout)) if paths else set()
+    return sorted(path for path in paths if path in copies or _names_a_checkout(checkout, path))
+
+
+def _names_a_checkout(checkout: Checkout, path: str) -> bool:
+    full = os.path.join(checkout.path, path)
+    if os.path.islink(full):
+        is_inside = files.is_within(os.path.realpath(full), checkout.path)
+        return os.path.isabs(os.readlink(full)) or not is_inside
+    if not os.path.isfile(full) or os.path.getsize(full) > _HASHED_UP_TO:
+        return False
+    content = files.read(full) or b""
+    return os.fsencode(checkout.path) in content or os.fsencode(f"{checkout.repo.root}/") in content
+
+
+def _copies(checkout: Checkout) -> list[str]:
+    paths: list[str] = json.loads(files.read(os.path.join(checkout.git_dir, _COPIES)) or "[]")
+    return paths
+
+
 def unchanged(checkout: Checkout, among: Iterable[str] | None = None) -> set[str]:
-    """Those of the template's paths, relative to the checkout, that are as it left them."""
+    """Return the template's paths, relative to the checkout, that are as it left them."""
     marks = _marks(checkout)
     paths = marks.keys() if among is None else marks.keys() & among
     return {path for path in paths if marks[path] == _mark(checkout, path)}

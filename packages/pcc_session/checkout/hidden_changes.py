@@ -31,10 +31,11 @@ def index(checkout: Checkout) -> Index:
     return {path: Entry(*about.split()[:3]) for about, path in rows}
 
 
-def loose(top: str, tracked: Index) -> Iterator[str]:
-    """Every path that git does not track, ignored or not, but for caches.
+def loose(top: str, tracked: Index, *, search_caches: bool = False) -> Iterator[str]:
+    """Yield every path that git does not track, ignored or not, but for caches.
 
     A nested repository is one path. Reading the folder, rather than asking git, misses nothing.
+    SEARCH_CACHES adds the repositories inside caches that hold work.
     """
     with_tracked = {os.path.dirname(path) for path in tracked}
     for folder in list(with_tracked):
@@ -57,15 +58,30 @@ def loose(top: str, tracked: Index) -> Iterator[str]:
                 pending.append(path)
                 dropped.update(os.path.join(path, part) for part in _VIRTUALENV_PARTS.split())
             elif path in dropped or caches.is_cache(entry.path):
-                continue
+                if search_caches and is_folder:
+                    yield from (
+                        os.path.relpath(p, top) for p in _repositories_with_work(entry.path)
+                    )
             elif is_folder:
                 pending.append(path)
             else:
                 yield path
 
 
+def _repositories_with_work(cache: str) -> Iterator[str]:
+    """Yield the repositories under CACHE that cloning again would not bring back."""
+    unpushed = ("rev-list", "-1", "--all", "--not", "--remotes", "--")
+    for folder, below, present in os.walk(cache):
+        if ".git" in below or (".git" in present and os.path.getsize(f"{folder}/.git")):
+            questions = (unpushed, ("status", "--porcelain"))
+            # One that git cannot answer for is kept.
+            if any(git.ask(folder, "--git-dir=.git", *words) != "" for words in questions):
+                below.clear()
+                yield folder
+
+
 def hidden_edits(checkout: Checkout, tracked: Index) -> list[str]:
-    """Files that differ from the index while marked assume-unchanged or skip-worktree."""
+    """Return the edited files that are marked assume-unchanged or skip-worktree."""
     marked = (path for path, entry in tracked.items() if entry.tag == "S" or entry.tag.islower())
     paths = [p for p in marked if tracked[p].mode[1] == "0" and snapshots.is_file(checkout, p)]
     edited = []
@@ -79,7 +95,7 @@ def hidden_edits(checkout: Checkout, tracked: Index) -> list[str]:
 
 
 def filtered_edits(checkout: Checkout) -> Iterator[str]:
-    """Files with more in them than a clean filter lets git see, such as a notebook's outputs."""
+    """Yield the files with more than a clean filter lets git see, such as cell outputs."""
     lossy = (":(exclude,attr:!filter)", ":(exclude,attr:filter=lfs)")
     untouched = worktrees.filling_time(checkout)
     for path in git.fields(checkout.path, "ls-files", "-z", "--", *lossy, env=_MAGIC_PATHSPECS):
@@ -91,7 +107,7 @@ def filtered_edits(checkout: Checkout) -> Iterator[str]:
 
 
 def submodules(checkout: Checkout, tracked: Index) -> list[str]:
-    """The folders of submodules that hold anything."""
+    """Return the folders of submodules that hold anything."""
     folders = {p: f"{checkout.path}/{p}" for p, entry in tracked.items() if _is_submodule(entry)}
     real = (
         p for p, full in folders.items() if os.path.realpath(full) == full and os.path.isdir(full)
@@ -100,7 +116,7 @@ def submodules(checkout: Checkout, tracked: Index) -> list[str]:
 
 
 def has_unpushed_submodule(checkout: Checkout, tracked: Index, *also: str) -> bool:
-    """A worktree's submodules are clones of its own: their commits go with it."""
+    """Whether a submodule has commits of its own, which would go with the worktree."""
     git_dirs = {found.git_dir for found in _submodule_checkouts(checkout, tracked) if found}
     for folder, below, present in os.walk(os.path.join(checkout.git_dir, "modules")):
         if "HEAD" in present and "objects" in below:
@@ -117,14 +133,14 @@ def submodules_are_pristine(checkout: Checkout, tracked: Index) -> bool:
         if not found or git.text(found.path, "status", "--porcelain", "-uno"):
             return False
         inside = index(found)
-        if any(loose(found.path, inside)) or hidden_edits(found, inside):
+        if any(loose(found.path, inside, search_caches=True)) or hidden_edits(found, inside):
             return False
     # `submodule update` leaves a commit that was made on a detached HEAD to the reflog.
     return not has_unpushed_submodule(checkout, tracked, "--reflog")
 
 
 def _submodule_checkouts(checkout: Checkout, tracked: Index) -> Iterator[Checkout | None]:
-    """Each at any depth; None for one whose folder has files but no repository."""
+    """Whether FOLDER is a virtualenv, which may also hold work, such as editable clones."""
     for path in submodules(checkout, tracked):
         yield (found := repos.at(os.path.join(checkout.path, path)))
         if found:
@@ -132,7 +148,7 @@ def _submodule_checkouts(checkout: Checkout, tracked: Index) -> Iterator[Checkou
 
 
 def _is_virtualenv(folder: os.DirEntry[str]) -> bool:
-    """It may hold more than packages: pip's editable clones, or all that lay beside `venv .`."""
+    """Whether FOLDER is a virtualenv, which may also hold pip's editable clones or own files."""
     return folder.name not in caches.NAMES and os.path.isfile(f"{folder.path}/pyvenv.cfg")
 
 

@@ -30,7 +30,7 @@ def measure_all(caller: Caller, found: list[Workspace]) -> list[Measure]:
 
 
 def _measure(workspace: Workspace, target: str | None) -> Measure:
-    """Against the commit TARGET. A status check that fails counts as dirty."""
+    """Measure it against the commit TARGET. A status check that fails counts as dirty."""
     if not (checkout := workspace.checkout):
         return Measure(workspace.tip, None, None, None)
     tip, behind, ahead, dirty = git.commit(checkout.path, "HEAD"), None, None, True

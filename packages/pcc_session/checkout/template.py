@@ -3,21 +3,20 @@
 import json
 import os
 import re
-import subprocess
 import sys
 import time
 from collections.abc import Iterator
 
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, explain
-from pcc_common.state import sessions
+from pcc_common.state import sessions, workspaces
 from pcc_common.state.workspaces import Workspace
 from pcc_common.system import files, log
 from pcc_common.vcs import git
 from pcc_common.vcs.repos import Checkout
 from pcc_common.work import snapshots, template_files
 from pcc_session import settings
-from pcc_session.checkout import worktrees
+from pcc_session.checkout import ties, worktrees
 from pcc_session.registry import ports
 
 _INCLUDE_FILE = ".worktreeinclude"
@@ -34,10 +33,12 @@ def apply(caller: Caller, workspace: Workspace, *, if_changed: bool) -> PccError
     try:
         if os.path.exists(os.path.join(checkout.path, ".gitmodules")):
             git.run(checkout.path, "submodule", "update", "--quiet", "--init", "--recursive")
-        _copy_files(caller, checkout)
+        copied = _copy_files(caller, checkout)
         command = caller.config.get(settings.POST_CREATE)
         if command and not (if_changed and _is_current(checkout, command)):
             _run(caller, workspace, checkout, command)
+        if (copied or command) and not workspaces.is_scratch(workspace.name):
+            ties.warn(checkout)
     except (PccError, OSError) as error:
         return PccError(
             f"setting up {workspace.name} failed: {explain(error)} The workspace stays at "
@@ -47,11 +48,16 @@ def apply(caller: Caller, workspace: Workspace, *, if_changed: bool) -> PccError
     return None
 
 
-def _copy_files(caller: Caller, checkout: Checkout) -> None:
+def port(caller: Caller, workspace: Workspace) -> int:
+    """Return the first of the workspace's ports, leasing them if it has none."""
+    return ports.lease(caller.db, workspace.path, caller.config.get(settings.FIRST_PORT))
+
+
+def _copy_files(caller: Caller, checkout: Checkout) -> list[str]:
     main = caller.repo.root
     paths = sorted({file for path in _wanted(caller) for file in _files_under(main, path)})
     if not paths:
-        return
+        return []
     from pcc_session.checkout import copying
 
     ours = template_files.unchanged(checkout, paths)
@@ -64,7 +70,9 @@ def _copy_files(caller: Caller, checkout: Checkout) -> None:
             copying.delete(destination)
             copying.copy(source, destination)
             copied.append(path)
-    template_files.record(checkout, copied)
+    ties.adopt(checkout, copied)
+    template_files.record_copies(checkout, copied)
+    return copied
 
 
 def _wanted(caller: Caller) -> Iterator[str]:
@@ -82,7 +90,7 @@ def _wanted(caller: Caller) -> Iterator[str]:
 
 
 def _matches(top: str, pattern: str) -> Iterator[str]:
-    """Not by `glob`, whose ** follows links: pnpm's lead in circles."""
+    """Yield the paths that PATTERN matches. `glob` would follow pnpm's links in circles."""
     from pathlib import Path
 
     names = [name if name == "**" else re.sub(r"\*+", "*", name) for name in pattern.split("/")]
@@ -106,12 +114,13 @@ def _stays_in(path: str, top: str) -> bool:
 
 
 def _run(caller: Caller, workspace: Workspace, checkout: Checkout, command: str) -> None:
-    env = git.neutral_environment() | {
+    from pcc_common.environment import isolation
+    from pcc_common.system import user_commands
+
+    env = isolation.redirected(checkout, git.neutral_environment(), command) | {
         "PCC_MAIN_CHECKOUT": caller.repo.root,
         "PCC_WORKSPACE": workspace.name,
-        ports.VARIABLE: str(
-            ports.lease(caller.db, checkout.path, caller.config.get(settings.FIRST_PORT))
-        ),
+        ports.VARIABLE: str(port(caller, workspace)),
     }
     stamp = os.path.join(checkout.git_dir, _STAMP)
     files.replace(stamp, b"{}")
@@ -119,20 +128,15 @@ def _run(caller: Caller, workspace: Workspace, checkout: Checkout, command: str)
     work = _not_in_head(checkout) - template_files.unchanged(checkout)
     log.say(f"setting up {workspace.name}: {command}")
     # stdin and stdout are the agent's.
-    done = subprocess.run(
-        ["sh", "-c", command],
-        cwd=checkout.path,
-        env=env,
-        stdin=subprocess.DEVNULL,
-        stdout=sys.stderr,
-        check=False,
-    )
+    status = user_commands.run(command, cwd=checkout.path, env=env, output=sys.stderr)
     made = _not_in_head(checkout) - work
+    ties.release(checkout, after_set_up=True)
+    ties.adopt(checkout, made)
     # What an agent wrote meanwhile cannot be told from it, and in doubt all of it is work.
     if not sessions.select(caller.db, "path = ? AND started_at >= ?", checkout.path, began):
         template_files.record(checkout, made)
-    if done.returncode:
-        raise PccError(f"worktree.postCreate ended with status {done.returncode}.")
+    if status:
+        raise PccError(f"worktree.postCreate ended with status {status}.")
     ran = {"command": command, "commit": git.commit(checkout.path, "HEAD")}
     files.replace(stamp, json.dumps(ran).encode())
 

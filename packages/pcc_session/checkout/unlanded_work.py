@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, explain
 from pcc_common.state.workspaces import Workspace
+from pcc_common.system.wording import counted
 from pcc_common.vcs import git
 from pcc_common.vcs.repos import Checkout
 from pcc_common.work import branches, merged, snapshots
@@ -37,13 +38,13 @@ def _assess(caller: Caller, workspace: Workspace) -> WorkAssessment:
     merges = {tip: merged.of_workspace(caller.repo, workspace, tip, targets) for tip in found}
     unmerged = {tip for tip, merge in merges.items() if not merge}
     if own := _count(workspace, unmerged, [workspace.base, *targets]):
-        work.insert(0, f"{plural(own, 'commit')} not in {workspace.target}")
+        work.insert(0, f"{counted(own, 'commit')} not in {workspace.target}")
     merge = next(filter(None, merges.values()), None)
     return WorkAssessment(" and ".join(work) or None, found, merge)
 
 
 def tips(workspace: Workspace, checkout: Checkout | None) -> tuple[str, ...]:
-    """HEAD, and the workspace's own branch if the agent has left it."""
+    """Return HEAD, and the workspace's own branch if the agent has left it."""
     head = checkout and git.commit(checkout.path, "HEAD")
     if checkout and checkout.branch == workspace.branch and not checkout.operation:
         return (head,) if head else ()
@@ -52,7 +53,7 @@ def tips(workspace: Workspace, checkout: Checkout | None) -> tuple[str, ...]:
 
 
 def target_commits(caller: Caller, workspace: Workspace) -> list[str]:
-    """Where its work may have landed. A target that is gone has most likely been merged itself."""
+    """Return its target's tips, or the default branch's if the target is gone."""
     found = branches.tips(caller.repo, workspace.target)
     found = found or branches.tips(caller.repo, branches.default(caller.repo, caller.config))
     # Against its own branch, all its work would seem to have landed.
@@ -62,16 +63,12 @@ def target_commits(caller: Caller, workspace: Workspace) -> list[str]:
 def uncommitted(checkout: Checkout) -> list[str]:
     tracked = hidden_changes.index(checkout)
     changed = len(snapshots.changes(checkout)) + len(hidden_changes.hidden_edits(checkout, tracked))
-    work = [plural(changed, "uncommitted file")] if changed else []
+    work = [counted(changed, "uncommitted file")] if changed else []
     if checkout.operation:
         work.append(f"an unfinished {checkout.operation}")
     if hidden_changes.has_unpushed_submodule(checkout, tracked):
         work.append("unpushed commits in a submodule")
     return work
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def _count(workspace: Workspace, tips: set[str], others: list[str]) -> int:

@@ -25,7 +25,7 @@ def add(repo: Repo, workspace: Workspace, *what: str) -> Checkout:
 
 
 def fill(checkout: Checkout, commit: str) -> None:
-    """What `worktree add` would have done next. It is the slow part, and needs no lock."""
+    """Check the files out, as `worktree add` would. It is the slow part, and needs no lock."""
     in_parallel = ("-c", "checkout.workers=0")
     git.run(checkout.path, *in_parallel, "reset", "--quiet", "--hard", "--no-recurse-submodules")
     with open(f"{checkout.git_dir}/{_FILLED}", "w"):
@@ -37,7 +37,7 @@ def fill(checkout: Checkout, commit: str) -> None:
 
 
 def filling_time(checkout: Checkout) -> range:
-    """A file that last changed in this span, in nanoseconds, is as git wrote it.
+    """Return when git filled it, in nanoseconds. A file last changed then is as git wrote it.
 
     An earlier time is an edit too, made after the clock was set back.
     """
@@ -57,7 +57,7 @@ def mark(git_dir: str, workspace: Workspace) -> None:
 
 
 def marked(repo_key: str) -> dict[str, dict[str, Any]]:
-    """The marks of the worktrees that pcc made, by git directory."""
+    """Return the marks of the worktrees that pcc made, by git directory."""
     found = {}
     for entry in entries(repo_key):
         with suppress(ValueError):
@@ -66,7 +66,7 @@ def marked(repo_key: str) -> dict[str, dict[str, Any]]:
 
 
 def entries(repo_key: str) -> list[str]:
-    """The git directories of all linked worktrees."""
+    """Return the git directories of all linked worktrees."""
     linked = os.path.join(repo_key, "worktrees")
     return [f"{linked}/{name}" for name in os.listdir(linked)] if os.path.isdir(linked) else []
 
@@ -93,7 +93,7 @@ def require(workspace: Workspace) -> Checkout:
 
 
 def git_dir(workspace: Workspace) -> str | None:
-    """The workspace's entry under .git/worktrees, even if its folder is gone."""
+    """Return the workspace's entry under .git/worktrees, even if its folder is gone."""
     usual = os.path.join(workspace.repo, "worktrees", os.path.basename(workspace.path))
     if is_ours(usual, workspace):
         return usual
@@ -107,11 +107,11 @@ def git_dir(workspace: Workspace) -> str | None:
 
 
 def folder_of(entry: str) -> str:
-    """Where git believes a worktree to be."""
+    """Return where git believes a worktree to be."""
     dot_git = os.fsdecode(files.read(f"{entry}/gitdir") or b"").rstrip("\n")
     return os.path.realpath(os.path.dirname(os.path.join(entry, dot_git)))
 
 
 def detached_at(checkout: Checkout) -> str:
-    """The commit of a detached HEAD. For any other, something that is no commit id."""
+    """Return the commit of a detached HEAD. For any other, something that is no commit id."""
     return (files.read(f"{checkout.git_dir}/HEAD") or b"").decode(errors="replace").strip()

@@ -6,6 +6,7 @@ from pcc_common.state import workspaces
 from pcc_common.state.sessions import Session
 from pcc_common.state.workspaces import Workspace
 from pcc_common.system import log
+from pcc_common.system.wording import counted
 from pcc_session.checkout import unlanded_work
 from pcc_session.recovery import moves
 from pcc_session.removal import removal, trash
@@ -27,7 +28,7 @@ def reclaim(caller: Caller, workspace: Workspace, *, dry_run: bool = False) -> W
 
 
 def after(caller: Caller, session: Session) -> None:
-    """When a session has ended: remove its workspace or leave it parked, and tell the person."""
+    """Remove an ended session's workspace or leave it parked, and tell the person."""
     moves.follow(caller)
     workspace = workspaces.by_id(caller.db, session.address)
     if not workspace or not workspace.is_open:
@@ -36,7 +37,7 @@ def after(caller: Caller, session: Session) -> None:
     if _has_been_taken(caller, workspace):
         return
     if judged.work or workspace.kept:
-        ways = _ways_on(workspace, judged, session)
+        ways = _next_steps(workspace, judged, session)
         log.say(f"parked {name} with {judged.work or 'no changes'}. {ways}")
         return
     try:
@@ -45,7 +46,7 @@ def after(caller: Caller, session: Session) -> None:
         log.say(str(error))
         return
     bundle = trash.bundles(workspace.id)[-1]
-    saved = [unlanded_work.plural(len(bundle.paths), "ignored file")] if bundle.paths else []
+    saved = [counted(len(bundle.paths), "ignored file")] if bundle.paths else []
     if bundle.note.left_commits and not judged.merge:
         saved.append("reflog, with commits that are on no branch")
     if saved:
@@ -53,8 +54,10 @@ def after(caller: Caller, session: Session) -> None:
         log.say(f"removed {name}; `pcc-session restore {name}` brings back its {what}.")
 
 
-def _ways_on(workspace: Workspace, judged: unlanded_work.WorkAssessment, session: Session) -> str:
-    """It offers no command that would be refused."""
+def _next_steps(
+    workspace: Workspace, judged: unlanded_work.WorkAssessment, session: Session
+) -> str:
+    """Return advice on how to go on with a parked workspace, by commands that will work."""
     name, checkout = workspace.name, workspace.checkout
     command = "" if session.program == "claude" else " -- COMMAND"
     resume = f"Go on with `pcc-session resume {name}{command}`"
@@ -65,7 +68,7 @@ def _ways_on(workspace: Workspace, judged: unlanded_work.WorkAssessment, session
 
 
 def _has_been_taken(caller: Caller, workspace: Workspace) -> bool:
-    """It is judged outside the lock, and a folder that vanishes meanwhile would pass for work."""
+    """Whether another command has taken it since it was judged, which is done outside the lock."""
     now = workspaces.by_id(caller.db, workspace.id)
     return not now or not now.is_open or bool(now.step)
 

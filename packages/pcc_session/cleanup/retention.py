@@ -66,7 +66,7 @@ def _forget(db: Store, workspace: Workspace) -> None:
 
 
 def _purge_other_refs(caller: Caller, before: float) -> None:
-    """What rebases, landings and restored workspaces saved. A ref's last part is its time."""
+    """Delete what rebases, landings and restores saved. A ref's last part is its time."""
     refs = git.text(caller.repo.key, "for-each-ref", "--format=%(refname)", snapshots.SAVED).split()
     ended = workspaces.select(caller.db, "repo = ? AND ended_at IS NOT NULL", caller.repo.key)
     needed = {bundle.note.saved for workspace in ended for bundle in trash.bundles(workspace.id)}
@@ -83,7 +83,7 @@ def _delete_refs(repo_key: str, refs: list[str]) -> None:
 
 
 def _expire_history(db: Store, repo_key: str, before: float) -> None:
-    """What a workspace that can still be resumed needs, stays: its unread events, its sessions."""
+    """Delete old events, sessions and leases, but none that a resumable workspace needs."""
     journal.expire(db, repo_key, before)
     known = "(SELECT id FROM workspaces UNION SELECT id FROM sessions WHERE ended_at IS NULL)"
     with db.require(SCHEMA).transaction():
@@ -101,7 +101,7 @@ def _expire_history(db: Store, repo_key: str, before: float) -> None:
 
 
 def _sweep_scratch(db: Store) -> None:
-    """Flag folders of sessions that have ended, and scratch indexes of killed commands."""
+    """Delete the flag folders of ended sessions, and the scratch indexes of killed commands."""
     run, scratch = places.folder("run"), places.folder("tmp")
     with db.transaction():
         open_ids = {session.id for session in sessions.select(db, "ended_at IS NULL")}

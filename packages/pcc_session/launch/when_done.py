@@ -1,21 +1,22 @@
 """The user's command for a workspace whose agent has finished, such as `pcc-merge pr`."""
 
-import contextlib
-import os
 import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from pcc_common.caller import Caller
+from pcc_common.environment import isolation
 from pcc_common.state import workspaces
 from pcc_common.state.sessions import Session
-from pcc_common.system import log
+from pcc_common.system import log, user_commands
 from pcc_common.vcs import git
 from pcc_session.checkout import unlanded_work
-from pcc_session.launch import agent_process
 from pcc_session.settings import WHEN_DONE
 
 
 def run(caller: Caller, session: Session) -> None:
-    """For the launcher of an agent that exited with 0. Work is finished once it is committed."""
+    """Run worktree.whenDone if the agent, which exited with 0, left work and committed it all."""
     if not (command := caller.config.get(WHEN_DONE)):
         return
     workspace = workspaces.by_id(caller.db, session.address)
@@ -28,18 +29,23 @@ def run(caller: Caller, session: Session) -> None:
         return
     log.say(f"{workspace.name} is done: {command}")
     told = {"PCC_MAIN_CHECKOUT": caller.repo.root, "PCC_WORKSPACE": workspace.name}
-    with contextlib.chdir(checkout.path):
-        pid = os.posix_spawnp(
-            "sh",
-            ["sh", "-c", command],
-            git.neutral_environment() | told,
-            file_actions=[
-                (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
-                (os.POSIX_SPAWN_DUP2, 2, 1),
-            ],
-            # The launcher blocks the signals that it relays, and Python ignores this one.
-            setsigmask=(),
-            setsigdef=[signal.SIGPIPE],
-        )
-    if status := agent_process.wait(pid):
+    env = isolation.redirected(checkout, git.neutral_environment() | told)
+    try:
+        with _interruptible():
+            status = user_commands.run(command, cwd=checkout.path, env=env, output=sys.stderr)
+    except KeyboardInterrupt:
+        status = -signal.SIGTERM
+    if status:
         log.say(f"{WHEN_DONE.key} ended with status {status}. Mend that, and run it by hand.")
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Let a signal end the command and not the launcher, which must exit as the agent did."""
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
+        signal.signal(number, signal.default_int_handler)
+    blocked = signal.pthread_sigmask(signal.SIG_SETMASK, {signal.SIGUSR1, signal.SIGUSR2})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)

@@ -55,9 +55,9 @@ def _take_up(db: Store, workspace: Workspace) -> None:
         return
     if step in (removal.REMOVING, removal.ENDING):
         bundle = trash.bundles(workspace.id)[-1]
-        untouched = bundle.note.has_folder and not os.path.exists(removal.tomb(workspace))
+        untouched = bundle.note.has_folder and not os.path.exists(removal.staging_path(workspace))
         if step == removal.ENDING or not untouched:
-            workspace = removal.carry_on(db, workspace, bundle)
+            workspace = removal.continue_removal(db, workspace, bundle)
         elif bundle.note.reason == removal.UNFINISHED:
             workspace = removal.begin(db, workspace, removal.UNFINISHED)
         else:

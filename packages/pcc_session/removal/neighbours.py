@@ -13,7 +13,7 @@ from pcc_session.checkout import worktrees
 
 
 def folders(repo: Repo) -> dict[str, str]:
-    """Where git believes each checkout to be, by git directory."""
+    """Return where git believes each checkout to be, by git directory."""
     found, real = {repo.key: repo.root}, cache(os.path.realpath)
     for entry in worktrees.entries(repo.key):
         folder = os.fsdecode(files.read(f"{entry}/gitdir") or b"").rpartition("/")[0]

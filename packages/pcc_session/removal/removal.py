@@ -2,10 +2,10 @@
 
 Each step is recorded before it starts, and each can be done again:
 
-    removing   its work is saved in git; its folder is renamed to a tomb, which is the point of no
+    removing   its work is saved in git; its folder is renamed for staging, which is the point of no
                return; what git cannot give back moves from there to the trash
     ending     its git directory and its branch go
-    sweeping   the tomb is deleted, outside the lock
+    sweeping   the staged folder is deleted, outside the lock
 
 `git worktree remove` would delete ignored files, and cannot be taken up again half-way.
 """
@@ -20,7 +20,7 @@ from pcc_common.state.store import Store
 from pcc_common.state.workspaces import Workspace
 from pcc_common.system import files, locks, processes
 from pcc_common.vcs import git, repos
-from pcc_session.checkout import copying, unlanded_work, worktrees
+from pcc_session.checkout import copying, ties, unlanded_work, worktrees
 from pcc_session.registry import ports
 from pcc_session.removal import neighbours, saving, trash
 
@@ -54,15 +54,17 @@ def remove(
 def begin(
     db: Store, workspace: Workspace, reason: str, judged: unlanded_work.WorkAssessment | None = None
 ) -> Workspace:
-    """All but the sweeping. Hold the repository's lock."""
+    """Do every step but the sweeping. Hold the repository's lock."""
     if reason != UNFINISHED:
         check(db, workspace)
         check_neighbours(workspace)
     bundle = trash.create(workspace.id, _save(workspace, reason, judged))
     workspace = workspaces.update(db, workspace, step=REMOVING, step_by=processes.myself())
     if bundle.note.has_folder:
-        os.rename(workspace.path, tomb(workspace))
-    return carry_on(db, workspace, bundle)
+        if checkout := workspace.checkout:
+            ties.release(checkout)
+        os.rename(workspace.path, staging_path(workspace))
+    return continue_removal(db, workspace, bundle)
 
 
 def check(db: Store, workspace: Workspace) -> None:
@@ -87,7 +89,10 @@ def check(db: Store, workspace: Workspace) -> None:
 
 
 def check_neighbours(workspace: Workspace) -> None:
-    """The rest of `check`. It reads about every worktree, so it is for one that is about to go."""
+    """Raise `Kept` if it has just been moved, or holds another worktree.
+
+    This reads about every worktree, so call it only for one that is about to go.
+    """
     git_dir = worktrees.git_dir(workspace)
     for entry, folder in neighbours.folders(repos.known_as(workspace.repo)).items():
         matters = entry == git_dir or files.is_within(folder, workspace.path)
@@ -98,38 +103,38 @@ def check_neighbours(workspace: Workspace) -> None:
                 raise Kept(workspace, f"the worktree {folder} lies in it. Remove that first.")
 
 
-def carry_on(db: Store, workspace: Workspace, bundle: trash.Bundle) -> Workspace:
-    """From the point of no return up to the sweeping. Hold the repository's lock."""
+def continue_removal(db: Store, workspace: Workspace, bundle: trash.Bundle) -> Workspace:
+    """Do the steps from the point of no return to the sweeping. Hold the repository's lock."""
     note = bundle.note
     if workspace.step == REMOVING:
         if note.has_folder:
-            bundle.take_in(tomb(workspace), saving.for_trash(tomb(workspace), note))
+            bundle.take_in(staging_path(workspace), saving.for_trash(staging_path(workspace), note))
         workspace = _mark_ended(db, workspace, bundle)
     if note.git_dir and note.git_dir == worktrees.git_dir(workspace):
         if note.keep_git_dir:
             trash.move(note.git_dir, bundle.git_dir)
         # Renamed first, so that git never meets half an entry.
-        trash.move(note.git_dir, _git_tomb(workspace))
+        trash.move(note.git_dir, _git_staging_path(workspace))
     _delete_branch(db, workspace, note.branch_tip)
     return workspaces.update(db, workspace, step=SWEEPING)
 
 
 def sweep(db: Store, workspace: Workspace) -> Workspace:
-    copying.delete(tomb(workspace))
-    copying.delete(_git_tomb(workspace))
+    copying.delete(staging_path(workspace))
+    copying.delete(_git_staging_path(workspace))
     return workspaces.update(db, workspace, step=None, step_by=None)
 
 
-def tomb(workspace: Workspace) -> str:
+def staging_path(workspace: Workspace) -> str:
     return os.path.join(os.path.dirname(workspace.path), f".removing-{workspace.id}")
 
 
-def _git_tomb(workspace: Workspace) -> str:
+def _git_staging_path(workspace: Workspace) -> str:
     return os.path.join(workspace.repo, f"pcc-removing-{workspace.id}")
 
 
 def ending(workspace: Workspace, bundle: trash.Bundle) -> dict[str, Any]:
-    """What a removal changes in a workspace's row."""
+    """Return what a removal changes in a workspace's row."""
     note = bundle.note
     state = workspaces.LANDED if note.reason == MERGED else workspaces.DISCARDED
     return {
@@ -168,7 +173,7 @@ def _mark_ended(db: Store, workspace: Workspace, bundle: trash.Bundle) -> Worksp
 
 
 def _delete_branch(db: Store, workspace: Workspace, saved_tip: str | None) -> None:
-    """Only the branch that pcc made, only at the commit that was saved, and only if unused."""
+    """Delete the branch that pcc made, if it is unused and at the commit that was saved."""
     repo, branch = repos.known_as(workspace.repo), workspace.branch
     if not saved_tip or workspace.state == workspaces.SPARE:
         return

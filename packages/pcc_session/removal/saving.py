@@ -50,19 +50,19 @@ def in_git(workspace: Workspace, reason: str, *, has_uncommitted: bool) -> trash
 
 
 def for_trash(top: str, note: trash.Note) -> set[str]:
-    """The paths under TOP that git cannot give back byte for byte.
+    """Return the paths under TOP that git cannot give back byte for byte.
 
     TOP is the folder once it has been renamed, so that what was written after `in_git` is kept too.
     """
     checkout = repos.at(top)
     if not checkout or not os.path.exists(f"{checkout.git_dir}/index"):
-        return set(hidden_changes.loose(top, {}))
+        return set(hidden_changes.loose(top, {}, search_caches=True))
     tracked = hidden_changes.index(checkout)
     # A submodule's git directory still names the old path, so git cannot look inside one.
     status = git.fields(top, *snapshots.STATUS, "--ignore-submodules=all")
     changed = (c.path for c in snapshots.changes(checkout, status) if c.path in tracked)
     paths = {path for path in changed if snapshots.is_file(checkout, path)}
-    paths.update(hidden_changes.loose(top, tracked))
+    paths.update(hidden_changes.loose(top, tracked, search_caches=True))
     paths.update(hidden_changes.hidden_edits(checkout, tracked))
     paths.update(hidden_changes.filtered_edits(checkout))
     paths -= template_files.unchanged(checkout, paths)

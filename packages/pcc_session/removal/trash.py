@@ -83,7 +83,7 @@ def create(workspace_id: str, note: Note) -> Bundle:
 
 
 def bundles(workspace_id: str) -> list[Bundle]:
-    """Oldest first."""
+    """Return what each removal of a workspace set aside, oldest first."""
     top = places.home("trash", workspace_id)
     found = []
     for name in sorted(os.listdir(top)) if os.path.isdir(top) else ():
@@ -94,7 +94,7 @@ def bundles(workspace_id: str) -> list[Bundle]:
 
 
 def to_restore(workspace_id: str) -> Bundle | None:
-    """The latest, passing over what a restore that was rolled back set aside."""
+    """Return the latest bundle, passing over what a restore that was rolled back set aside."""
     found = bundles(workspace_id)
     return max(reversed(found), key=lambda b: b.note.reason != UNFINISHED, default=None)
 
@@ -107,7 +107,7 @@ def drop(bundle: Bundle) -> None:
 
 
 def move(source: str, destination: str) -> None:
-    """DESTINATION appears whole or not at all. Across file systems SOURCE is left in place."""
+    """Move SOURCE so that it appears whole or not at all. Across file systems it is copied."""
     if os.path.lexists(destination) or not os.path.lexists(source):
         return
     os.makedirs(os.path.dirname(destination), exist_ok=True)

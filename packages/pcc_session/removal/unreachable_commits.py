@@ -11,13 +11,13 @@ _BEING_APPLIED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD", "REVERT_HEAD"
 _AUTOSTASHES = ("rebase-merge/autostash", "rebase-apply/autostash")
 
 
-class Orphans(NamedTuple):
+class UnreachableCommits(NamedTuple):
     tips: list[str]
     are_work: bool
     """Some were left behind. The others were amended or rebased, so newer versions exist."""
 
 
-def of(checkout: Checkout, branch: str) -> Orphans:
+def of(checkout: Checkout, branch: str) -> UnreachableCommits:
     moves = _reflog(checkout, "HEAD")
     left = _held_by_name(checkout) + [
         older
@@ -27,18 +27,20 @@ def of(checkout: Checkout, branch: str) -> Orphans:
     visited = [commit for commit, _ in moves + _reflog(checkout, f"refs/heads/{branch}")]
     parents = _on_no_branch(checkout, left + visited)
     below = {parent for its in parents.values() for parent in its}
-    return Orphans([c for c in parents if c not in below], not parents.keys().isdisjoint(left))
+    return UnreachableCommits(
+        [c for c in parents if c not in below], not parents.keys().isdisjoint(left)
+    )
 
 
 def _reflog(checkout: Checkout, ref: str) -> list[tuple[str, str]]:
-    """Each commit, and the move that led to it; the latest first."""
+    """Return each commit with the move that led to it, the latest first."""
     listing = ("reflog", "show", "--no-show-signature", "--format=%H %gs", ref, "--")
     rows = (git.ask(checkout.path, *listing) or "").split("\n")
     return [row.partition(" ")[::2] for row in rows if row]
 
 
 def _held_by_name(checkout: Checkout) -> list[str]:
-    """By the worktree's own refs, and by an operation that is under way."""
+    """Return the commits that the worktree's own refs, or an operation under way, hold."""
     own = ("for-each-ref", "--format=%(objectname)", "refs/worktree", "refs/rewritten")
     held = git.text(checkout.path, *own).split()
     if checkout.operation:
@@ -49,7 +51,7 @@ def _held_by_name(checkout: Checkout) -> list[str]:
 
 
 def _on_no_branch(checkout: Checkout, commits: list[str]) -> dict[str, list[str]]:
-    """Those of COMMITS and their ancestors that nothing else holds, each with its parents."""
+    """Return those of COMMITS and their ancestors that nothing else holds, with their parents."""
     listing = ("rev-list", "--parents", "--ignore-missing", "--stdin")
     others = ("--not", "HEAD", "--branches", "--remotes", "--tags", "--")
     wanted = "".join(f"{commit}\n" for commit in dict.fromkeys(commits)).encode()

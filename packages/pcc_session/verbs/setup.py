@@ -25,4 +25,5 @@ def setup(caller: Caller, name: str, if_changed: bool) -> Answer:
         raise placement.held(others)
     if failure := template.apply(caller, workspace, if_changed=if_changed):
         raise failure
-    return Answer([records.workspace(caller.db, workspace)], view="sheet")
+    record = records.workspace(caller.db, workspace) | {"port": template.port(caller, workspace)}
+    return Answer([record], view="sheet")

@@ -33,7 +33,7 @@ class Wish(NamedTuple):
 
 
 def plan(caller: Caller, wish: Wish) -> Workspace:
-    """A workspace with all but its name and place. Bad input is refused here, before any change."""
+    """Return a workspace with no name or path yet. Bad input is refused before any change."""
     for setting in (
         settings.COPY_FILES,
         settings.POST_CREATE,
@@ -103,7 +103,7 @@ def rolled_back_on_failure(caller: Caller, workspace_id: str) -> Iterator[None]:
 
 
 def root(caller: Caller) -> str:
-    """The folder that holds this repository's workspaces."""
+    """Return the folder that holds this repository's workspaces."""
     main = caller.repo.root
     name = os.path.basename(main).removesuffix(".git")
     chosen = caller.config.get(settings.ROOT) or "../{repo}-worktrees"
@@ -118,7 +118,7 @@ def root(caller: Caller) -> str:
 
 
 def free_path(caller: Caller, name: str) -> str:
-    """A path that neither a file, nor a workspace, nor a worktree that git remembers has."""
+    """Return a path that no file, workspace or worktree that git remembers has."""
     entries = worktrees.entries(caller.repo.key)
     known = {worktrees.folder_of(e) for e in entries if os.path.basename(e).startswith(name)}
     first = path = os.path.join(root(caller), name)
@@ -178,7 +178,7 @@ def _target(caller: Caller, wish: Wish, inside: Workspace | None) -> str:
 
 
 def _branch_of(caller: Caller, revision: str) -> str | None:
-    """The branch that --base names, which is then the one that the workspace started from."""
+    """Return the branch that --base names, which the workspace will land on."""
     ref = git.ask(caller.checkout.path, "rev-parse", "--symbolic-full-name", revision) or ""
     if ref.startswith("refs/remotes/"):
         return ref.split("/", 3)[3]

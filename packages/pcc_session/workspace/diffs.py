@@ -28,7 +28,7 @@ class FileDiff(NamedTuple):
 
 
 def of(caller: Caller, name: str) -> list[FileDiff]:
-    """For a session that has no workspace, its uncommitted work."""
+    """Return a workspace's work, or the uncommitted work of a session that has none."""
     if workspace := workspaces.find(caller.db, caller.repo.key, name):
         return _between(caller.repo.key, *_ends(caller, workspace))
     session = caller.session_named(name)
@@ -49,7 +49,7 @@ def _ends(caller: Caller, workspace: Workspace) -> tuple[str, str]:
 
 
 def _as_it_is(checkout: Checkout) -> str:
-    """Its tree, with the edits that assume-unchanged and skip-worktree keep from `git status`."""
+    """Return its tree, with the edits that assume-unchanged and skip-worktree hide."""
     tree = snapshots.tree(checkout)
     if not (hidden := hidden_changes.hidden_edits(checkout, hidden_changes.index(checkout))):
         return tree

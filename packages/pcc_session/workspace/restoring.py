@@ -21,7 +21,7 @@ _NOT_RESTORED = ("gitdir", "commondir", "locked", "HEAD", "pcc-")
 
 
 def latest_ended(caller: Caller, name_or_id: str) -> Workspace:
-    """The workspace to restore. One whose folder was deleted by hand is ended first."""
+    """Return the workspace to restore. One whose folder was deleted by hand is ended first."""
     current = workspaces.require(caller.db, caller.repo.key, name_or_id)
     if current.is_open and not os.path.lexists(current.path):
         removed = removal.remove(caller.db, current, removal.REQUESTED)
@@ -144,7 +144,7 @@ def _put_back(checkout: Checkout, bundle: trash.Bundle) -> None:
 
 
 def _put_back_git_dir(checkout: Checkout, bundle: trash.Bundle) -> None:
-    """Its index, its reflog, and whatever git was in the middle of."""
+    """Restore its index, its reflog, and whatever git was in the middle of."""
     if saved := bundle.note.saved:
         git.run(checkout.path, "read-tree", "--reset", "-u", "--no-recurse-submodules", saved)
     branch = checkout.branch

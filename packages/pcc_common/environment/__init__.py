@@ -1,0 +1,1 @@
+"""Keeping a command in one checkout from running the code of another."""
