@@ -2,14 +2,13 @@
 
 import os
 import shutil
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property
-from subprocess import CompletedProcess
 from typing import NamedTuple
 
 from pcc_common import places
+from pcc_common.system import children, files
 from pcc_common.vcs import git
 from pcc_common.vcs.repos import Repo
 from pcc_common.work import snapshots
@@ -25,9 +24,30 @@ class Entry(NamedTuple):
     def is_submodule(self) -> bool:
         return self.mode == "160000"
 
+    @property
+    def is_file(self) -> bool:
+        return self.mode.startswith("100")
+
+    @property
+    def exists(self) -> bool:
+        return self.mode != "000000"
+
 
 def nul_separated(items: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(item) + b"\0" for item in items)
+
+
+def read_objects(directory: str, ids: Sequence[str], env: git.Env | None = None) -> list[bytes]:
+    """Return the content of each object, read by one process."""
+    request = "".join(f"{name}\n" for name in ids).encode()
+    output = git.run(directory, "cat-file", "--batch", stdin=request, env=env).stdout
+    contents, start = [], 0
+    for _ in ids:
+        body = output.index(b"\n", start) + 1
+        end = body + int(output[start:body].split()[2])
+        contents.append(output[body:end])
+        start = end + 1
+    return contents
 
 
 class Workbench:
@@ -58,7 +78,7 @@ class Workbench:
 
     def run(
         self, *args: str, stdin: bytes = b"", env: git.Env | None = None, check: bool = True
-    ) -> CompletedProcess[bytes]:
+    ) -> children.Finished:
         place = {
             "GIT_DIR": self.repo.key,
             "GIT_WORK_TREE": self._top,
@@ -75,28 +95,20 @@ class Workbench:
         return self.text("rev-parse", f"{commit}^{{tree}}")
 
     def commit(self, tree: str, *parents: str) -> str:
-        """A commit that is only there to be merged."""
+        """Make a commit on no branch, to give to a merge."""
         return snapshots.commit(self.repo.key, tree, parents, "pcc", env=self.objects)
 
     def changed(self, old: str, new: str) -> dict[str, str]:
         return git.changed(self.repo.key, old, new, env=self.objects)
 
     def read(self, ids: Sequence[str]) -> list[bytes]:
-        request = "".join(f"{name}\n" for name in ids).encode()
-        output = self.run("cat-file", "--batch", stdin=request).stdout
-        contents, start = [], 0
-        for _ in ids:
-            body = output.index(b"\n", start) + 1
-            end = body + int(output[start:body].split()[2])
-            contents.append(output[body:end])
-            start = end + 1
-        return contents
+        return read_objects(self.repo.key, ids, self.objects)
 
     def store(self, mode: str, content: bytes) -> Entry:
         return Entry(mode, self.text("hash-object", "-w", "--stdin", stdin=content))
 
     def edited(self, tree: str, entries: Mapping[str, Entry]) -> str:
-        """TREE with ENTRIES in it. One whose mode is zero is taken out."""
+        """Return TREE with ENTRIES in it. One whose mode is zero is taken out."""
         if not entries:
             return tree
         index = {"GIT_INDEX_FILE": f"{self._folder}/index-{os.urandom(8).hex()}"}
@@ -119,7 +131,7 @@ class Workbench:
 
     @property
     def without_our_driver(self) -> list[str]:
-        """Options for git. Our driver would settle conflicts unseen, and they must be reported."""
+        """git options that turn off pcc's merge driver, which would settle conflicts unseen."""
         ours = (name for name, is_ours in self._drivers.items() if is_ours)
         return [word for name in ours for word in ("-c", f"merge.{name}.driver={_PLAIN_MERGE}")]
 
@@ -131,12 +143,9 @@ class Workbench:
 
 @contextmanager
 def workbench(repo: Repo, *, keep_objects: bool) -> Iterator[Workbench]:
-    """Without KEEP_OBJECTS, nothing that is made on it reaches the repository."""
+    """Yield a temporary workbench. Without KEEP_OBJECTS, its objects never reach the repository."""
     parent = places.folder("tmp", "merge")
-    for leftover in os.scandir(parent):
-        with suppress(FileNotFoundError):
-            if leftover.stat().st_mtime < time.time() - 7 * 86400:
-                shutil.rmtree(leftover.path, ignore_errors=True)
+    files.expire(parent, 7 * 86400)
     folder = os.path.join(parent, os.urandom(8).hex())
     os.mkdir(folder, 0o700)
     try:
