@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from pcc_common.vcs import git
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from pcc_merge import resolver
 
 BASE, OURS, THEIRS = "123"
+PathTest = Callable[[str], bool]
 _FILE_MODES = {"100644", "100755"}
 _CONTENTS = "CONFLICT (contents)"
 # A word in the type of git's message, and our kind. The first that fits counts.
@@ -31,7 +32,7 @@ class Conflict(NamedTuple):
     mode: str | None = None
     texts: tuple[bytes, bytes, bytes] | None = None
     result: "resolver.Result | None" = None
-    """The last three are there when it is a matter of a file's content alone."""
+    """These three are there when it is a matter of a file's content alone."""
 
     @property
     def resolvable(self) -> bool:
@@ -55,7 +56,12 @@ class Trial(NamedTuple):
     conflicts: list[Conflict]
 
 
-def merge(bench: Workbench, ours: str, theirs: str) -> Trial:
+def no_path(_path: str) -> bool:
+    return False
+
+
+def merge(bench: Workbench, ours: str, theirs: str, *, keeps_ours: PathTest = no_path) -> Trial:
+    """Merge two commits. A file for which KEEPS_OURS is true takes our version if it conflicts."""
     command = (*bench.without_our_driver, "merge-tree", "--write-tree", "-z", ours, theirs)
     done = bench.run(*command, check=False)
     tree, *rest = os.fsdecode(done.stdout).split("\0")
@@ -71,26 +77,45 @@ def merge(bench: Workbench, ours: str, theirs: str) -> Trial:
         mode, blob, stage = info.split()
         stages[path][stage] = Entry(mode, blob)
     types = _message_types(fields)
-    conflicts = {}
+    conflicts, kept = {}, {}
     for path in stages or types:
         # git moves a file that is in the way of something else to PATH~COMMIT.
         name = path.removesuffix(f"~{ours}").removesuffix(f"~{theirs}")
-        conflicts[name] = _examine(bench, name, stages.get(path, {}), types[path] | types[name])
-    return Trial(tree, list(conflicts.values()))
+        versions = stages.get(path, {})
+        if path == name and OURS in versions and keeps_ours(path):
+            kept[path] = versions[OURS]
+        else:
+            conflicts[name] = _examine(bench, name, versions, types[path] | types[name])
+    return Trial(bench.edited(tree, kept), list(conflicts.values()))
 
 
-def merge_from(bench: Workbench, base: str, ours: str, theirs: str) -> Trial:
+def merge_from(
+    bench: Workbench, base: str, ours: str, theirs: str, keeps_ours: PathTest = no_path
+) -> Trial:
     """Add to the tree OURS what the commit THEIRS changes in its parent BASE."""
     # merge-tree has --merge-base only from git 2.40.
-    return merge(bench, bench.commit(ours, base), theirs)
+    return merge(bench, bench.commit(ours, base), theirs, keeps_ours=keeps_ours)
 
 
 def settled(bench: Workbench, trial: Trial) -> str:
-    """The tree, with the resolver's result in each file that it settles."""
+    """Return the tree, with the resolver's result in each file that it settles."""
     entries = {
         conflict.path: bench.store(conflict.mode, conflict.result.content)
         for conflict in trial.conflicts
         if conflict.mode and conflict.result and conflict.resolvable
+    }
+    return bench.edited(trial.tree, entries)
+
+
+def marked(bench: Workbench, trial: Trial, ours: str, theirs: str) -> str:
+    """Return the settled tree, with markers that name OURS and THEIRS around what is left."""
+    from pcc_merge import resolver
+
+    labels = ("base", ours, theirs)
+    entries = {
+        c.path: bench.store(c.mode, resolver.merge(*c.texts, c.path, labels=labels).content)
+        for c in trial.conflicts
+        if c.mode and c.texts
     }
     return bench.edited(trial.tree, entries)
 
