@@ -71,6 +71,10 @@ SHARED = Schema(
             ('merge_targets', ''), ('merges', ''), ('reviews', 'root path'), ('tasks', 'path'),
             ('supervisors', 'root directory');
         """,
+        """
+        ALTER TABLE workspaces ADD COLUMN first_base TEXT;
+        ALTER TABLE workspaces ADD COLUMN parent TEXT;
+        """,
     ),
     paths={"sessions": ("path", "origin"), "workspaces": ("path",), "events": ()},
     watched=("sessions", "workspaces"),

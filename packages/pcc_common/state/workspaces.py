@@ -43,6 +43,15 @@ class Workspace(NamedTuple):
     """A change under way, and the process that is making it."""
     hold_kind: str | None = None
     """See `held`."""
+    first_base: str | None = None
+    """Its base before that was first moved. See `began`."""
+    parent: str | None = None
+    """The id of the workspace whose branch it was started from."""
+
+    @property
+    def began(self) -> str:
+        """The commit that it was made from, however often it has been rebased."""
+        return self.first_base or self.base
 
     @property
     def held(self) -> Hold | None:
@@ -152,7 +161,7 @@ def set_hold(db: Store, workspace: Workspace, hold: Hold | None) -> Workspace:
 
 
 def move_base(db: Store, workspace: Workspace, base: str) -> Workspace:
-    return update(db, workspace, base=base)
+    return update(db, workspace, base=base, first_base=workspace.began)
 
 
 def retarget(db: Store, workspace: Workspace, target: str) -> Workspace:

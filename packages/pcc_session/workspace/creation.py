@@ -56,6 +56,7 @@ def plan(caller: Caller, wish: Wish) -> Workspace:
         created_at=time.time(),
         step=CREATING,
         step_by=processes.myself(),
+        parent=_parent(caller, wish.base),
     )
 
 
@@ -163,6 +164,15 @@ def _base(caller: Caller, wanted: str | None, inside: Workspace | None) -> str:
         "or share this checkout with --here.",
         code="no_commit",
     )
+
+
+def _parent(caller: Caller, revision: str | None) -> str | None:
+    """Return the id of the open workspace whose branch --base names."""
+    if not revision:
+        return None
+    ref = git.ask(caller.checkout.path, "rev-parse", "--symbolic-full-name", revision)
+    candidates = workspaces.open_in(caller.db, caller.repo.key)
+    return next((w.id for w in candidates if ref == f"refs/heads/{w.branch}"), None)
 
 
 def _target(caller: Caller, wish: Wish, inside: Workspace | None) -> str:
