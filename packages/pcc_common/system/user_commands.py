@@ -48,12 +48,13 @@ class Running:
                 _in=nothing,
                 _out=output,
                 _err_to_out=True,
-                _tty_out=False,
                 _new_session=own_session,
                 _preexec_fn=_reset_signals,
                 _ok_code=_ANY_STATUS,
                 _bg=True,
                 _bg_exc=False,
+                # sh refuses to be told this of an output that is a terminal.
+                **({} if output.isatty() else {"_tty_out": False}),
             )
         self.pid: int = self._process.pid
 
