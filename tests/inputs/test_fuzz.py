@@ -8,6 +8,7 @@ import io
 import json
 import os
 import re
+import shlex
 import tarfile
 import warnings
 from contextlib import contextmanager, suppress
@@ -26,6 +27,8 @@ from pcc_common import settings as known_settings
 from pcc_common.errors import PccError, UsageError
 from pcc_common.system import clock, files
 from pcc_common.vcs import ignore_rules
+from pcc_front.init import ecosystems, node, proposal, task_runners
+from pcc_front.init.project import Folder
 from pcc_front.install.integrations import MARK, lines
 from pcc_front.settings_files.json_file import JsonFile
 from pcc_merge import resolver
@@ -161,6 +164,32 @@ def test_a_phase_that_is_found_has_a_heading(stdin, plan):
     stdin(plan.encode())
     with suppress(UsageError):
         assert re.match("phase", plans.single(None, ["-"], "1", ".", "nowhere").title, re.I)
+
+
+@fuzz(noise("test", "packages", "define", "endef", "alias", "\n", *":=#-[],'*+$@", "  "))
+def test_a_target_or_a_workspaces_glob_is_a_piece_of_its_file(text):
+    for parse in (task_runners.make_targets, task_runners.just_recipes, node.pnpm_globs):
+        assert all(name in text and "\n" not in name for name in parse(text))
+
+
+MANIFESTS = {
+    "package.json": '{"workspaces":@,"scripts":{"test":@},"packageManager":@,"dependencies":@}',
+    "a/package.json": '{"name":@,"scripts":@,"main":@,"exports":@}',
+    "pyproject.toml": "project.optional-dependencies=@\ndependency-groups.dev=@\n"
+    "tool.uv.default-groups=@\ntool.poetry.group=@\n",
+}
+VALUES = ["1", "true", '""', '"pytest"', '"a\'b"', '["*"]', '["[", 1]', "[[]]", "{}", "[{}]"]
+
+
+@fuzz(st.lists(st.sampled_from(VALUES), min_size=4, max_size=4), st.sampled_from(node.LOCKS))
+def test_a_manifest_with_values_of_any_type_gives_sound_commands(repo, values, lock):
+    for name, text in MANIFESTS.items():
+        files.replace(str(repo / name), (text.replace("@", "%s") % tuple(values)).encode())
+    for python_lock in ("uv.lock", "poetry.lock"):
+        top = Folder(str(repo), frozenset([*MANIFESTS, lock, python_lock, "test_a.py"]))
+        found = proposal.commands(top, ecosystems.parts(top))
+        assert shlex.split(found["land.test"])
+        assert shlex.split(found["worktree.postCreate"])
 
 
 GLOB = noise(*"ab.*?[]!^-{},/\\", "**", "[:alpha:]", odd=["\n", "é"], most=8)

@@ -39,6 +39,7 @@ class Forge:
         (self.scratch / "bin").mkdir(exist_ok=True)
         (self.scratch / "bin/gh").symlink_to(real_gh())
         self.pulls, self.operations, self.broken = [], [], False
+        self.protected = set()
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self.server.forge = self
 
@@ -168,6 +169,13 @@ class _Handler(BaseHTTPRequestHandler):
                 self._reply({"data": data})
             except LookupError as error:
                 self._reply({"errors": [{"message": str(error)}]})
+
+    def do_GET(self):
+        route = f"http://api.{HOST}/repos/owner/project/branches/"
+        if not self.path.startswith(route):
+            return self.send_error(404)
+        name = self.path.removeprefix(route)
+        return self._reply({"name": name, "protected": name in self.server.forge.protected})
 
     def do_PATCH(self):
         if request := self._request(r"repos/owner/project/pulls/\d+"):

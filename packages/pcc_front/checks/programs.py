@@ -73,3 +73,12 @@ def providers(caller: Caller) -> Iterator[Check]:
         yield Check(
             "boxes", OFF, "no provider is usable", "For tasks, see `pcc-sandbox providers`."
         )
+
+
+def why_no_box(caller: Caller) -> str | None:
+    """Return what this machine lacks for a box of its own, or None if some provider is usable."""
+    reply = sibling("sandbox").ask("providers", directory=caller.directory)
+    if any(provider["usable"] for provider in reply.records):
+        return None
+    reasons = (provider["reason"] for provider in reply.records if provider["name"] == "native")
+    return str(next(reasons, reply.error))

@@ -2,6 +2,8 @@
 
 import difflib
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from pcc_common import config, output, places, settings
@@ -24,15 +26,34 @@ def setting_named(key: str) -> Setting[Any]:
 def change(repo: Repo | None, setting: Setting[Any], text: str | None) -> None:
     """Store TEXT, or with None remove the setting. Without REPO, the file is the user's."""
     value = None if text is None else _stored_form(setting, text)
+    with _editing(repo) as file:
+        if text is not None:
+            file.put(_place(file, setting.key), value)
+        else:
+            _remove(file, [setting.key])
+            _remove(file, setting.key.split("."))
+
+
+def add_missing(repo: Repo, values: dict[str, object]) -> None:
+    """Store, in one write, each of VALUES for which the repository's file has none."""
+    with _editing(repo) as file:
+        for key, value in values.items():
+            if file.get(place := _place(file, key)) is None:
+                file.put(place, value)
+
+
+def _place(file: JsonFile, key: str) -> list[str]:
+    """Return where KEY goes: nested, unless the file spells it as one name."""
+    return [key] if file.source([key]) else key.split(".")
+
+
+@contextmanager
+def _editing(repo: Repo | None) -> Iterator[JsonFile]:
+    """Write the file if the block changes it. One that was trusted or empty is then trusted."""
     path = os.path.join(repo.root, config.REPO_FILE) if repo else places.user_config("config.json")
     with locks.hold("config", path):
         file, before = JsonFile(path), config.Config(repo)
-        nested = setting.key.split(".")
-        if text is not None:
-            file.put([setting.key] if file.source([setting.key]) else nested, value)
-        else:
-            _remove(file, [setting.key])
-            _remove(file, nested)
+        yield file
         if file.content == file.original:
             return
         # Trust is for the very bytes that were edited, not for what the file held a moment later.
@@ -43,7 +64,7 @@ def change(repo: Repo | None, setting: Setting[Any], text: str | None) -> None:
 
 
 def as_typed(setting: Setting[Any], value: object) -> str:
-    """VALUE as a person would give it to `config set`."""
+    """Return VALUE as a person would give it to `config set`."""
     if isinstance(value, int | float) and _is_duration(setting):
         short = clock.span(value)
         return short if clock.parse_duration(short) == value else f"{value:.15g}s"

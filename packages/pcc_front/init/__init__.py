@@ -1,0 +1,1 @@
+"""`pcc init`: reading a project, and working out its settings."""
