@@ -38,6 +38,8 @@ class Running:
 
         log.command(["/bin/sh", "-c", command])
         self._own_session = own_session
+        # sh refuses to be told this of an output that is a terminal already.
+        no_terminal: dict[str, Any] = {} if output.isatty() else {"_tty_out": False}
         # Given real files, sh reads no pipe, so a background job cannot keep us waiting.
         with open(os.devnull, "rb") as nothing:
             self._process = sh.Command("/bin/sh")(
@@ -53,8 +55,7 @@ class Running:
                 _ok_code=_ANY_STATUS,
                 _bg=True,
                 _bg_exc=False,
-                # sh refuses to be told this of an output that is a terminal.
-                **({} if output.isatty() else {"_tty_out": False}),
+                **no_terminal,
             )
         self.pid: int = self._process.pid
 
