@@ -115,14 +115,26 @@ class Config:
         """The value and its source: `environment`, `repository`, `user` or `default`."""
         if value := in_environment(setting):
             return checked(setting, value, setting.variable), "environment"
-        for source, file in (("repository", self.repo_file), ("user", self.user_file)):
-            if file is None or (found := file.get(setting.key)) is None:
-                continue
-            if file is self.repo_file and setting.needs_trust and not self.is_trusted:
-                self._warn_untrusted(setting.key)
-                continue
-            return checked(setting, found, file.path), source
-        return setting.default, "default"
+        theirs = self.repo_file.get(setting.key) if self.repo_file else None
+        if not self.repo_file or theirs is None:
+            return self._own(setting)
+        if not setting.needs_trust or self.is_trusted:
+            return checked(setting, theirs, self.repo_file.path), "repository"
+        own, source = self._own(setting)
+        if not setting.restrict:
+            self._warn_untrusted(setting.key, "is ignored")
+            return own, source
+        wanted = checked(setting, theirs, self.repo_file.path)
+        strictest = setting.restrict(own, wanted)
+        if strictest != wanted:
+            self._warn_untrusted(setting.key, "can only restrict")
+        return strictest, source if strictest == own else "repository"
+
+    def _own(self, setting: Setting[T]) -> tuple[T, str]:
+        """Return the user's value, or else the default."""
+        if (found := self.user_file.get(setting.key)) is None:
+            return setting.default, "default"
+        return checked(setting, found, self.user_file.path), "user"
 
     @property
     def is_trusted(self) -> bool:
@@ -131,10 +143,10 @@ class Config:
             return False
         return files.read(_trust_path(self.repo)) == _trust_note(self.repo, self.repo_file.content)
 
-    def _warn_untrusted(self, key: str) -> None:
+    def _warn_untrusted(self, key: str, effect: str) -> None:
         if key not in self._warned:
             self._warned.add(key)
-            log.say(f"{key} in {REPO_FILE} is ignored until you run `parallel-cc trust`.")
+            log.say(f"{key} in {REPO_FILE} {effect} until you run `parallel-cc trust`.")
 
 
 def in_environment(setting: Setting[Any]) -> str:

@@ -6,7 +6,7 @@ import click
 
 from pcc_common import inputs
 from pcc_common.caller import Caller
-from pcc_common.errors import PccError
+from pcc_common.errors import PccError, explain
 from pcc_common.output import Record
 
 target = click.option(
@@ -38,5 +38,5 @@ def for_each_branch(
         try:
             its_target = chosen_target or (piped if isinstance(piped, str) else None)
             yield from act(caller.at(item.repo), item.value, its_target)
-        except PccError as error:
-            yield error
+        except Exception as error:
+            yield explain(error)

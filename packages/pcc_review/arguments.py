@@ -7,7 +7,7 @@ import click
 
 from pcc_common import cli, inputs
 from pcc_common.caller import Caller
-from pcc_common.errors import PccError, UsageError
+from pcc_common.errors import PccError, UsageError, explain
 from pcc_common.output import Record
 from pcc_common.system import log
 from pcc_review import delivery, reviews, texts
@@ -64,5 +64,5 @@ def each(
     for review_id in review_ids(caller, given):
         try:
             yield act(review_id)
-        except PccError as error:
-            yield error
+        except Exception as error:
+            yield explain(error)

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from pcc_common import cli, inputs
-from pcc_common.errors import PccError, UsageError
+from pcc_common.errors import PccError, UsageError, explain
 from pcc_common.output import Record
 from pcc_common.state.store import Store
 from pcc_sandbox import choice, providers, records
@@ -54,5 +54,5 @@ def each(
     for item in inputs.expand(names, "id", types=["box"], zero=zero):
         try:
             yield records.box(change(boxes.named(db, item.value)))
-        except PccError as error:
-            yield error
+        except Exception as error:
+            yield explain(error)

@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from pcc_common.config import Config, checked
+from pcc_common.config import REPO_FILE, Config, checked, in_environment
 from pcc_common.errors import UsageError
 from pcc_common.settings.shared import BOX_RATES
 from pcc_common.system import clock
@@ -84,7 +84,7 @@ def _configured(config: Config) -> str | None:
 
 def _usual(config: Config) -> tuple[str, ...]:
     has_e2b = os.environ.get("E2B_API_KEY") and "e2b" not in banned(config)
-    return ("e2b",) if has_e2b else providers.LOCAL
+    return ("e2b",) if has_e2b else settings.LOCAL_PROVIDERS
 
 
 def banned(config: Config) -> list[str]:
@@ -99,6 +99,8 @@ def banned(config: Config) -> list[str]:
 def _objection(config: Config, needs: Needs, name: str) -> str | None:
     if name in banned(config):
         return "is in providers.never"
+    if name not in settings.LOCAL_PROVIDERS and not needs.provider and _is_kept_local(config):
+        return f"would get a project whose {REPO_FILE} names a local provider"
     if needs.gpu and not (name == "daytona" or (name == "nomad" and _has_containers(config))):
         return "has no GPU"
     if needs.edge and name != "cloudflare":
@@ -110,6 +112,14 @@ def _objection(config: Config, needs: Needs, name: str) -> str | None:
         if not met or _plain(needs.compliance) not in (*met, ANY_STANDARD):
             return "is not listed for that in providers.compliance"
     return None
+
+
+def _is_kept_local(config: Config) -> bool:
+    """Whether an untrusted project file names a local provider, and no variable overrides that."""
+    keys = (settings.PROVIDER, settings.PRIMARY)
+    if not config.repo_file or config.is_trusted or any(map(in_environment, keys)):
+        return False
+    return any(config.repo_file.get(key.key) in settings.LOCAL_PROVIDERS for key in keys)
 
 
 def _has_containers(config: Config) -> bool:

@@ -26,6 +26,10 @@ class TransientError(Unavailable):
         self.after = int(str(after)) if str(after).isdecimal() else None
 
 
+class AtCapacity(TransientError):
+    """The account has as many boxes as it may. There will be room when one of them ends."""
+
+
 def retried(function: Callable[P, T]) -> Callable[P, T]:
     """Retry FUNCTION after a `TransientError`, with growing pauses.
 

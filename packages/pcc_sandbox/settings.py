@@ -17,6 +17,8 @@ from pcc_common.settings import (
 )
 from pcc_common.settings.shared import PROVIDERS
 
+LOCAL_PROVIDERS = ("native", "docker")
+
 
 def _templates(value: object) -> dict[str, dict[str, object]]:
     try:
@@ -62,6 +64,20 @@ def _command(value: object) -> str:
     return text(value)
 
 
+def _theirs(_own: list[str], theirs: list[str]) -> list[str]:
+    """Take the project's list as it is. `choice.banned` adds the user's own."""
+    return theirs
+
+
+def _both(own: list[str], theirs: list[str]) -> list[str]:
+    return [name for name in theirs if name in own]
+
+
+def _local_if_unset(own: str | None, theirs: str) -> str | None:
+    """Take a provider that uploads nothing, unless the user chose one: that may be safer."""
+    return own or (theirs if theirs in LOCAL_PROVIDERS else None)
+
+
 def _optional(
     key: str, meaning: str, variable: str | None = None, parse: Callable[[object], str] = text
 ) -> Setting[str | None]:
@@ -75,17 +91,31 @@ PROVIDER = Setting[str | None](
     "The provider of new boxes.",
     needs_trust=True,
     variable="SANDBOX_PROVIDER",
+    restrict=_local_if_unset,
 )
-PRIMARY = _optional("providers.primary", "The same as defaultProvider.")
+PRIMARY = Setting[str | None](
+    "providers.primary",
+    text,
+    None,
+    "The same as defaultProvider.",
+    needs_trust=True,
+    restrict=_local_if_unset,
+)
 FALLBACK = Setting[list[str]](
     "providers.fallback",
     _providers,
     [],
     "The providers to try, in order, when the first cannot make a box.",
     needs_trust=True,
+    restrict=_both,
 )
 NEVER = Setting[list[str]](
-    "providers.never", _providers, [], "Providers that make no box.", needs_trust=True
+    "providers.never",
+    _providers,
+    [],
+    "Providers that make no box.",
+    needs_trust=True,
+    restrict=_theirs,
 )
 COMPLIANCE = Setting(
     "providers.compliance",
@@ -96,6 +126,12 @@ COMPLIANCE = Setting(
 )
 LIFETIME = Setting(
     "sandbox.timeout", duration, 3600.0, "How long a new box lives.", needs_trust=True
+)
+QUEUE_TIMEOUT = Setting(
+    "sandbox.queueTimeout",
+    duration,
+    3600.0,
+    "How long a new box waits for room at a cloud that is full.",
 )
 ALLOW_HOSTS = Setting(
     "sandbox.allowHosts",
@@ -110,6 +146,7 @@ ALLOW_HOSTS = Setting(
     ],
     "The hosts that a box with an allow-list can reach.",
     needs_trust=True,
+    restrict=_both,
 )
 RETENTION = Setting(
     "sandbox.retention",
@@ -124,6 +161,7 @@ REGISTRIES = Setting(
     True,
     "Whether boxes may reach, and are told of, the registries of your npm and pip.",
     needs_trust=True,
+    restrict=min,
 )
 TEMPLATES = Setting[dict[str, dict[str, object]]](
     "sandbox.templates", _templates, {}, "Templates of boxes, by name.", needs_trust=True

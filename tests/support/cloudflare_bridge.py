@@ -2,7 +2,8 @@
 
 It follows that package's OpenAPI document and routes: output is text, a command has no stdin, files
 go under /workspace and hold 32 MiB at most, and any request for an id without a running container
-starts an empty one.
+starts an empty one. As in the stock bridge, commands run as a user who owns only /workspace, and
+there are three instances.
 """
 
 import base64
@@ -19,6 +20,7 @@ from support.standins import MACHINES
 
 KEY = "bridge-key"
 LARGEST_FILE = 32 << 20
+INSTANCES = 3
 
 
 class Service(standins.Service):
@@ -35,7 +37,7 @@ class Service(standins.Service):
                 or MACHINES.state(self.sandboxes[name].place) != "running"
             ):
                 self.kill(name)
-                self.sandboxes[name] = SimpleNamespace(place=self.bare_machine(name))
+                self.sandboxes[name] = SimpleNamespace(place=self.bare_machine(name, as_root=False))
             return self.sandboxes[name].place
 
 
@@ -55,6 +57,8 @@ class _Handler(standins.Handler):
             case "DELETE", str(name), None, None:
                 self.service.kill(name)
                 return self.reply(204, None)
+            case _, str(name), str(), _ if len({*self.service.sandboxes, name}) > INSTANCES:
+                return self.reply(*self.error(503, "instance limit reached"))
             case "POST", name, "exec", None:
                 return self.stream(_output(self.service.container(name), json.loads(body)["argv"]))
             case "PUT", name, "file", str(file):

@@ -35,17 +35,26 @@ class Service(standins.Service):
         self.speed = speed
         self.created = []
         """The body of each request for a sandbox."""
+        self.limit = 20
+        """How many sandboxes may run at once."""
         self.pids = count(100)
 
     def environment(self):
         return {"E2B_API_KEY": KEY, "E2B_API_URL": self.url, "E2B_SANDBOX_URL": self.url}
 
     def is_due(self, sandbox):
-        return sandbox.state == "running" and time.time() > sandbox.end
+        with self.lock:
+            is_over = sandbox.state == "running" and time.time() > sandbox.end
+            if is_over and sandbox.pauses:
+                (MACHINES.pause if sandbox.keeps_memory else MACHINES.stop)(sandbox.place)
+                sandbox.state = "paused"
+            return is_over and not sandbox.pauses
 
     def create(self, body, key):
         if same := [s for s in list(self.sandboxes.values()) if key and s.key == key]:
             return 201, _described(same[0])
+        if sum(s.state == "running" for s in list(self.sandboxes.values())) >= self.limit:
+            return _error(429, "you have reached the maximum number of concurrent E2B sandboxes")
         self.created.append(body)
         seconds = body.get("timeout", DEFAULT_LIFETIME)
         if body["templateID"] not in TEMPLATES:
@@ -60,6 +69,8 @@ class Service(standins.Service):
             key=key,
             place=place,
             state="running",
+            pauses=body.get("autoPause", False),
+            keeps_memory=body.get("autoPauseMemory", True),
             start=now,
             end=now + seconds / self.speed,
         )

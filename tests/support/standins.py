@@ -57,8 +57,11 @@ class Service:
             if sandbox := self.sandboxes.pop(name, None):
                 MACHINES.remove(sandbox.place)
 
-    def bare_machine(self, name, network=True):
-        """A native box with a /workspace. If we are root, so are its commands, as in a cloud."""
+    def bare_machine(self, name, network=True, *, as_root=True):
+        """A native box with a /workspace.
+
+        Its commands are root's if we are root and AS_ROOT. Without that /work is read-only.
+        """
         place = MACHINES.create(self.config, BoxRequest(name, FOR_EVER, network, []))
         MACHINES.stop(place)
         folder = Path(place.handle["folder"])
@@ -66,7 +69,10 @@ class Service:
         argv = json.loads((folder / "command.json").read_text())
         start = argv.index("--remount-ro")
         argv[start:start] = ["--bind", str(folder / "workspace"), "/workspace"]
-        if os.geteuid() == 0:
+        if not as_root:
+            os.chown(folder / "workspace", *bubblewrap.user())
+            argv[start:start] = ["--remount-ro", "/work", "--remount-ro", "/home/box"]
+        elif os.geteuid() == 0:
             start = argv.index("--")
             powers = [
                 word

@@ -23,6 +23,7 @@ class Setting(Generic[T_co]):
         *,
         needs_trust: bool = False,
         variable: str | None = None,
+        restrict: Callable[[Any, Any], Any] | None = None,
     ) -> None:
         self.key = key
         self.parse = parse
@@ -31,6 +32,8 @@ class Setting(Generic[T_co]):
         self.needs_trust = needs_trust
         """It can run a command, reach outside the repository or send data somewhere."""
         self._variable = variable
+        self.restrict = restrict
+        """Given the user's value and an untrusted file's, returns the stricter of the two."""
 
     @property
     def variable(self) -> str:

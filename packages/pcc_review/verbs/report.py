@@ -4,7 +4,7 @@ import click
 
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_common.errors import PccError
+from pcc_common.errors import PccError, explain
 from pcc_common.output import Record
 from pcc_review import arguments, delivery, display, records, reviews
 
@@ -23,8 +23,8 @@ def report(caller: Caller, ids: tuple[str, ...], peek: bool) -> Answer:
         for review_id in arguments.review_ids(caller, ids):
             try:
                 review = delivery.answered(db, review_id)
-            except PccError as error:
-                yield error
+            except Exception as error:
+                yield explain(error)
                 continue
             if peek or arguments.only_looks(review):
                 yield records.report(db, review, board)

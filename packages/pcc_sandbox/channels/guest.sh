@@ -1,20 +1,25 @@
 # shellcheck shell=sh disable=SC2016
-# Runs as root in a machine that a service gave us, and adds what the service lacks.
+# Runs in a machine that a service gave us, and adds what the service lacks.
 
-# Commands cannot reach it. Cloudflare's bridge writes files nowhere but under /workspace.
+# Where we are root, commands cannot reach it. Cloudflare's bridge writes files nowhere but under /workspace.
 control=/workspace/.pcc
 
+# Cloudflare's stock bridge runs us as a user who owns little but /workspace.
+top=
+[ "$(id -u)" = 0 ] || [ -w /work ] || top=/workspace
+work=$top/work home=$top/home/box
+
 set_up() {
-  mkdir -p /work /home/box "$control" && chmod 700 /home/box "$control" || exit
+  mkdir -p "$work" "$home" "$control" && chmod 700 "$home" "$control" || exit
   if [ "$(id -u)" = 0 ]; then
     chown 1000:1000 /work /home/box || exit
     grep -qs '^[^:]*:[^:]*:1000:' /etc/passwd || (echo box:x:1000:1000::/home/box:/bin/sh >>/etc/passwd)
   fi
-  as_box /bin/sh -c 'cd /work && cd && dd if=/dev/null 2>/dev/null | base64'
+  as_box /bin/sh -c 'cd "$0" && cd && dd if=/dev/null 2>/dev/null | base64' "$work"
 }
 
 as_box() {
-  set -- env HOME=/home/box USER=box "$@"
+  set -- env HOME="$home" USER=box "$@"
   [ "$(id -u)" != 0 ] || set -- setpriv --reuid=1000 --regid=1000 --clear-groups --no-new-privs "$@"
   "$@"
 }

@@ -1,5 +1,6 @@
 """Making a box."""
 
+import random
 import re
 import time
 from collections.abc import Iterable
@@ -7,17 +8,20 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from pcc_common.config import Config
-from pcc_common.errors import PccError, UsageError
+from pcc_common.errors import UsageError
 from pcc_common.state import store
 from pcc_common.state.store import Store
-from pcc_common.system import log, processes
+from pcc_common.system import clock, log, processes, wording
 from pcc_sandbox import choice, providers, settings
 from pcc_sandbox.lifecycle import lifetime
 from pcc_sandbox.lifecycle.provisioning import Outfit
 from pcc_sandbox.network import hosts
 from pcc_sandbox.provider import BoxLocation, BoxRequest, Capabilities, LocatableById, Unavailable
+from pcc_sandbox.retries import AtCapacity
 from pcc_sandbox.state import boxes
 from pcc_sandbox.state.boxes import Box
+
+_FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 30.0
 
 
 class Order(NamedTuple):
@@ -31,7 +35,7 @@ class Order(NamedTuple):
 
 
 def create(db: Store, config: Config, order: Order) -> Box:
-    """Make a box with the first candidate that can."""
+    """Make a box with the first candidate that can. If all that could are full, wait for room."""
     if order.name is not None:
         if not re.fullmatch(r"\w[\w.@+/-]{0,127}", order.name):
             raise UsageError(f"{order.name!r} cannot name a box. Use letters, digits, - and _.")
@@ -42,27 +46,48 @@ def create(db: Store, config: Config, order: Order) -> Box:
     order = order._replace(hosts=list(dict.fromkeys(allowed)))
     config = order.outfit.adjusted(config)
     chosen = choice.choose(config, order.needs)
-    reasons: list[str] = []
-    told = 0
+    patience = config.get(settings.QUEUE_TIMEOUT)
+    deadline, pause, names = time.monotonic() + patience, _FIRST_PAUSE, chosen.names
+    reasons: dict[str, Unavailable] = {}
+    while not (box := _try_each(db, config, order, chosen._replace(names=names), reasons)):
+        names = [name for name in names if isinstance(reasons[name], AtCapacity)]
+        said = " ".join(f"{name}: {reason}" for name, reason in reasons.items())
+        if not names or time.monotonic() > deadline:
+            raise Unavailable(f"cannot make a box. {said}")
+        if pause == _FIRST_PAUSE:
+            log.say(f"waiting up to {clock.span(patience)} for room. {said}")
+        # The tasks of a batch meet a limit together, and must not come back together.
+        time.sleep(min(pause * random.uniform(1, 1.5), patience))
+        pause = min(2 * pause, _LONGEST_PAUSE)
+    return box
+
+
+def _try_each(
+    db: Store, config: Config, order: Order, chosen: choice.Choice, reasons: dict[str, Unavailable]
+) -> Box | None:
+    """Make a box with the first provider that can, and note in REASONS why the others could not."""
+    untold: list[str] = []
     for name in chosen.names:
+        is_first_try = name not in reasons
         try:
             offer = providers.load(name).offer(config, order.network)
-            for passed_over in reasons[told:]:
-                log.say(f"falling back from {passed_over}")
-            told = len(reasons)
-            if chosen.why:
-                log.say(f"auto chose {name}: {chosen.why}.")
+            if is_first_try:
+                while untold:
+                    log.say(f"falling back from {untold.pop(0)}")
+                if chosen.why:
+                    log.say(f"auto chose {name}: {chosen.why}.")
+                log.say(_announcement(name, offer))
             return _create_with(db, config, order, name, offer)
         except Unavailable as reason:
-            reasons.append(f"{name}: {reason}")
-    raise Unavailable(f"cannot make a box. {' '.join(reasons)}")
+            reasons[name] = reason
+            untold.append(f"{name}: {reason}")
+    return None
 
 
 def _create_with(
     db: Store, config: Config, order: Order, provider: str, offer: Capabilities
 ) -> Box:
     driver = providers.load(provider)
-    log.say(_announcement(provider, offer))
     outfit = order.outfit.for_network(config, offer.network)
     order = order._replace(hosts=dict.fromkeys([*order.hosts, *outfit.hosts]))
     box_id, now = store.new_id("box"), time.time()
@@ -89,7 +114,7 @@ def _create_with(
         place = driver.create(config, wish)
     except BaseException:
         if box.place.handle:
-            with suppress(PccError):
+            with suppress(Exception):
                 driver.remove(box.place)
         boxes.forget(db, box)
         raise
@@ -99,7 +124,7 @@ def _create_with(
 
 
 def _announcement(provider: str, offer: Capabilities) -> str:
-    rate = f" at ${offer.hourly_rate:.2f} an hour" if offer.hourly_rate else ""
+    rate = f" at {wording.dollars(offer.hourly_rate)} an hour" if offer.hourly_rate else ""
     network = {
         "open": "The network is open; --no-network closes it.",
         "allow_list": "It can reach allowed hosts only.",

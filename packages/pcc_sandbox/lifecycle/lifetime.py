@@ -40,7 +40,10 @@ def refresh(db: Store, box: Box) -> Box:
 def _true_state(box: Box) -> str:
     if box.state == "starting":
         return "gone" if processes.is_alive(box.process) is False else "starting"
-    return box.driver.state(box.place)
+    state = box.driver.state(box.place)
+    # E2B keeps a box whose time is up by pausing it.
+    is_due = box.state == "running" and time.time() > box.expires_at - _CLOCKS_DIFFER
+    return "stopped" if state == "paused" and is_due and box.place.kept_in else state
 
 
 def _refreshed(db: Store, box: Box) -> Box:

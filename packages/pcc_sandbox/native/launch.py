@@ -79,6 +79,9 @@ def _in_srt_alone(folder: str, wish: BoxRequest, srt: str, tools: Toolchains) ->
             "denyWrite": [],
             "allowGitConfig": True,
         },
+        "allowPty": True,
+        # Go programs, gh among them, check certificates through trustd.
+        "enableWeakerNetworkIsolation": wish.network,
     }
     _put(folder, "srt.json", json.dumps(settings))
     env = _environment(wish, list(tools.programs), "/tmp", tools.variables)

@@ -16,7 +16,7 @@ def ring(folder: str, message: bytes = b"") -> bool:
     try:
         door = os.open(f"{folder}/door", os.O_WRONLY | os.O_NONBLOCK)
     except OSError as error:
-        if error.errno in (errno.ENXIO, errno.ENOENT):
+        if error.errno in (errno.ENXIO, errno.ENOENT, errno.ENOTDIR):
             return False
         raise
     try:

@@ -31,16 +31,29 @@ def members(folder: str) -> list["Process"]:
     found = []
     leader = keeper(folder)
     with suppress(psutil.NoSuchProcess):
-        if sys.platform == "linux":
-            candidates = psutil.Process(leader).children(recursive=True) if leader else []
-        else:
-            mark = os.path.basename(folder)
-            everyone = psutil.process_iter(["environ"])
-            candidates = [p for p in everyone if (p.info["environ"] or {}).get("PCC_BOX") == mark]
+        candidates = psutil.Process(leader).children(recursive=True) if leader else []
+        if sys.platform != "linux":
+            candidates = list({*candidates, *_orphans(folder, leader)})
         for process in candidates:
             with suppress(ProcessLookupError):
                 if os.getpgid(process.pid) != leader:
                     found.append(process)
+    return found
+
+
+def _orphans(folder: str, leader: int | None) -> list["Process"]:
+    """Find the box's processes where no pid namespace holds them: by session, or by their mark.
+
+    Either can miss one. A daemon leaves the session, and macOS hides a system program's variables.
+    """
+    import psutil
+
+    found, mark = [], os.path.basename(folder)
+    for process in psutil.process_iter(["environ"]):
+        with suppress(ProcessLookupError, PermissionError):
+            is_marked = (process.info["environ"] or {}).get("PCC_BOX") == mark
+            if is_marked or os.getsid(process.pid) == leader:
+                found.append(process)
     return found
 
 

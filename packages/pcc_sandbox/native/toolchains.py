@@ -1,5 +1,6 @@
 """What a native box must see of this machine for the programs on PATH to run, and no more."""
 
+import glob
 import os
 from collections.abc import Iterable
 
@@ -13,6 +14,12 @@ _PROGRAM_FOLDERS = ("bin", "sbin", "shims", "condabin")
 _PARTS = (
     *("bin", "lib", "lib64", "libexec", "include", "share", "ssl", "conf", "pyvenv.cfg"),
     *("versions", "version", "installs", "plugins", "pyenv.d", "rbenv.d", "Cellar", "opt"),
+)
+# What shows a folder to be an installation. ~/Dropbox may have a bin/, a lib/ and a share/ too.
+_MARKS = (
+    *("conda-meta", "go.env", "libexec", "lib/node_modules", "lib/python[23].*", "lib/pypy*"),
+    *("lib/ruby", "lib/perl5", "lib/php", "lib/erlang", "lib/rustlib", "lib/*.jar"),
+    *("lib*/lib*.so*", "lib/lib*.dylib", "include/*.h"),
 )
 _PARTS_OF_GO = ("pkg", "src", "go.env", "VERSION")
 # Version managers that look for their files under $HOME, which in a box is another.
@@ -145,6 +152,8 @@ def _is_installation(prefix: str) -> bool:
     """
     if _has_installed_versions(prefix) or os.path.exists(f"{prefix}/pyvenv.cfg"):
         return True
+    if not is_within(prefix, "/opt") and not any(glob.glob(m, root_dir=prefix) for m in _MARKS):
+        return False
     folder = prefix
     while folder != "/" and folder != os.path.expanduser("~"):
         if os.path.exists(f"{folder}/.git"):

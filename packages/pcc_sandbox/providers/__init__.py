@@ -3,11 +3,10 @@
 import importlib
 
 from pcc_common.config import Config
-from pcc_common.errors import UsageError
+from pcc_common.errors import UsageError, explain
 from pcc_common.settings import shared
 from pcc_sandbox.provider import Capabilities, Provider, Unavailable
 
-LOCAL = ("native", "docker")
 NAMES = shared.PROVIDERS
 
 
@@ -32,4 +31,6 @@ def survey(config: Config, skipped: list[str]) -> dict[str, Capabilities | Unava
             found[name] = load(name).offer(config, network=True)
         except Unavailable as reason:
             found[name] = reason
+        except Exception as error:
+            found[name] = Unavailable(str(explain(error)))
     return found

@@ -25,7 +25,7 @@ from pcc_sandbox.provider import (
     State,
     Unavailable,
 )
-from pcc_sandbox.retries import TransientError, retried
+from pcc_sandbox.retries import AtCapacity, TransientError, retried
 
 if TYPE_CHECKING:
     import httpx2
@@ -36,6 +36,7 @@ _PIECE = 4 << 20
 """The bridge takes 32 MiB at most, and holds each piece in a Worker's memory several times."""
 _STREAMS = {"stdout": provider.STDOUT, "stderr": provider.STDERR}
 _START = 'set_up && live_for "$1" && shift && { setsid "$@" </dev/null >/dev/null 2>&1 & }'
+_WHERE = 'echo "top=$top"'
 
 
 class Cloudflare:
@@ -58,10 +59,11 @@ class Cloudflare:
 
     def create(self, config: Config, wish: BoxRequest) -> BoxLocation:
         place, seconds = self.foresee(config, wish.id), str(math.ceil(wish.lifetime))
-        status, said = _run(place, _START, seconds, *guest.argv("keep_time"))
+        status, said = _run(place, f"{_START} && {_WHERE}", seconds, *guest.argv("keep_time"))
         if status:
             raise guest.unfit(said)
-        return place
+        top = said.rpartition("top=")[2]
+        return place._replace(workdir=top + guest.WORKDIR, home=top + guest.HOME)
 
     def state(self, place: BoxLocation) -> State:
         # The bridge answers for a container that has gone by starting an empty one. Only the plain
@@ -75,7 +77,7 @@ class Cloudflare:
         return _Command(place.handle["url"])
 
     def metrics(self, place: BoxLocation) -> Metrics:
-        size = _run(place, f"du -sk {guest.WORKDIR} 2>/dev/null")[1].partition("\t")[0]
+        size = _run(place, 'du -sk "$work" 2>/dev/null')[1].partition("\t")[0]
         return Metrics(disk_bytes=int(size) * 1024 if size.isdecimal() else None)
 
     def extend(self, place: BoxLocation, expires_at: float) -> float:
@@ -217,6 +219,8 @@ def _send(method: str, url: str, content: bytes | None, *, stream: bool) -> "htt
     with suppress(ValueError, KeyError, TypeError):
         said = str(json.loads(said)["error"])
     message = f"the bridge says {response.status_code}: {said[:200]}. See `wrangler tail`."
+    if response.status_code == 503:
+        raise AtCapacity(message, response.headers.get("Retry-After"))
     if response.status_code in retries.STATUSES:
         raise TransientError(message, response.headers.get("Retry-After"))
     raise Unavailable(message)

@@ -11,6 +11,7 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -39,6 +40,8 @@ _KEEPER = """
       sleep $((left < 5 ? left : 5))
     done
 """
+_REBUILT_AFTER_DAYS = 30
+_NO_HELPER = "Install it, or take it out of Docker's config.json."
 _FRAME = struct.Struct("!BxxxI")
 """The stream and the length."""
 _SET_UP = f"""
@@ -217,23 +220,40 @@ def _image(api: Any, name: str | None) -> str:
     """
     from docker.errors import NotFound
 
+    is_ours = not name
     recipe = Path(__file__).parent.with_name("Dockerfile").read_bytes()
     if name and re.search(r"(?im)^\s*FROM\s", name):
         recipe, name = name.encode(), None
     tag = name or f"pcc-agent:{zlib.crc32(recipe):08x}"
-    with suppress(NotFound):
-        api.inspect_image(tag)
+    try:
+        made = api.inspect_image(tag)["Created"]
+    except NotFound:
+        log.say(f"{'pulling' if name else 'building'} the image {tag}. This happens once.")
+        _get(api, tag, None if name else recipe)
         return tag
-    log.say(f"{'pulling' if name else 'building'} the image {tag}. This happens once.")
-    if name:
-        progress = api.pull(name, stream=True, decode=True)
+    if is_ours and (datetime.now(UTC) - datetime.fromisoformat(made)).days >= _REBUILT_AFTER_DAYS:
+        log.say(f"building {tag} again, for new versions of the agents.")
+        try:
+            with _failures("build it"):
+                _get(api, tag, recipe, afresh=True)
+        except PccError as error:
+            log.say(f"going on with the old image: {error}")
+    return tag
+
+
+def _get(api: Any, tag: str, recipe: bytes | None, *, afresh: bool = False) -> None:
+    """Build the image from RECIPE, or without one pull it."""
+    if recipe is None:
+        progress = api.pull(tag, stream=True, decode=True)
     else:
-        progress = api.build(fileobj=io.BytesIO(recipe), tag=tag, rm=True, decode=True)
+        source = io.BytesIO(recipe)
+        progress = api.build(
+            fileobj=source, tag=tag, rm=True, decode=True, nocache=afresh, pull=afresh
+        )
     for event in progress:
         if "error" in event:
             cause = event["error"].strip()
             raise Unavailable(f"cannot get {tag}: {cause}. Set DOCKER_IMAGE to one that you have.")
-    return tag
 
 
 def _host() -> str:
@@ -254,6 +274,11 @@ def _context() -> Any:
 def _api(host: str) -> Any:
     import docker
 
+    if host.startswith("ssh://"):
+        raise Unavailable(
+            f"pcc cannot reach Docker at {host}. Forward the engine's socket with `ssh -L` and set "
+            "DOCKER_HOST to this end of it, or use the provider ssh."
+        )
     context = None if os.environ.get("DOCKER_HOST") else _context()
     if context and context.Host == host and context.TLSConfig:
         return docker.APIClient(host, version="auto", tls=context.TLSConfig)
@@ -274,6 +299,7 @@ def _container(place: BoxLocation, doing: str) -> Iterator[tuple[Any, str]]:
 
 @contextmanager
 def _failures(doing: str, kind: type[PccError] = PccError) -> Iterator[None]:
+    from docker.credentials import StoreError
     from docker.errors import APIError, DockerException
 
     try:
@@ -281,7 +307,11 @@ def _failures(doing: str, kind: type[PccError] = PccError) -> Iterator[None]:
     except APIError as error:
         said = " ".join(str(error.explanation).split())[:300].rstrip(".")
         raise kind(f"cannot {doing}. The engine says: {said}.") from error
-    except (DockerException, OSError) as error:
+    except (DockerException, StoreError, OSError) as error:
+        for link in (error, error.__context__):
+            if isinstance(link, StoreError):
+                problem = f"cannot {doing}: a credential helper failed ({link})."
+                raise kind(f"{problem} {_NO_HELPER}") from error
         cause: BaseException = error
         while cause.__context__:
             cause = cause.__context__

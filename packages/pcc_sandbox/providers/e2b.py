@@ -25,7 +25,7 @@ from pcc_sandbox.provider import (
     State,
     Unavailable,
 )
-from pcc_sandbox.retries import STATUSES, TransientError, retried
+from pcc_sandbox.retries import STATUSES, AtCapacity, TransientError, retried
 
 if TYPE_CHECKING:
     from e2b import Sandbox
@@ -50,7 +50,7 @@ class E2B:
         return BoxLocation({"box": box_id}, "", "")
 
     def create(self, config: Config, wish: BoxRequest) -> BoxLocation:
-        sandbox = _create(config.get(settings.E2B_TEMPLATE), wish)
+        sandbox = _create(config.get(settings.E2B_TEMPLATE), wish, config.get(settings.RETENTION))
         with _sdk("set the sandbox up", Unavailable):
             said = sandbox.commands.run('id -u; echo "$HOME"', user=USER, shell=_SH).stdout
             uid, home = said.splitlines()
@@ -58,7 +58,8 @@ class E2B:
             sandbox.commands.run(set_up, user="root", shell=_SH)
             if wish.lifetime < _TIME_TO_SET_UP:
                 sandbox.set_timeout(math.ceil(wish.lifetime))
-        return BoxLocation({"sandbox": sandbox.sandbox_id}, WORKDIR, home)
+        name = sandbox.sandbox_id
+        return BoxLocation({"sandbox": name}, WORKDIR, home, f"the paused E2B sandbox {name}")
 
     @retried
     def ends_at(self, place: BoxLocation) -> float:
@@ -139,7 +140,7 @@ def _labelled(sdk: type["Sandbox"], box_id: str) -> str | None:
 
 
 @retried
-def _create(template: str, wish: BoxRequest) -> "Sandbox":
+def _create(template: str, wish: BoxRequest, retention: float) -> "Sandbox":
     with _sdk("create a sandbox", Unavailable) as sdk:
         create = partial(
             sdk.create,
@@ -147,6 +148,10 @@ def _create(template: str, wish: BoxRequest) -> "Sandbox":
             metadata={_LABEL: wish.id},
             envs={"PCC_BOX": wish.id},
             allow_internet_access=wish.network,
+            lifecycle={
+                "on_timeout": {"action": "pause", "mode": "filesystem"},
+                "paused_retention": max(math.ceil(retention), 3600),
+            },
         )
         try:
             seconds = max(math.ceil(wish.lifetime), _TIME_TO_SET_UP)
@@ -207,6 +212,7 @@ def _sdk(doing: str, kind: type[Exception] = PccError) -> Iterator[type["Sandbox
     if not os.environ.get("E2B_API_KEY"):
         raise PccError(_NO_KEY, code="no_key")
     from e2b import AuthenticationException, Sandbox
+    from e2b.exceptions import RateLimitException
 
     try:
         yield Sandbox
@@ -218,7 +224,7 @@ def _sdk(doing: str, kind: type[Exception] = PccError) -> Iterator[type["Sandbox
     except Exception as error:
         cause = str(error).strip().rstrip(".")[:300]
         if issubclass(kind, PccError) and _may_pass(error):
-            kind = TransientError
+            kind = AtCapacity if isinstance(error, RateLimitException) else TransientError
         raise kind(f"cannot {doing} at E2B: {cause}. Check your plan and network.") from error
 
 
@@ -227,7 +233,7 @@ def _may_pass(error: Exception) -> bool:
 
     The SDK retries a refusal itself, but for less than a second, and never a cut connection.
     """
-    import httpx
+    import httpx  # The SDK's own client.
     from e2b.exceptions import RateLimitException, ServiceBusyException
 
     kinds = (httpx.TransportError, RateLimitException, ServiceBusyException)

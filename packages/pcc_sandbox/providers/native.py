@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from pcc_common import places
 from pcc_common.config import Config
-from pcc_common.errors import PccError
+from pcc_common.errors import PccError, explain
 from pcc_common.system import children, files, log, processes
 from pcc_sandbox import settings
 from pcc_sandbox.native import bubblewrap, pipes, process_tree
@@ -43,6 +43,12 @@ class Native:
         return BoxLocation({"folder": folder_of(config, box_id)}, "", "")
 
     def create(self, config: Config, wish: BoxRequest) -> BoxLocation:
+        try:
+            return self._create(config, wish)
+        except OSError as error:
+            raise Unavailable(f"{explain(error)} Or set native.root to another folder.") from error
+
+    def _create(self, config: Config, wish: BoxRequest) -> BoxLocation:
         from pcc_sandbox.native import launch
 
         folder = folder_of(config, wish.id)
@@ -108,7 +114,7 @@ class Native:
 
 
 def folder_of(config: Config, box_id: str) -> str:
-    root = os.path.expanduser(config.get(settings.NATIVE_ROOT) or places.folder("boxes"))
+    root = os.path.expanduser(config.get(settings.NATIVE_ROOT) or places.home("boxes"))
     return os.path.join(os.path.realpath(root), box_id)
 
 

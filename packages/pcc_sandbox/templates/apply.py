@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from pcc_common.errors import PccError
 from pcc_common.system import files, locks, log
-from pcc_sandbox import providers
+from pcc_sandbox import settings
 from pcc_sandbox.scripting import uploads
 from pcc_sandbox.state.boxes import Box
 from pcc_sandbox.templates import cache
@@ -162,7 +162,7 @@ def _archive(box: Box) -> tuple[str, str]:
     Compressing pays only across a network.
     """
     top = posixpath.commonpath([box.place.workdir, box.place.home])
-    return "" if box.provider in providers.LOCAL else "z", top
+    return "" if box.provider in settings.LOCAL_PROVIDERS else "z", top
 
 
 def _call(*words: str) -> str:

@@ -4,7 +4,7 @@ import click
 
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_common.errors import PccError
+from pcc_common.errors import PccError, explain
 from pcc_common.output import Record
 from pcc_sandbox import records, settings
 from pcc_sandbox.lifecycle import lifetime
@@ -31,7 +31,7 @@ def cleanup(caller: Caller, dry_run: bool) -> Answer:
             try:
                 if old := lifetime.forget_if_old(db, box, retention, dry_run=dry_run):
                     yield records.box(old)
-            except PccError as error:
-                yield error
+            except Exception as error:
+                yield explain(error)
 
     return Answer(forgotten(), empty="No box is old enough to forget.")

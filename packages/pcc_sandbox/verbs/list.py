@@ -4,7 +4,7 @@ import click
 
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_common.errors import PccError
+from pcc_common.errors import explain
 from pcc_common.output import Record
 from pcc_common.system import log
 from pcc_sandbox import arguments, records
@@ -29,9 +29,9 @@ def list_(caller: Caller, everything: bool, label: tuple[str, ...]) -> Answer:
                 continue
             try:
                 box = lifetime.refresh(db, stored)
-            except PccError as error:
+            except Exception as error:
                 box = stored
-                log.say(f"{box.name} is shown as it was last seen: {error}")
+                log.say(f"{box.name} is shown as it was last seen: {explain(error)}")
             if everything or box.ended_at is None:
                 yield records.box(box)
 

@@ -5,7 +5,7 @@ import click
 from pcc_common import output
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_common.errors import PccError
+from pcc_common.errors import PccError, explain
 from pcc_common.output import Record
 from pcc_sandbox.templates import cache, catalog
 
@@ -23,8 +23,8 @@ def list_(caller: Caller) -> Answer:
         for read in catalog.available(caller.config).values():
             try:
                 yield _record(read())
-            except PccError as error:
-                yield error
+            except Exception as error:
+                yield explain(error)
 
     return Answer(records())
 

@@ -2,6 +2,8 @@
 
 import os
 import random
+import subprocess
+from subprocess import PIPE
 
 import pytest
 
@@ -95,8 +97,20 @@ def test_cloudflare_takes_more_than_its_largest_file_and_notices_a_lost_containe
     cloud.faults += [("PUT", "", 502), ("PUT", "", LOST_REPLY)]
     tool.sh(box, "cat >big", stdin=data)
     [(name, container)] = cloud.sandboxes.items()
-    with open(os.path.join(container.place.kept_in, "big"), "rb") as file:
+    with open(f"{container.place.handle['folder']}{box['workdir']}/big", "rb") as file:
         assert file.read() == data
     cloud.kill(name)
     assert tool.show(box)["state"] == "expired"
     assert not cloud.sandboxes
+
+
+@pytest.mark.parametrize("kind", ["e2b", "cloudflare"])
+def test_a_cloud_that_is_full_is_waited_for(cloud, tool, monkeypatch):
+    cloud.limit = 1
+    monkeypatch.setattr(cloudflare_bridge, "INSTANCES", 1)
+    first = tool.create()
+    with subprocess.Popen(["pcc-sandbox", "create"], stdout=PIPE, stderr=PIPE, text=True) as second:
+        assert any("for room" in line for line in second.stderr)
+        tool.ask("kill", first["id"])
+        assert second.wait() == 0
+    assert [box["id"] != first["id"] for box in tool.ask("list")] == [True]

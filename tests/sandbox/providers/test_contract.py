@@ -198,9 +198,7 @@ def test_kill_ends_every_process_and_keeps_the_log(tool, box, kind):
     assert "was killed" in tool.refusal("exec", box["id"], "--", "true", status=125)
 
 
-def test_the_provider_ends_a_box_at_its_lifetime_and_a_local_one_keeps_its_files(
-    tool, create, kind
-):
+def test_the_provider_ends_a_box_at_its_lifetime_and_some_keep_its_files(tool, create, kind):
     waits, lifetime = sleeper(), 2
     while True:
         box = create("--timeout", lifetime)
@@ -215,7 +213,7 @@ def test_the_provider_ends_a_box_at_its_lifetime_and_a_local_one_keeps_its_files
     world.eventually(lambda: not is_running(waits))
     ended = world.eventually(lambda: (now := tool.show(box))["state"] == "expired" and now)
     assert ended["steps"][0]["state"] == "lost"
-    assert bool(ended["kept_in"]) == (kind in ("bubblewrap", "srt", "docker", "ssh"))
+    assert bool(ended["kept_in"]) == (kind in ("bubblewrap", "srt", "docker", "ssh", "e2b"))
     if ended["kept_in"]:
         assert tool.lines(box) == ["said"]
         assert ended["kept_in"] in tool.refusal("exec", box["id"], "--", "true", status=125)

@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from pcc_sandbox.native.toolchains import Toolchains
 from support import boxes, model, world
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="describes Linux's boxes")
@@ -34,6 +35,7 @@ def test_a_box_has_the_toolchains_and_nothing_else_of_the_machine(kind, tool, sc
     home = scratch / "home"
     nvm, pipx = home / ".nvm/versions/node/v1", home / ".local/share/pipx/venvs/lint"
     program(nvm / "lib/node_modules/a/cli", 'cat "$(dirname "$(readlink -f "$0")")/../b/data"')
+    world.write(pipx, {"pyvenv.cfg": ""})
     program(pipx / "bin/lint", f"cat {pipx}/lib/rules")
     program(home / ".cargo/bin/build", 'cat "$RUSTUP_HOME/compiler"')
     program(repo / "bin/script", "echo script")
@@ -162,3 +164,12 @@ def test_a_box_whose_folder_was_deleted_has_nothing_to_resume(tool, box, scratch
     shutil.rmtree(scratch / "pcc/boxes" / box["id"])
     assert "has been deleted" in tool.refusal("resume", "web", status=3)
     assert tool.ask("kill", "web")[0]["state"] == "killed"
+
+
+@pytest.mark.parametrize(
+    ("mark", "shown"), [("lib/notes.txt", {"bin"}), ("lib/node_modules/x", {"bin", "lib", "share"})]
+)
+def test_only_an_installation_is_shown_beyond_its_folder_on_path(scratch, mark, shown):
+    prefix = scratch / "home/Dropbox"
+    world.write(prefix, {"bin/tool": "", "share/taxes.pdf": "", mark: ""})
+    assert Toolchains(f"{prefix}/bin", [scratch / "home"]).shown == {f"{prefix}/{n}" for n in shown}

@@ -182,3 +182,13 @@ def test_a_host_that_srt_would_refuse_is_left_out_and_the_box_starts(scratch, db
 
     assert box.allowed_hosts[-3:] == taken
     assert capsys.readouterr().err.count("cannot reach") == 3
+
+
+def test_docker_names_a_missing_credential_helper_and_an_ssh_host(scratch, tool):
+    over_ssh = {"DOCKER_HOST": "ssh://nobody@127.0.0.1:1"}
+    assert "ssh -L" in tool.refusal("create", "--provider", "docker", env=over_ssh, status=3)
+
+    world.write(scratch, {"docker/config.json": '{"credsStore": "absent"}'})
+    with services.provider("docker", scratch):
+        env = {"DOCKER_CONFIG": str(scratch / "docker"), "DOCKER_IMAGE": "FROM scratch"}
+        assert "docker-credential-absent" in tool.refusal("create", env=env, status=3)
