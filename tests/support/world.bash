@@ -2,7 +2,7 @@
 # A scratch world for a bats test. Use: load ../support/world
 
 bats_require_minimum_version 1.5.0
-ROOT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
+ROOT=$(cd "${BASH_SOURCE[0]%/*}/../.." && pwd)
 
 setup() { make_world; }
 teardown() { end_agents; }
