@@ -7,6 +7,7 @@ from pcc_common.state import workspaces
 from pcc_common.state.workspaces import Workspace
 from pcc_common.vcs import git
 from pcc_common.work import merged
+from pcc_merge import parents
 from pcc_merge.memory_repo import Workbench
 
 _RECENT_LANDINGS = 20
@@ -49,6 +50,12 @@ def past(
         commits = ahead(key, tip, onto, *landed)
     # The agent may have rebased, or switched to a branch that has only some of the base.
     start = git.ask(key, "merge-base", workspace.base, tip) if workspace and commits else None
+    if (
+        workspace
+        and start
+        and (earlier := parents.replaced(caller, workspace, start, commits, onto, landings))
+    ):
+        return Past([*landed, *earlier])
     if start is None or start not in commits:
         return Past(landed)
     in_a_landing = any(

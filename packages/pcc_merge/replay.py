@@ -68,12 +68,14 @@ class Replay:
         fork = git.ask(self._key, "merge-base", tip, onto)
         if fork is None:
             raise Refused("it has no history in common with its target.")
-        if fork == onto:
+        if fork == onto and not landed:
             return tip
         listing = ("rev-list", "--reverse", "--topo-order", "--parents", tip, "--not", onto)
         rows = [row.split() for row in self.bench.text(*listing, *landed).splitlines()]
         if all(len(row) == 2 for row in rows):
             return self._line(rows, onto)
+        if fork == onto:
+            return tip
         # What was resolved by hand in a merge commit is in no other commit.
         tree = self._whole(tip, onto, landed)
         if tree == self.bench.tree_of(onto):

@@ -8,24 +8,33 @@ from pcc_common.state.workspaces import Workspace
 from pcc_common.vcs import git
 from pcc_common.vcs.repos import Repo
 from pcc_common.work import branches
+from pcc_merge import parents
 
 
 def of(caller: Caller, workspace: Workspace | None) -> str:
-    """A workspace that was stacked on one that has since landed takes over that one's target."""
+    """Return the branch to land on. One stacked on a workspace that has ended takes its target."""
     if workspace is None:
         return caller.config.get(TARGET) or branches.default(caller.repo, caller.config)
-    target, seen = workspace.target, set()
+    target, seen, parent = workspace.target, set(), parents.of(caller, workspace)
     while target not in seen:
         seen.add(target)
         owners = workspaces.on_branch(caller.db, workspace.repo, target)
-        if owners and owners[-1].state == workspaces.LANDED:
-            now = git.commit(caller.repo.key, f"refs/heads/{target}")
-            target = owners[-1].target if now in (None, owners[-1].tip) else target
+        ended = parent if parent and parent.ended_at and parent.target != target else None
+        if not owners and not ended:
+            break
+        now = git.commit(caller.repo.key, f"refs/heads/{target}")
+        # Its agent may have run `git branch -m`, and then the branch is not known as its own.
+        if ended and now and now == ended.tip != ended.began:
+            target = ended.target
+        elif owners and now is None:
+            target = branches.of(owners[-1]) if owners[-1].is_open else owners[-1].target
+        elif owners and owners[-1].state == workspaces.LANDED and now == owners[-1].tip:
+            target = owners[-1].target
     return target
 
 
 def newest(repo: Repo, target: str, *, holding: str | None = None) -> str:
-    """The local TARGET, or its remote twin if that is ahead or alone has the commit HOLDING."""
+    """Return TARGET's commit, or its remote-tracking branch's if ahead or alone with HOLDING."""
     tips = list(dict.fromkeys(branches.tips(repo, target).values()))
     if len(tips) == 2 and holding:
         tips = [tip for tip in tips if git.is_ancestor(repo.key, holding, tip)] or tips

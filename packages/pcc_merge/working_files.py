@@ -1,14 +1,15 @@
 """Changing a checkout's files from one tree to another, and never over a file that git lacks."""
 
 import os
+import shlex
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-from pcc_common.system import files
+from pcc_common.system import files, log
 from pcc_common.vcs import git, repos
 from pcc_common.vcs.repos import Checkout
-from pcc_common.work import snapshots
+from pcc_common.work import filters, snapshots
 from pcc_common.work.snapshots import Change
 from pcc_merge.memory_repo import Entry, nul_separated
 
@@ -16,19 +17,42 @@ _LOCK_PATIENCE = 3
 
 
 def replaced(directory: str, old: str, new: str) -> dict[str, Entry]:
-    """What OLD has at each path that differs in NEW. Where it has nothing, the mode is zero."""
+    """Return OLD's entry for each path that differs in NEW. A missing one has the mode zero."""
     fields = git.fields(directory, "diff-tree", "-r", "-z", old, new)
     rows = (info[1:].split() for info in fields[::2])
     return {path: Entry(row[0], row[2]) for path, row in zip(fields[1::2], rows, strict=True)}
 
 
 def in_the_way(checkout: Checkout, changes: Mapping[str, str]) -> list[str]:
-    """What lies where CHANGES add a file. git itself would overwrite it if it is ignored."""
+    """List what lies where CHANGES add a file. git itself would overwrite an ignored one."""
     # Compared by inode, for file systems on which README and readme are one file.
     leaving = {_identity(checkout, path) for path, how in changes.items() if how == "D"}
     added = (path for path, how in changes.items() if how == "A")
     found = (obstacle for path in added for obstacle in _at(checkout, path))
     return sorted({path for path in found if _identity(checkout, path) not in leaving})
+
+
+def save_hidden(checkout: Checkout, old: str, new: str) -> None:
+    """Save the checkout if going from OLD to NEW would overwrite what a clean filter hides."""
+    if found := filters.lossy(checkout, git.changed(checkout.path, old, new)):
+        log.say(about_hidden(found, snapshots.save(checkout, checkout.branch or "detached")))
+
+
+def save_hidden_in_submodule(checkout: Checkout, path: str) -> None:
+    """Save what a clean filter hides in a submodule that is about to be updated."""
+    if (inner := repos.at(os.path.join(checkout.path, path))) and (
+        found := filters.lossy(inner, git.fields(inner.path, "ls-files", "-z"))
+    ):
+        log.say(f"in {path}, {about_hidden(found, snapshots.save(inner, 'submodule'))}")
+
+
+def about_hidden(paths: list[str], ref: str) -> str:
+    """Tell a person where the bytes of overwritten files are."""
+    show = shlex.quote(f"{ref}:{paths[0]}")
+    return log.printable(
+        f"{log.listed(paths)} held more than git's filter lets through, such as a notebook's "
+        f"outputs. That is saved: git show {show}"
+    )
 
 
 def stage(checkout: Checkout, work: list[Change]) -> None:
@@ -75,7 +99,7 @@ def set_index(checkout: Checkout, tree: str) -> None:
 
 
 def whole(directory: str, *args: str, stdin: bytes = b"") -> None:
-    """Run git where a signal to our process group cannot stop it half-way, holding its lock."""
+    """Run git in a session of its own, so that Ctrl-C cannot stop it while it holds a lock."""
     wait_for_index(directory)
     child = git.start(directory, *args, session=True)
     try:
@@ -88,7 +112,7 @@ def whole(directory: str, *args: str, stdin: bytes = b"") -> None:
 
 
 def wait_for_index(directory: str) -> str | None:
-    """Editors take the index's lock all the time, briefly. Returns its path if it stays."""
+    """Wait for the index's lock, which editors take briefly. Returns its path if it stays."""
     checkout = repos.at(directory)
     lock = f"{checkout.git_dir}/index.lock" if checkout and directory != checkout.git_dir else ""
     deadline = time.monotonic() + _LOCK_PATIENCE

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pcc_common import places
 from pcc_common.vcs import git
 from pcc_common.vcs.repos import Checkout
-from pcc_common.work import leaks, template_files
+from pcc_common.work import filters, leaks, template_files
 
 SAVED = "refs/pcc/saved"
 
@@ -31,8 +31,16 @@ class Change(NamedTuple):
     """A submodule or a nested repository: a snapshot does not hold what is inside."""
 
 
+class Snapshot(NamedTuple):
+    ref: str
+    cleaned: str
+    """The tree that committing all the work would give."""
+    unfiltered: list[str]
+    """The files that are saved as they are on disk, since that tree has less of them."""
+
+
 def changes(checkout: Checkout, status: list[str] | None = None) -> list[Change]:
-    """Staged, unstaged and untracked work. STATUS is the output of `STATUS`, if it is at hand."""
+    """List staged, unstaged and untracked work. STATUS is the output of `STATUS`, if at hand."""
     found = []
     for entry in git.fields(checkout.path, *STATUS) if status is None else status:
         if entry[0] == "?":
@@ -47,16 +55,20 @@ def changes(checkout: Checkout, status: list[str] | None = None) -> list[Change]
 def tree(
     checkout: Checkout, work: list[Change] | None = None, *, env: git.Env | None = None
 ) -> str:
-    """The tree that committing all the work would give. ENV may send its objects elsewhere."""
+    """Return the tree that committing WORK would give. ENV may send its objects elsewhere."""
     work = changes(checkout) if work is None else work
     with _scratch_index(checkout, env) as scratch:
-        for command, listing in staging(checkout, work):
-            git.run(checkout.path, *command, stdin=listing, env=scratch)
-        return git.text(checkout.path, "write-tree", env=scratch)
+        return _staged_tree(checkout, work, scratch)
+
+
+def _staged_tree(checkout: Checkout, work: list[Change], index: git.Env) -> str:
+    for command, listing in staging(checkout, work):
+        git.run(checkout.path, *command, stdin=listing, env=index)
+    return git.text(checkout.path, "write-tree", env=index)
 
 
 def staging(checkout: Checkout, work: list[Change]) -> Iterator[tuple[tuple[str, ...], bytes]]:
-    """The git commands, each with its input, that put WORK in an index, but for `leaks`."""
+    """Yield each git command, with its input, that stages WORK. `leaks` are left out."""
     gone: list[bytes] = []
     there: list[bytes] = []
     secret = leaks.among(checkout, (change.path for change in work))
@@ -87,27 +99,38 @@ def commit(
     *,
     env: git.Env | None = None,
 ) -> str:
-    """A commit of pcc's own, on no branch. It needs no identity and asks for no signature."""
+    """Make a commit on no branch. It needs no identity and asks for no signature."""
     options = [word for parent in dict.fromkeys(parents) for word in ("-p", parent)]
     arguments = ("commit-tree", "--no-gpg-sign", *options, "-m", message, tree_id)
     return git.text(directory, *arguments, env={**_IDENTITY, **(env or {})})
 
 
 def save(checkout: Checkout, label: str, *, also: Iterable[str] = ()) -> str:
-    """Keep HEAD, the index, the files and the commits ALSO. Returns the new ref.
+    """Take a snapshot, and return its ref."""
+    return take(checkout, label, also=also).ref
+
+
+def take(checkout: Checkout, label: str, *, also: Iterable[str] = ()) -> Snapshot:
+    """Save HEAD, the index, the files' bytes on disk and the commits ALSO under a new ref.
 
     The commit is shaped like a stash, so `git stash apply --index REF` brings it back by hand.
     """
     head = [found] if (found := git.commit(checkout.path, "HEAD")) else []
-    files = tree(checkout)
+    work = changes(checkout)
+    with _scratch_index(checkout, None) as scratch:
+        files = cleaned = _staged_tree(checkout, work, scratch)
+        if unfiltered := filters.lossy_in_index(checkout, {c.path for c in work}, scratch):
+            filters.stage_unfiltered(checkout, unfiltered, scratch)
+            files = git.text(checkout.path, "write-tree", env=scratch)
     with _scratch_index(checkout, None) as scratch:
         staged = git.ask(checkout.path, "write-tree", env=scratch)
     if not staged:  # A conflict has no tree. Its versions are in the commits being merged.
         rows = git.fields(checkout.path, "ls-files", "-z", "--unmerged")
         paths = {row.partition("\t")[2] for row in rows}
-        staged = tree(checkout, [change for change in changes(checkout) if change.path in paths])
+        staged = tree(checkout, [change for change in work if change.path in paths])
     index = commit(checkout.path, staged, [*head, *also], f"pcc: index of {label}")
-    return keep(checkout.path, label, commit(checkout.path, files, [*head, index], f"pcc: {label}"))
+    ref = keep(checkout.path, label, commit(checkout.path, files, [*head, index], f"pcc: {label}"))
+    return Snapshot(ref, cleaned, list(unfiltered))
 
 
 def keep(directory: str, label: str, commit_id: str) -> str:

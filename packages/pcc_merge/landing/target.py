@@ -115,6 +115,7 @@ class Target:
 
     def _move(self, old: str, new: str, why: str) -> None:
         if checkout := self.checkout:
+            working_files.save_hidden(checkout, old, new)
             # With update-ref alone, the next commit made there would revert the landing.
             careful = ("--no-squash", "--no-autostash", "--no-overwrite-ignore")
             working_files.whole(checkout.path, "merge", "-q", "--ff-only", *careful, new)
@@ -125,6 +126,7 @@ class Target:
         """It may be called again after being cut off."""
         with locks.hold("repo", self._key):
             if checkout := self.checkout:
+                working_files.save_hidden(checkout, old, new)
                 working_files.shift(checkout, old, new)
             working_files.whole(self._key, "update-ref", "-m", why, self.ref, new, old)
 

@@ -11,10 +11,10 @@ from pcc_common.system import log
 from pcc_common.vcs import git
 from pcc_common.vcs.repos import Checkout
 from pcc_common.work import leaks, snapshots, template_files
-from pcc_merge import history, occupants, results, targets, working_files, workspace_lookup
+from pcc_merge import occupants, results, rewriting, targets, working_files, workspace_lookup
 from pcc_merge.memory_repo import Workbench, workbench
 from pcc_merge.radar import last_run
-from pcc_merge.rebasing import switch
+from pcc_merge.rebasing import stacking, switch
 from pcc_merge.rebasing.switch import State
 from pcc_merge.replay import Copies, Replay, Stuck
 from pcc_merge.results import BLOCKED, CONFLICT
@@ -61,7 +61,7 @@ class Rebaser:
         self._copies: Copies = {}
 
     def job(self, workspace: Workspace | None, target: str | None = None) -> Job:
-        """For no workspace: the caller's checkout."""
+        """Return the job for WORKSPACE, or with None for the caller's checkout."""
         caller = self.caller
         if workspace:
             own = targets.of(caller, workspace)
@@ -104,33 +104,57 @@ class Rebaser:
             occupants.require_no_others(caller, checkout)
             switch.recover(caller, checkout)
         switch.require_whole(caller, checkout)
-        if git.is_ancestor(caller.repo.key, onto, head):
-            return outcome._replace(status=UP_TO_DATE, commit=None if self.dry_run else head)
-        past = history.past(caller, job.workspace, head, onto, self.landings)
+        plan = stacking.plan(
+            caller, job.workspace, head, onto, self.landings, follows=job.target == job.lands_on
+        )
+        up_to_date = outcome._replace(status=UP_TO_DATE, commit=None if self.dry_run else head)
+        if not (plan.left_out or plan.parent_tip) and git.is_ancestor(caller.repo.key, onto, head):
+            return up_to_date
         with workbench(caller.repo, keep_objects=not self.dry_run) as bench:
-            replay = Replay(
-                bench, resolve=self.resolve, copies={} if self.dry_run else self._copies
-            )
+            if plan.parent_tip:
+                onto = self._replay(bench, checkout).branch(
+                    plan.parent_tip, onto, [*plan.of_parent]
+                )
+            replay = self._replay(bench, checkout)
+            if (new_head := replay.branch(head, onto, plan.left_out)) == head:
+                return up_to_date
             old = _state(bench, checkout, head)
-            new = _carried(replay, old, replay.branch(head, onto, past.landed))
-            _require_room(checkout, bench.changed(old.files, new.files))
+            new = _carried(replay, old, new_head)
+            changes = bench.changed(old.files, new.files)
+            _require_room(checkout, changes)
         outcome = outcome._replace(status=REBASED, resolved=tuple(replay.settled_paths))
         if self.dry_run:
             return outcome
+        rewriting.require_allowed(checkout, job.target)
         # Commits from before its base stay before it, so that `land` still knows them.
-        base = replay.rewritten.get(past.carried, past.carried) if past.carried else onto
+        base = replay.rewritten.get(plan.carried, plan.carried) if plan.carried else onto
         aim = {"workspace": job.workspace.id, "base": base} if job.workspace else {}
         saved = switch.apply(caller, checkout, old, new, aim | {"target": job.lands_on})
         _update_submodules(checkout, old, new)
+        rewriting.update_refs(checkout, replay.rewritten)
+        rewriting.finish(checkout.path, replay.copied)
         self.landings[head] = new.head
-        self._announce(job, checkout, replay)
-        return outcome._replace(commit=new.head, saved=saved)
-
-    def _announce(self, job: Job, checkout: Checkout, replay: Replay) -> None:
-        caller = self.caller
-        text = f"{job.name} was rebased onto {job.target}."
+        notes = []
         if replay.settled:
-            text += f" The resolver settled {log.listed(replay.settled, 20)}."
+            notes.append(f"The resolver settled {log.listed(replay.settled, 20)}.")
+        if plan.discarded:
+            notes.append(
+                f"The commits of {plan.discarded}, which was discarded, are left out: "
+                f"{saved.ref} has them."
+            )
+        if overwritten := [path for path in saved.unfiltered if path in changes]:
+            notes.append(working_files.about_hidden(overwritten, saved.ref))
+        self._announce(job, checkout, notes)
+        return outcome._replace(commit=new.head, saved=saved.ref)
+
+    def _replay(self, bench: Workbench, checkout: Checkout) -> Replay:
+        copies = {} if self.dry_run else self._copies
+        return Replay(bench, resolve=self.resolve, copies=copies, directory=checkout.path)
+
+    def _announce(self, job: Job, checkout: Checkout, notes: list[str]) -> None:
+        caller = self.caller
+        text = " ".join([f"{job.name} was rebased onto {job.target}.", *notes])
+        if notes:
             log.say(text)
         present = occupants.of(caller, checkout)
         address = job.workspace.id if job.workspace else present[0].address if present else None
@@ -149,7 +173,7 @@ def _state(bench: Workbench, checkout: Checkout, head: str) -> State:
 
 
 def _carried(replay: Replay, old: State, head: str) -> State:
-    """The staged work on top of HEAD, and the rest on top of that."""
+    """Replay the staged work on HEAD, and the unstaged work on that."""
     bench = replay.bench
     index, staged = bench.tree_of(head), old.head
     if old.staged != bench.tree_of(old.head):
@@ -162,7 +186,7 @@ def _carried(replay: Replay, old: State, head: str) -> State:
 
 
 def _update_submodules(checkout: Checkout, old: State, new: State) -> None:
-    """One left at its old commit would pass for uncommitted work that takes the update back."""
+    """Update the submodules that moved. A stale one would pass for uncommitted work."""
     before = working_files.replaced(checkout.path, old.files, new.files)
     moved = {path for path, entry in before.items() if entry.is_submodule}
     if moved and (
@@ -170,6 +194,8 @@ def _update_submodules(checkout: Checkout, old: State, new: State) -> None:
     ):
         update = ("--literal-pathspecs", "submodule", "-q", "update", "--checkout", "--recursive")
         try:
+            for path in stale:
+                working_files.save_hidden_in_submodule(checkout, path)
             git.run(checkout.path, *update, "--", *stale, timeout=300)
         except git.GitError as error:
             log.say(f"{error} Run `git submodule update` in {checkout.path}.")

@@ -13,7 +13,7 @@ from pcc_common.state import workspaces
 from pcc_common.system import locks, log
 from pcc_common.vcs import git, repos
 from pcc_common.vcs.repos import Checkout
-from pcc_common.work import snapshots
+from pcc_common.work import filters, snapshots
 from pcc_merge import occupants, tables, working_files
 from pcc_merge.memory_repo import nul_separated, workbench
 
@@ -41,25 +41,28 @@ class Intent(NamedTuple):
     """The last two are the workspace's, once the branch has moved."""
 
 
-def apply(caller: Caller, checkout: Checkout, old: State, new: State, aim: dict[str, str]) -> str:
-    """Returns the ref under which the old state is saved. AIM is the last three of `Intent`."""
+def apply(
+    caller: Caller, checkout: Checkout, old: State, new: State, aim: dict[str, str]
+) -> snapshots.Snapshot:
+    """Save the checkout, and take it from OLD to NEW. AIM is the last three fields of `Intent`."""
     with locks.hold("repo", caller.repo.key):
         occupants.require_no_others(caller, checkout)
         occupants.require_at_rest(checkout)
         if lock := working_files.wait_for_index(checkout.path):
             raise Refused(f"{lock} exists. Remove it if no git is running.")
-        saved = snapshots.save(checkout, label(caller, checkout))
-        if _saved_state(checkout, saved) != old:
+        saved = snapshots.take(checkout, label(caller, checkout))
+        if _saved_state(checkout, saved.ref)._replace(files=saved.cleaned) != old:
             raise Refused("it changed while the rebase was being worked out. Rebase again.")
         planned = git.fields(checkout.path, "diff-files", "-z", "--name-only", "--diff-filter=A")
         intent = Intent(
             *(checkout.git_dir, caller.repo.key, checkout.path, checkout.branch),
-            *(saved, old.head, new.head, new.files),
+            *(saved.ref, old.head, new.head, new.files),
             *(aim.get("workspace"), aim.get("base"), aim.get("target")),
         )
         tables.of(caller).insert("rebase_intents", intent._asdict())
         try:
-            if old.files != old.staged:
+            # git calls a file whose size has changed modified, even if its filter hides that.
+            if old.files != old.staged or saved.unfiltered:
                 working_files.stage(checkout, snapshots.changes(checkout))
             working_files.shift(checkout, old.files, new.files)
             if new.staged != new.files:
@@ -75,7 +78,7 @@ def apply(caller: Caller, checkout: Checkout, old: State, new: State, aim: dict[
 
 
 def recover(caller: Caller, own: Checkout | None = None) -> None:
-    """Conclude the switches that were cut off. Of live checkouts, only in the caller's OWN."""
+    """Finish or roll back the switches that were cut off, but in no live checkout except OWN."""
     query = f"SELECT {', '.join(Intent._fields)} FROM rebase_intents WHERE repo = ?"
     if not tables.of(caller).execute(query, [caller.repo.key]).fetchone():
         return
@@ -105,7 +108,7 @@ def require_whole(caller: Caller, checkout: Checkout) -> None:
 
 
 def label(caller: Caller, checkout: Checkout) -> str:
-    """Under what name the checkout's state is saved."""
+    """Return the name under which the checkout's state is saved."""
     workspace = workspaces.at(caller.db, caller.repo.key, checkout.path)
     return workspace.name if workspace else checkout.branch or "detached"
 
@@ -130,7 +133,7 @@ def _conclude(caller: Caller, intent: Intent) -> str:
 
 
 def _checkout_of(caller: Caller, intent: Intent) -> Checkout | None:
-    """None if it is gone. A later workspace of the same name has the same paths."""
+    """Return the intent's checkout, unless it is gone or a later workspace has taken its path."""
     checkout, there = repos.at(intent.path), workspaces.at(caller.db, intent.repo, intent.path)
     is_same = not intent.workspace or (there and there.id == intent.workspace)
     return checkout if is_same and checkout and checkout.git_dir == intent.id else None
@@ -142,6 +145,13 @@ def _roll_back(checkout: Checkout, intent: Intent) -> None:
     old = _saved_state(checkout, intent.saved)
     before = working_files.replaced(top, old.files, intent.files)
     on_disk = {path for path in before if snapshots.is_file(checkout, path)}
+    # What was saved unfiltered differs from both trees, though the switch may not have written it.
+    regular = [path for path in on_disk if not os.path.islink(os.path.join(top, path))]
+    for path, blob in filters.hash_unfiltered(checkout, regular).items():
+        is_executable = bool(os.stat(os.path.join(top, path)).st_mode & 0o100)
+        if before[path] == ("100755" if is_executable else "100644", blob):
+            del before[path]
+    on_disk &= before.keys()
     # git's switch does not reach into submodules.
     files = (path for path, entry in before.items() if not entry.is_submodule)
     working_files.stage(checkout, [snapshots.Change(path, False, True, False) for path in files])
@@ -161,7 +171,7 @@ def _saved_state(checkout: Checkout, saved: str) -> State:
 
 
 def _plan_to_add(checkout: Checkout, paths: list[str]) -> None:
-    """No tree holds what `git add --intent-to-add` marked."""
+    """Mark PATHS with `git add --intent-to-add` again, as no tree holds that mark."""
     if paths:
         add = ("--literal-pathspecs", "add", "-Nf", "--pathspec-from-file=-", "--pathspec-file-nul")
         git.run(checkout.path, *add, stdin=nul_separated(paths), check=False)

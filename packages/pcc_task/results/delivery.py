@@ -11,7 +11,7 @@ from pcc_common.state.holds import Hold
 from pcc_common.state.workspaces import Workspace
 from pcc_common.system import locks, log
 from pcc_common.vcs import git
-from pcc_common.work import leaks, snapshots
+from pcc_common.work import filters, leaks, snapshots
 from pcc_task.box.boxes import Box
 from pcc_task.box.job import Job
 from pcc_task.planning.plans import APM
@@ -104,6 +104,9 @@ def _write_back(job: Job, box: Box) -> None:
             reason = f"the workspace was changed meanwhile. The repair's result is kept as {ref}"
             job.save(outcome=FAILED, reason=reason)
             return
+        if hidden := _hidden_edits(workspace, result):
+            ref = snapshots.save(workspace.checkout, workspace.name)
+            log.say(f"what git's filter hides of {log.listed(hidden)} is saved in {ref}.")
         flags = ["-c", "submodule.recurse=false"]
         if any(change.path.casefold().endswith(".gitattributes") for change in result.changes):
             flags += quarantine.without_filters(workspace.path)
@@ -168,7 +171,7 @@ def _check_out(job: Job, held: Quarantine, result: Result, head: str, *, force: 
     held.directory = path = workspace.path
     if result.leaks and head != task.base:
         return False
-    if not force and _would_replace_ignored(path, result):
+    if not force and (_would_replace_ignored(path, result) or _hidden_edits(workspace, result)):
         return False
     flags = [*INERT, "-c", "submodule.recurse=false"]
     # With a secret, only the files: the objects stay in quarantine, and go when it does.
@@ -189,6 +192,12 @@ def _check_out(job: Job, held: Quarantine, result: Result, head: str, *, force: 
         ref = f"refs/heads/{workspace.branch}"
         git.run(path, *flags, "update-ref", "-m", f"pcc-task: {task.id}", ref, result.tip, head)
     return True
+
+
+def _hidden_edits(workspace: Workspace, result: Result) -> list[str]:
+    """Return the files that RESULT changes in which a clean filter hides something from git."""
+    checkout = workspace.checkout
+    return filters.lossy(checkout, (change.path for change in result.changes)) if checkout else []
 
 
 def _would_replace_ignored(directory: str, result: Result) -> bool:
