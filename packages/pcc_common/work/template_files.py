@@ -7,10 +7,13 @@ import json
 import os
 import stat
 from collections.abc import Iterable
+from contextlib import suppress
 
 from pcc_common.system import files
 from pcc_common.vcs.repos import Checkout
 
+LAST_SET_UP = "pcc-setup.json"
+"""The note of the command that last set the checkout up, and at which commit."""
 _LIST = "pcc-template.json"
 _COPIES = "pcc-copied.json"
 _HASHED_UP_TO = 1 << 20
@@ -26,6 +29,13 @@ def record_copies(checkout: Checkout, paths: list[str]) -> None:
     record(checkout, paths)
     copies = sorted({*_copies(checkout), *paths})
     files.replace(os.path.join(checkout.git_dir, _COPIES), json.dumps(copies).encode())
+
+
+def forget(checkout: Checkout) -> None:
+    """Record that nothing of the template is left in CHECKOUT."""
+    for name in (_LIST, _COPIES, LAST_SET_UP):
+        with suppress(FileNotFoundError):
+            os.unlink(os.path.join(checkout.git_dir, name))
 
 
 def unfit_to_land(checkout: Checkout, among: Iterable[str]) -> list[str]:

@@ -20,7 +20,6 @@ from pcc_session.checkout import ties, worktrees
 from pcc_session.registry import ports
 
 _INCLUDE_FILE = ".worktreeinclude"
-_STAMP = "pcc-setup.json"
 _LOCK_FILE = re.compile(
     r"(^|/)([^/]*[.-]lock(b|file|\.json|\.yaml|\.toml)?|go\.(sum|mod)|npm-shrinkwrap\.json"
     r"|(requirements|constraints)[^/]*\.txt|Package\.resolved|pylock[^/]*\.toml|pom\.xml)$"
@@ -122,7 +121,7 @@ def _run(caller: Caller, workspace: Workspace, checkout: Checkout, command: str)
         "PCC_WORKSPACE": workspace.name,
         ports.VARIABLE: str(port(caller, workspace)),
     }
-    stamp = os.path.join(checkout.git_dir, _STAMP)
+    stamp = os.path.join(checkout.git_dir, template_files.LAST_SET_UP)
     files.replace(stamp, b"{}")
     began = time.time()
     work = _not_in_head(checkout) - template_files.unchanged(checkout)
@@ -153,7 +152,7 @@ def _not_in_head(checkout: Checkout) -> set[str]:
 
 def _is_current(checkout: Checkout, command: str) -> bool:
     """Whether COMMAND has run here, and no lock file has changed since."""
-    ran = json.loads(files.read(os.path.join(checkout.git_dir, _STAMP)) or "{}")
+    ran = json.loads(files.read(os.path.join(checkout.git_dir, template_files.LAST_SET_UP)) or "{}")
     if ran.get("command") != command:
         return False
     changed = git.ask(checkout.path, "diff-tree", "-r", "-z", "--name-only", ran["commit"], "HEAD")

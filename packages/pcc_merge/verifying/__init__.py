@@ -1,0 +1,1 @@
+"""Finding out what a fresh clone of a commit, set up and tested, would say."""
