@@ -11,6 +11,7 @@ COLUMNS = {
         "files",
         "reason",
     ),
+    "repair": ("name", "cause", "status", "how", "cost_usd", "diff", "reason"),
     "supervisor": ("name", "state", "agent", "queued", "open_reviews", "path", "error"),
     "task_download": ("name", "path", "files", "deleted"),
     "usage": ("month", "key", "tasks", "box_seconds", "box_cost_usd", "agent_cost_usd", "cost_usd"),

@@ -32,8 +32,6 @@ def close(job: Job) -> None:
         except PccError as error:
             job.log.warn(f"Could not tidy up: {error}")
     job.save(box_until=min(time.time(), task.box_until or 0))
-    if task.repair_of:
-        steps.after(job)
     finish(job)
 
 
@@ -44,6 +42,8 @@ def _is_unused(job: Job) -> bool:
 
 
 def finish(job: Job) -> None:
+    if job.task.repair_of:
+        steps.after(job)
     task = job.task
     status, reason = task.outcome or FAILED, task.fault or task.reason
     result = f"The work is in {task.path}" if task.path else "Nothing changed"

@@ -5,24 +5,17 @@ waits for a task starts another if it has died.
 """
 
 import os
-from contextlib import suppress
 
 from pcc_common import places
 from pcc_common.errors import PccError
 from pcc_common.state.store import Store
-from pcc_common.system import children, locks, log
+from pcc_common.system import children, log
 from pcc_common.tools import Sibling
 from pcc_task.box import credentials
+from pcc_task.state.runner_lock import LOCK as LOCK
+from pcc_task.state.runner_lock import is_running as is_running
 from pcc_task.state.spec import Spec
 from pcc_task.state.tasks import ACTIVE, RUNNING, Task
-
-LOCK = "task-runner"
-
-
-def is_running(batch: str) -> bool:
-    with suppress(locks.Busy), locks.hold(LOCK, batch, timeout=0):
-        return False
-    return True
 
 
 def launch(batch: str) -> children.Child:

@@ -54,10 +54,10 @@ class Writer:
         self.secrets = Secrets({})
         self._path = task.file(_FILE)
         self._said: set[str] = set()
-        self._agent_lines = 0
+        self.agent_lines = 0
         for entry in Reader(task).new():
             if entry.source == AGENT:
-                self._agent_lines += 1
+                self.agent_lines += 1
             else:
                 self._said.add(entry.text)
         if self._said:
@@ -77,8 +77,8 @@ class Writer:
         """The agent's NUMBERth line, unless an earlier reading of its output has logged it."""
         if number > _AGENT_LINES:
             self.say(f"The agent has printed {_AGENT_LINES:,} lines. The rest are not kept.")
-        elif number > self._agent_lines:
-            self._agent_lines = number
+        elif number > self.agent_lines:
+            self.agent_lines = number
             self._add(AGENT, text)
 
     def _add(self, source: str, text: str, notable: bool = False) -> None:

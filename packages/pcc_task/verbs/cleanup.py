@@ -6,6 +6,7 @@ import click
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.settings.shared import RETENTION
+from pcc_task.repairing import repairs
 from pcc_task.state import tasks
 from pcc_task.supervisor import control, records, registry
 
@@ -37,6 +38,7 @@ def cleanup(caller: Caller, dry_run: bool, purge: bool) -> Answer:
         for task in old:
             shutil.rmtree(task.file(""), ignore_errors=True)
             db.update("tasks", task.id, {"expired": True, "reported": True, "summary": None})
+        repairs.forget(db, caller.repo.key, now - caller.config.get(RETENTION))
         db.execute("DELETE FROM tasks WHERE expired AND ended_at < ?", [now - _COSTS_KEPT])
         db.execute("DELETE FROM task_pool_claims WHERE task NOT IN (SELECT id FROM tasks)")
     return Answer(forgotten, empty="No task is old enough to forget.")

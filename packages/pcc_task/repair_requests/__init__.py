@@ -1,0 +1,1 @@
+"""What `pcc-task repair` does around the repairs that a runner carries out."""

@@ -1,0 +1,1 @@
+"""What a repair must not do. Each check compares files, and runs none of the project's code."""
