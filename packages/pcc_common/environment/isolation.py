@@ -101,10 +101,11 @@ def lasting_leaks(checkout: Checkout, env: Env, command: str = "") -> Iterator[L
 
 def notice(checkout: Checkout, env: Env) -> str | None:
     """Return what an agent in CHECKOUT must know about its environment, if anything."""
-    found = dict.fromkeys(map(str, [*leaks(checkout, env), *lasting_leaks(checkout, env)]))
-    if found:
+    if found := {
+        leak.what: leak for leak in (*lasting_leaks(checkout, env), *leaks(checkout, env))
+    }:
         warning = "Tests run here would import another checkout's code, not yours: "
-        return warning + " ".join(list(found)[:3])
+        return warning + " ".join(map(str, list(found.values())[:3]))
     if python := overlays.shared_python(f"{env.get('VIRTUAL_ENV', '/')}/bin"):
         return (
             f"The environment of {python} is shared with another checkout, so you have your own on "
@@ -175,9 +176,10 @@ def _linked_commands(folders: list[str], checkout: Checkout) -> Iterator[tuple[s
 
 
 def _leads_far(link: str) -> bool:
-    """Pass over the system's hundreds of links quickly."""
+    """Whether LINK may lead to a checkout. The system's hundreds of links are passed over."""
     target = os.readlink(link)
-    return "/" in target and not target.startswith(("/etc/", "../Cellar/"))
+    is_packaged = link.startswith(("/usr/bin/", "/usr/sbin/")) or target.startswith("../Cellar/")
+    return "node_modules/" in target or ("/" in target and not is_packaged)
 
 
 def _owner_of_command(path: str, checkout: Checkout) -> Checkout | None:

@@ -48,12 +48,18 @@ def site_folders(prefix: str) -> list[str]:
 
 def start_up_files(site: str) -> list[str]:
     """Return the .pth files of SITE, and the import hooks of editable installs that they load."""
-    names = sorted(os.listdir(site)) if os.path.isdir(site) else []
-    wanted = (n for n in names if n.endswith((".pth", ".egg-link")) or re.search(_HOOK, n))
-    return [f"{site}/{name}" for name in wanted]
+    return [
+        f"{site}/{name}"
+        for name in _names(site)
+        if name.endswith((".pth", ".egg-link")) or (name.endswith(".py") and "editable" in name)
+    ]
 
 
-_HOOK = r"editable.*\.py$"
+def _names(folder: str) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return []
 
 
 def installs(site: str) -> Iterator[Install]:
@@ -68,7 +74,8 @@ def installs(site: str) -> Iterator[Install]:
                     yield Install(path, quoted, True)
             elif line and not line.startswith("#"):
                 yield Install(path, line, True)
-    for path in glob(f"{escape(site)}/*.dist-info/direct_url.json"):
+    origins = (f"{site}/{n}/direct_url.json" for n in _names(site) if n.endswith(".dist-info"))
+    for path in (path for path in origins if os.access(path, os.R_OK)):
         from urllib.parse import unquote
 
         with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
@@ -89,5 +96,4 @@ def from_elsewhere(sites: list[str], checkout: Checkout) -> dict[Install, Elsewh
 
 def environments_in(top: str) -> list[str]:
     """Return the environments that lie in the folder TOP, or are linked from it."""
-    names = sorted(os.listdir(top)) if os.path.isdir(top) else []
-    return list(filter(other_checkouts.is_environment, (f"{top}/{name}" for name in names)))
+    return list(filter(other_checkouts.is_environment, (f"{top}/{name}" for name in _names(top))))

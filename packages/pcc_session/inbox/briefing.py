@@ -4,6 +4,7 @@ import os
 import time
 from contextlib import suppress
 
+from pcc_common.environment import isolation
 from pcc_common.state import sessions, workspaces
 from pcc_common.state.sessions import Session
 from pcc_common.state.store import Store
@@ -31,6 +32,8 @@ def text(db: Store, session: Session) -> str:
         )
     if warning := sharing(db, session):
         lines.append(warning)
+    if (checkout := repos.at(session.path)) and (notice := isolation.notice(checkout, os.environ)):
+        lines.append(notice)
     if peers:
         shown = sorted(peers, key=lambda peer: -peer.acted_at)[:PEERS_SHOWN]
         lines += ["Other agents in this repository:", *_describe(db, shown)]

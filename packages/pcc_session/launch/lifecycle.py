@@ -11,7 +11,7 @@ from pcc_common.state import sessions
 from pcc_common.state.sessions import Session
 from pcc_common.system import log, processes
 from pcc_common.vcs import git
-from pcc_session.launch import agent_process, degraded_launch, placement
+from pcc_session.launch import agent_process, degraded_launch, own_environment, placement
 from pcc_session.launch.agent_process import Command
 from pcc_session.registry import ports, registration, session_backup
 
@@ -43,6 +43,7 @@ def attend(caller: Caller, command: Command, seat: placement.Seat) -> NoReturn:
         env["PWD"] = seat.directory
     if env.get("PCC_HOME"):
         env["PCC_HOME"] = places.home()
+    command, env = own_environment.redirect(session, command, env)
 
     def enrol(pid: int) -> None:
         process = processes.identify(pid) or session.process
