@@ -36,11 +36,13 @@ class Leak(NamedTuple):
         return f"{self.what} leads to the code in {self.owner.path}. {self.cure}"
 
 
-def redirected(checkout: Checkout, env: Env, command: str | None = None) -> dict[str, str]:
+def redirected(
+    checkout: Checkout, env: Env, command: str | None = None, *, quick: bool = False
+) -> dict[str, str]:
     """Return ENV with all that led to another checkout leading to CHECKOUT.
 
     A COMMAND may install things, so it gets an overlay over an active Python environment even if
-    that holds only tools.
+    that holds only tools. QUICK, for a launch, passes over the system's Python and links on PATH.
     """
     new = dict(env)
     for name in _SEARCH_PATHS.split():
@@ -54,13 +56,13 @@ def redirected(checkout: Checkout, env: Env, command: str | None = None) -> dict
     folders, first = [], True
     for folder in _path(env):
         if python := python_installs.interpreter(folder):
-            own = _own_environments(python, checkout, env, command if first else None)
+            own = _own_environments(python, checkout, env, command if first else None, quick)
             folders += [f"{prefix}/bin" for prefix in own]
             if own and (first or env.get("VIRTUAL_ENV") == os.path.dirname(folder)):
                 new["VIRTUAL_ENV"] = own[0]
             first = False
         folders += _own_folders(folder, checkout)
-    linked = _linked_commands(folders, checkout)
+    linked = () if quick else _linked_commands(folders, checkout)
     if launchers := {name: _launcher(path, checkout) for name, path, _ in linked}:
         folders.insert(0, overlays.write_launchers(checkout, launchers))
     if "PATH" in env:
@@ -101,9 +103,10 @@ def lasting_leaks(checkout: Checkout, env: Env, command: str = "") -> Iterator[L
 
 def notice(checkout: Checkout, env: Env) -> str | None:
     """Return what an agent in CHECKOUT must know about its environment, if anything."""
-    if found := {
-        leak.what: leak for leak in (*lasting_leaks(checkout, env), *leaks(checkout, env))
-    }:
+    if checkout.is_main and not os.path.isdir(f"{checkout.git_dir}/worktrees"):
+        return None
+    every = (*lasting_leaks(checkout, env), *leaks(checkout, env))
+    if found := {leak.what: leak for leak in every}:
         warning = "Tests run here would import another checkout's code, not yours: "
         return warning + " ".join(map(str, list(found.values())[:3]))
     if python := overlays.shared_python(f"{env.get('VIRTUAL_ENV', '/')}/bin"):
@@ -120,13 +123,16 @@ def _path(env: Env) -> list[str]:
     return [folder for folder in folders if f"/{overlays.FOLDER}/" not in folder]
 
 
-def _own_environments(python: str, checkout: Checkout, env: Env, command: str | None) -> list[str]:
+def _own_environments(
+    python: str, checkout: Checkout, env: Env, command: str | None, quick: bool
+) -> list[str]:
     """Return the environments that go before PYTHON's on PATH."""
     prefix = os.path.dirname(os.path.dirname(python))
     place = other_checkouts.locate(prefix, checkout)
     if not place and files.is_within(os.path.realpath(prefix), checkout.path):
         return []
-    if python_installs.from_elsewhere(python_installs.site_folders(prefix), checkout):
+    is_searched = not quick or other_checkouts.is_environment(prefix)
+    if is_searched and any(_python_leaks(prefix, checkout, "")):
         overlay = overlays.make(python, checkout)
         # Set-up may have given this checkout an environment at the same place.
         if place and other_checkouts.is_environment(place.ours) and not os.path.islink(place.ours):

@@ -18,7 +18,7 @@ def redirect(
     from pcc_common.environment import isolation
 
     try:
-        new = isolation.redirected(checkout, env)
+        new = isolation.redirected(checkout, env, quick=True)
     except (PccError, OSError) as error:  # The agent starts all the same, and is told.
         log.say(str(explain(error)))
         return command, env
