@@ -14,6 +14,8 @@ from pcc_common.vcs.repos import Repo
 from pcc_common.work import snapshots
 
 _PLAIN_MERGE = "git merge-file --marker-size=%L %A %O %B || exit 1"
+# They copy each file into the repository. LFS can be told another place.
+_STORING_FILTERS = {"annex", "fat", "media"}
 
 
 class Entry(NamedTuple):
@@ -118,15 +120,44 @@ class Workbench:
         return self.text("write-tree", env=index)
 
     @cached_property
+    def _settings(self) -> dict[str, str]:
+        """git's settings for merges and filters."""
+        said = git.ask(self.repo.key, "config", "-z", "--get-regexp", r"^(merge|filter)\.") or ""
+        return dict(row.partition("\n")[::2] for row in said.split("\0") if row)
+
+    @property
+    def merge_rules(self) -> object:
+        """The settings and uncommitted attributes on which a merge's result depends."""
+        attributes = (f"{self._top}/.gitattributes", f"{self.repo.key}/info/attributes")
+        return self._settings, list(map(files.read, attributes))
+
+    @cached_property
+    def without_filters(self) -> dict[str, str]:
+        """The environment under which git runs no filter."""
+        return _as_environment(_turned_off(self._filters))
+
+    @cached_property
+    def for_snapshots(self) -> dict[str, str]:
+        """The environment for a snapshot. If it is thrown away, no filter may write to .git."""
+        if not self.objects:
+            return {}
+        settings = {"lfs.storage": f"{self._folder}/lfs", "core.looseCompression": "0"}
+        settings |= _turned_off(self._filters & _STORING_FILTERS)
+        return self.objects | _as_environment(settings)
+
+    @property
+    def _filters(self) -> set[str]:
+        keys = (key for key in self._settings if key.startswith("filter."))
+        return {key.removeprefix("filter.").rpartition(".")[0] for key in keys}
+
+    @property
     def _drivers(self) -> dict[str, bool]:
         """The configured merge drivers, and whether each is pcc's."""
-        query = ("config", "-z", "--get-regexp", r"^merge\..*\.driver$")
-        rows = (row.partition("\n") for row in (git.ask(self.repo.key, *query) or "").split("\0"))
         return {
             key.removeprefix("merge.").removesuffix(".driver"): "pcc-merge" in command
             or "pcc_merge" in command
-            for key, _, command in rows
-            if key
+            for key, command in self._settings.items()
+            if key.startswith("merge.") and key.endswith(".driver")
         }
 
     @property
@@ -139,6 +170,20 @@ class Workbench:
         theirs = {name for name, is_ours in self._drivers.items() if not is_ours}
         query = ("check-attr", "-z", "merge", "--", path)
         return bool(theirs) and self.text(*query).split("\0")[2] in theirs
+
+
+def _turned_off(filters: Iterable[str]) -> dict[str, str]:
+    off = {"clean": "", "process": "", "required": "false"}
+    return {f"filter.{name}.{key}": value for name in filters for key, value in off.items()}
+
+
+def _as_environment(settings: Mapping[str, str]) -> dict[str, str]:
+    """Return variables that add SETTINGS to any that git gets from the environment already."""
+    first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+    variables = {"GIT_CONFIG_COUNT": str(first + len(settings))}
+    for number, (key, value) in enumerate(settings.items(), first):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return variables
 
 
 @contextmanager

@@ -44,7 +44,7 @@ if TYPE_CHECKING:
         commit: str
         target_ref: NotRequired[str]
 
-    Conflict = TypedDict("Conflict", {"with": str, "paths": list[str]})
+    Conflict = TypedDict("Conflict", {"with": str, "others": list[str], "paths": list[str]})
 
     Merge = dict[str, Any]
     """The fields of a `merged` record."""

@@ -14,7 +14,7 @@ from pcc_common.vcs import repos
 from pcc_merge.settings import RADAR_DELAY
 
 _FLAG = "radar"
-"""Holds the pid of a run that has not begun to look yet. `hooks/pcc-hook` then starts no other."""
+"""This flag holds the pid of a run that is still waiting, so that the hook starts no other."""
 
 
 def handle(caller: Caller, _payload: hooks.Payload) -> None:

@@ -1,21 +1,20 @@
-"""One checkout as the radar sees it: what it changes, and a commit that holds all of its work."""
+"""One checkout as the radar sees it: what it changes, and a commit of the work that it shares."""
 
-import os
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 from pcc_common.caller import Caller
 from pcc_common.state import sessions, workspaces
 from pcc_common.state.workspaces import Workspace
 from pcc_common.vcs import git, repos
 from pcc_common.vcs.repos import Checkout
-from pcc_common.work import snapshots
 from pcc_merge import history, trial_merge, workspace_lookup
 from pcc_merge.memory_repo import Workbench
-from pcc_merge.radar import footprints
-from pcc_merge.radar.footprints import Footprint
-from pcc_merge.trial_merge import Conflict, Trial
-
-_HEAD_LINE = "# branch.oid "
+from pcc_merge.radar import conflicts, footprints, remembered
+from pcc_merge.radar.conflicts import Found
+from pcc_merge.radar.footprints import Crowd, Footprint
+from pcc_merge.radar.remembered import Remembered
+from pcc_merge.radar.uncommitted import Uncommitted
 
 
 class Party(NamedTuple):
@@ -26,7 +25,7 @@ class Party(NamedTuple):
 
 
 def parties(caller: Caller) -> list[Party]:
-    """Every open workspace, and every other checkout in which a session is live."""
+    """List every open workspace, and every other checkout in which a session is live."""
     found = {
         workspace.path: Party(workspace.name, workspace.id, checkout, workspace)
         for workspace in workspace_lookup.with_work(caller)
@@ -39,64 +38,103 @@ def parties(caller: Caller) -> list[Party]:
 
 
 class Side:
-    def __init__(self, bench: Workbench, party: Party, target: str, tip: str) -> None:
+    """Its methods are called in their order here, each for all sides before the next."""
+
+    def __init__(
+        self, bench: Workbench, memory: Remembered, party: Party, target: str, tip: str
+    ) -> None:
         self.party, self.target, self.tip = party, target, tip
-        self._bench = bench
-        self._key = bench.repo.key
-        top = party.checkout.path
-        status = git.fields(top, *snapshots.STATUS, "--branch", "--no-ahead-behind")
-        self.head = status[0].removeprefix(_HEAD_LINE)
-        self._work = snapshots.changes(party.checkout, status)
-        self.fork = tip if self.head == tip else git.text(self._key, "merge-base", self.head, tip)
-        changes = {} if self.head == self.fork else bench.changed(self.fork, self.head)
-        for change in self._work:
-            changes[change.path] = "M" if os.path.lexists(os.path.join(top, change.path)) else "D"
-        self.footprint = footprints.of(changes, top)
-        self.conflicts: list[Conflict] = []
-        """With its target, once `meet_target` has been called."""
-        self.has_landed_work = False
-        self._trial: Trial | None = None
-        self._onto = tip
+        self._bench, self._memory = bench, memory
+        self._work = Uncommitted(bench, party.checkout)
+        self.head = head = self._work.head
+        self.fork, self._committed = memory.get(f"own {head} {tip}", self._read_commits)
+        self.began = party.workspace.began if party.workspace else self.fork
+        self._changes = self._committed | self._work.letters
+        self.footprint = self._footprint(self._changes, self._work.folders)
+        """Until `look_into_folders`, each untracked folder counts as changed."""
+        self.with_target: list[Found] = []
+        self.landed: list[str] = []
+        """Its commits that the target has under other ids."""
+        self._shared: set[str] = set()
+        self._fingerprint = self._work.fingerprint(())
         self._as_it_is: str | None = None
         self._caught_up: str | None = None
 
+    @property
+    def key(self) -> str:
+        """What a merge of this side depends on."""
+        return f"{self.head} {self.tip} {self._fingerprint}"
+
+    def look_into_folders(self, peers: Crowd, moved: Crowd) -> None:
+        """MOVED is what the target has changed since this side began."""
+        if self._work.folders:
+            rough = self.footprint
+            self._work.look_into_folders(lambda path: peers.near(path, rough) + moved.near(path))
+            self._changes = self._committed | self._work.letters
+            self.footprint = self._footprint(self._changes)
+
+    def meet_target(self, moved: Crowd, landings: dict[str, str]) -> None:
+        self._share(self._work.shared(self.footprint, moved.touches))
+        key = remembered.digest("target", self.key, self.began)
+        found, changes, self.landed = self._memory.get(key, partial(self._merge_target, landings))
+        self.with_target = list(map(Found._make, found))
+        # The target may have renamed its files, or have some of its changes already.
+        unmerged = {p: how for p, how in self._work.letters.items() if p not in self._shared}
+        self.footprint = self._footprint(changes | unmerged)
+
+    def meet_peers(self, peers: Crowd) -> None:
+        self._share(self._work.shared(self.footprint, partial(peers.touches, own=self.footprint)))
+
     # Not cached_property: in Python 3.11 that would let one thread at a time into all instances.
     def as_it_is(self) -> str:
+        """Return a commit of its work, less what no other work comes near."""
         if self._as_it_is is None:
-            if self._work:
-                tree = snapshots.tree(self.party.checkout, self._work, env=self._bench.objects)
-            self._as_it_is = self._bench.commit(tree, self.head) if self._work else self.head
+            self._as_it_is = self._work.commit(self._shared)
+            if self._work.fingerprint(self._shared) != self._fingerprint:
+                self._memory.spoil()
         return self._as_it_is
 
-    def meet_target(self, moved: Footprint, landings: dict[str, str]) -> None:
-        """MOVED is what the target has changed since the fork."""
-        if not self.footprint.meets(moved):
-            return
-        if landings and self.head != self.fork:
-            commits = history.ahead(self._key, self.head, self.tip)
-            landed = history.landed_among(self._key, commits, self.tip, landings)
-            self._onto = history.grafted(self._bench, self.tip, landed)
-            self.has_landed_work = bool(landed)
-        self._trial = trial_merge.merge(self._bench, self.as_it_is(), self._onto)
-        self.conflicts = self._trial.conflicts
-        # The target may have renamed its files, or have some of its changes already.
-        changes = self._bench.changed(self.tip, self._trial.tree)
-        self.footprint = footprints.of(changes, self.party.checkout.path)
-
     def caught_up(self) -> str:
-        """Its work merged with its target, and its own lines where the two conflict."""
+        """Return its work merged with its target, with its own lines where the two conflict."""
         if self.fork == self.tip:
             return self.as_it_is()
         if self._caught_up is None:
-            trial = self._trial or trial_merge.merge(self._bench, self.as_it_is(), self._onto)
+            onto = history.grafted(self._bench, self.tip, self.landed)
+            trial = trial_merge.merge(self._bench, self.as_it_is(), onto)
             entries = {
                 conflict.path: self._bench.store(conflict.mode, _favouring_ours(conflict.texts))
                 for conflict in trial.conflicts
                 if conflict.mode and conflict.texts
             }
             tree = self._bench.edited(trial.tree, entries)
-            self._caught_up = self._bench.commit(tree, self.as_it_is(), self._onto)
+            self._caught_up = self._bench.commit(tree, self.as_it_is(), onto)
         return self._caught_up
+
+    def _read_commits(self) -> tuple[str, dict[str, str]]:
+        head, tip = self._work.head, self.tip
+        fork = tip if head == tip else git.text(self._bench.repo.key, "merge-base", head, tip)
+        return fork, {} if head == fork else self._bench.changed(fork, head)
+
+    def _footprint(self, changes: dict[str, str], folders: list[str] | None = None) -> Footprint:
+        own = footprints.of(changes, self.party.checkout.path)
+        return footprints.with_migrations(own, folders or ())
+
+    def _share(self, paths: set[str]) -> None:
+        if paths - self._shared:
+            self._shared |= paths
+            self._fingerprint, self._as_it_is = self._work.fingerprint(self._shared), None
+
+    def _merge_target(
+        self, landings: dict[str, str]
+    ) -> tuple[list[Any], dict[str, str], list[str]]:
+        bench, key, landed = self._bench, self._bench.repo.key, []
+        if landings and self.head != self.fork:
+            commits = history.ahead(key, self.head, self.tip)
+            landed = history.landed_among(key, commits, self.tip, landings)
+        trial = trial_merge.merge(bench, self.as_it_is(), history.grafted(bench, self.tip, landed))
+        began = git.commit(key, self.began) or self.fork
+        found = conflicts.textual(trial) + conflicts.inspected(bench, trial, began, self.tip)
+        return found, bench.changed(self.tip, trial.tree), landed
 
 
 def _favouring_ours(texts: tuple[bytes, bytes, bytes]) -> bytes:

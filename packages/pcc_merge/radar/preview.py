@@ -13,12 +13,12 @@ from pcc_merge.radar.conflicts import Hit
 
 
 def conflicts_of(caller: Caller, branch: str | None, target: str | None) -> list[Hit]:
-    """Without BRANCH: the caller's checkout as it is, uncommitted work included."""
+    """Merge BRANCH with its target; by default the caller's checkout, with uncommitted work."""
     key = caller.repo.key
     name, workspace, tip = _here(caller) if branch is None else _named(caller, branch)
     target = target or targets.of(caller, workspace)
     onto = targets.newest(caller.repo, target)
-    if not git.ask(key, "merge-base", tip, onto):
+    if not (fork := git.ask(key, "merge-base", tip, onto)):
         raise UsageError(f"{name} and {target} have no history in common. Name another --target.")
     landed = history.landed_among(
         key, history.ahead(key, tip, onto), onto, history.recorded(caller)
@@ -26,9 +26,13 @@ def conflicts_of(caller: Caller, branch: str | None, target: str | None) -> list
     with workbench(caller.repo, keep_objects=False) as bench:
         if branch is None and caller.checkout.path != key:
             occupants.require_at_rest(caller.checkout, "this checkout", UsageError)
-            tip = bench.commit(snapshots.tree(caller.checkout, env=bench.objects), tip)
+            status = git.fields(caller.checkout.path, *snapshots.STATUS, env=bench.without_filters)
+            work = snapshots.changes(caller.checkout, status)
+            tip = bench.commit(snapshots.tree(caller.checkout, work, env=bench.for_snapshots), tip)
         trial = trial_merge.merge(bench, tip, history.grafted(bench, onto, landed))
-    return [conflicts.of(conflict, [name, target], []) for conflict in trial.conflicts]
+        began = (workspace and git.commit(key, workspace.began)) or fork
+        found = conflicts.textual(trial) + conflicts.inspected(bench, trial, began, onto)
+    return [one.between([name, target], []) for one in found]
 
 
 def _here(caller: Caller) -> tuple[str, Workspace | None, str]:

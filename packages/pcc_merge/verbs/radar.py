@@ -28,8 +28,10 @@ def radar(caller: Caller, hunks: bool, cached: bool, watch: bool, interval: floa
     if watch and cached:
         raise UsageError("--watch and --cached exclude each other. Give one.")
     found = _follow(caller, interval) if watch else _look(caller, cached=cached)
+    records = (conflicts.record(caller.repo, hit, hunks=hunks) for hit in found)
+    is_table = cli.for_person() and not (watch or hunks)
     return Answer(
-        (conflicts.record(caller.repo, hit, hunks=hunks) for hit in found),
+        conflicts.rows(list(found)) if is_table else records,
         yes=watch or not found,
         empty="The last run found no conflicts." if cached else "No conflicts.",
         view=conflicts.with_hunks if hunks else "stream" if watch else "table",
