@@ -128,6 +128,10 @@ class Store(sqlite3.Connection):
                 self._declare(schema)
         return self
 
+    def has_tables_of(self, owner: str) -> bool:
+        """Whether OWNER's tables were ever made. Until then it has stored nothing."""
+        return self._version(owner) > 0
+
     def change_count(self, owner: str) -> int:
         """Return a number that rises whenever one of OWNER's `watched` tables changes."""
         row = self.execute("SELECT count FROM changes WHERE owner = ?", [owner]).fetchone()

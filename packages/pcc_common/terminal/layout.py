@@ -55,6 +55,10 @@ def lines(rows: Rows, width: int) -> Iterator[str]:
                 yield from _below(rows[0][kept:], row[kept:], width)
 
 
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: max(most - 1, 1)].rstrip() + "…"
+
+
 def aligned(rows: Iterable[Sequence[str]]) -> list[str]:
     """Return one line for each row, in columns, however wide that makes it."""
     return _grid([[Cell(text) for text in row] for row in rows])

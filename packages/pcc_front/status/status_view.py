@@ -1,15 +1,18 @@
-"""An overview for a person: one row for each piece of work, then conflicts and open reviews."""
+"""An overview for a person: what needs them, then one row for each piece of work."""
 
 import os
-import textwrap
-from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 
 from pcc_common import output
 from pcc_common.output import Record
+from pcc_common.overview import attention
+from pcc_common.overview.work_rows import Row, of_type
 from pcc_common.system import log
+from pcc_common.system.wording import counted
 from pcc_common.terminal import layout
 from pcc_common.terminal.layout import Cell
+from pcc_front.status import attention_view
 from pcc_front.status.overview import Overview
 from pcc_front.style import paint
 
@@ -17,14 +20,17 @@ _LOOKS = {
     "working": ("●", "green"),
     "idle": ("○", None),
     "needs you": ("!", "yellow"),
+    "held": ("!", "yellow"),
     "unknown": ("?", "dim"),
     "parked": ("·", "dim"),
     "queued": ("○", "dim"),
-    "running": ("●", "cyan"),
+    "skipped": ("·", "yellow"),
+    "waiting to land": ("○", "cyan"),
+    "target failing": ("·", "yellow"),
     "succeeded": ("✓", "green"),
 }
 _CHECKS = {"passing": "green", "failing": "red", "pending": "yellow"}
-_HEADS = ("NAME", "STATE", "FOR", "BRANCH", "WORK", "PULL REQUEST", "PORT", "WHERE")
+_HEADS = ("NAME", "STATE", "FOR", "BRANCH", "WORK", "PULL REQUEST", "PORT", "WHERE", "ABOUT")
 
 
 def _cell(text: str = "", colour: str | None = None, *, brief: str | None = None) -> Cell:
@@ -32,86 +38,67 @@ def _cell(text: str = "", colour: str | None = None, *, brief: str | None = None
 
 
 def draw(overview: Overview) -> str:
-    def of(kind: str) -> list[Record]:
-        return [record for record in overview.records if record["type"] == kind]
-
-    sessions, tasks, conflicts = of("session"), of("task"), of("merge_conflict")
-    reviews = of("review")
-    workspaces = {workspace["path"]: workspace for workspace in of("workspace")}
-    pulls = {pull["branch"]: pull for pull in of("pull_request")}
-    live = {session["name"] for session in sessions}
-    tasks = [task for task in tasks if task["name"] not in live]
-    named = live | {task["name"] for task in tasks}
-    parked = [workspace for workspace in workspaces.values() if workspace["name"] not in named]
-
-    rows = []
-    for record in (*sessions, *tasks, *parked):
-        work = workspaces.get(record["path"], {})
-        rows.append(_row(record, work, pulls.pop(record["branch"], None), overview.root))
+    lines = [f"{paint(output.cell('repo', overview.root), 'bold')}: {_counts(overview)}"]
+    if needs := of_type(overview.records, "attention"):
+        lines += ["", *chain(*attention_view.entries(needs, reason_lines=3, most_alike=10))]
+    pulls = {pull["branch"]: pull for pull in of_type(overview.records, "pull_request")}
+    rows = [_row(row, pulls.pop(row.main["branch"], None), overview.root) for row in overview.rows]
     for pull in pulls.values():
         rows.append([_cell(), _cell(), _cell(), _cell(pull["branch"]), _cell(), _pull(pull)])
-
-    waiting = sum(_state(session) == "needs you" for session in sessions)
-    counts = [
-        _count(len(sessions), "session"),
-        _count(len(tasks), "task"),
-        f"{len(parked)} parked" if parked else "",
-        paint(f"{waiting} waiting for you" if waiting else "", "yellow"),
-        paint(_count(len(reviews), "open review"), "yellow"),
-        paint(_count(len(conflicts), "conflict"), "red"),
-    ]
-    summary = ", ".join(filter(None, counts)) or "nothing is running or parked"
-    lines = [f"{paint(output.cell('repo', overview.root), 'bold')}: {summary}"]
     if rows:
-        lines += ["", *_table([[_cell(head, "dim") for head in _HEADS], *rows])]
-    if conflicts:
-        heads = [_cell(head, "dim") for head in ("CONFLICT", "BETWEEN", "IN", "")]
-        lines += ["", *_table([heads, *map(_conflict, conflicts)])]
-    if reviews:
-        heads = [_cell(head, "dim") for head in ("REVIEW", "FROM", "WHAT")]
-        lines += ["", *_table([heads, *map(_review, reviews)])]
+        full = [row + [Cell()] * (len(_HEADS) - len(row)) for row in rows]
+        table = layout.without_empty_columns([[_cell(head, "dim") for head in _HEADS], *full])
+        lines += ["", *(f"  {line}" for line in layout.lines(table, layout.room() - 2))]
     return "\n".join(lines)
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}" if number else ""
+def _counts(overview: Overview) -> str:
+    sessions = sum(bool(row.session) for row in overview.rows)
+    tasks = sum(bool(row.task and not row.session) for row in overview.rows)
+    parked = len(overview.rows) - sessions - tasks
+    needs = len(of_type(overview.records, "attention"))
+    settled = len(attention.settled_files(overview.records))
+    counts = (
+        (needs, paint(f"{needs} {'needs' if needs == 1 else 'need'} you", "yellow")),
+        (sessions, counted(sessions, "session")),
+        (tasks, counted(tasks, "task")),
+        (parked, f"{parked} parked"),
+        (settled, f"{counted(settled, 'conflict')} that the resolver settles"),
+    )
+    return ", ".join(text for number, text in counts if number) or "nothing is running or parked"
 
 
-def _state(record: Record) -> str:
-    if record["type"] == "workspace":
-        return str(record["reason"] or "parked")
-    return str(record["status"])
-
-
-def _row(record: Record, work: Record, pull: Record | None, root: str) -> list[Cell]:
-    state = _state(record)
-    mark, colour = _LOOKS.get(state, ("✗", "red"))
-    since = next(filter(None, map(record.get, ("activity_since", "ended_at", "started_at"))), None)
-    name, branch, where = record["name"], record["branch"] or "", _where(record, root)
+def _row(row: Row, pull: Record | None, root: str) -> list[Cell]:
+    mark, colour = _LOOKS.get(row.state, ("●", "cyan") if row.is_in_hand else ("✗", "red"))
+    branch, where = row.main["branch"] or "", _where(row, root)
     # Where room is short, the branch and the folder need not repeat the name.
-    folder = "" if os.path.basename(where) == name else output.brief_path(where)
+    folder = "" if os.path.basename(where) == row.name else output.brief_path(where)
     return [
-        _cell(name, "bold"),
-        _cell(f"{mark} {record.get('stage') or state}".replace("_", " "), colour),
-        _cell(output.cell("at", since).removesuffix(" ago") if since else ""),
-        _cell(branch, brief="" if branch == name else None),
-        _work(record, work),
+        _cell(row.name, "bold"),
+        _cell(f"{mark} {row.state}", colour),
+        _cell(output.cell("at", row.since).removesuffix(" ago") if row.since else ""),
+        _cell(branch, brief="" if branch == row.name else None),
+        _work(row),
         _pull(pull) if pull else _cell(),
-        _cell(str(record.get("port") or "")),
+        _cell(str(row.session.get("port") or "")),
         _cell(where, "dim", brief=folder),
+        _cell(layout.shortened(row.about, 60), brief=layout.shortened(row.about, 24)),
     ]
 
 
-def _work(record: Record, work: Record) -> Cell:
+def _work(row: Row) -> Cell:
+    work, flagged = row.workspace, row.task.get("flagged")
+    is_unlanded = row.failure if row.session else row.state == "succeeded" and work.get("ahead")
     parts = [
-        "missing" if work.get("reason") == "missing" and record is not work else "",
+        "missing" if work.get("reason") == "missing" and row.state != "missing" else "",
         f"mid-{work['operation']}" if work.get("operation") else "",
         f"{work['ahead']} ahead" if work.get("ahead") else "",
         f"{work['behind']} behind" if work.get("behind") else "",
         "dirty" if work.get("dirty") else "",
-        "flagged" if record.get("flagged") else "",
+        "flagged" if flagged else "",
+        "not landed" if is_unlanded else "",
     ]
-    return _cell(", ".join(filter(None, parts)), "yellow" if record.get("flagged") else None)
+    return _cell(", ".join(filter(None, parts)), "yellow" if flagged else None)
 
 
 def _pull(pull: Record) -> Cell:
@@ -120,33 +107,11 @@ def _pull(pull: Record) -> Cell:
     return _cell(text, _CHECKS.get(checks or ""))
 
 
-def _where(record: Record, root: str) -> str:
-    if not record["path"]:
-        return f"{record['provider']} box" if record.get("stage") and record["provider"] else ""
-    if record["path"] == root:
+def _where(row: Row, root: str) -> str:
+    if row.task.get("stage") and row.task["provider"] and not row.task["path"]:
+        return f"{row.task['provider']} box"
+    if not (path := row.main["path"]):
+        return ""
+    if path == root:
         return "main checkout"
-    return min(output.short_path(record["path"]), os.path.relpath(record["path"], root), key=len)
-
-
-def _conflict(conflict: Record) -> list[Cell]:
-    easy = conflict["resolvable"]
-    return [
-        _cell(conflict["path"], "yellow" if easy else "red"),
-        _cell(" and ".join(conflict["between"])),
-        _cell(", ".join(conflict["symbols"])),
-        _cell("the resolver can settle it", "dim", brief="resolvable")
-        if easy
-        else _cell("needs a decision", brief="needs you"),
-    ]
-
-
-def _review(review: Record) -> list[Cell]:
-    asker = review["session"] or review["task"] or review["box"] or ""
-    what = textwrap.shorten(review["what"], 200, placeholder="…")
-    return [_cell(review["id"], "yellow"), _cell(asker), _cell(what)]
-
-
-def _table(rows: list[list[Cell]]) -> Iterator[str]:
-    full = [row + [Cell()] * (len(rows[0]) - len(row)) for row in rows]
-    for line in layout.lines(layout.without_empty_columns(full), layout.room() - 2):
-        yield "  " + line
+    return min(output.short_path(path), os.path.relpath(path, root), key=len)

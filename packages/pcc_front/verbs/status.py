@@ -22,16 +22,16 @@ _ENTER, _LEAVE = "\x1b[?1049h\x1b[?25l\x1b[?7l", "\x1b[?7h\x1b[?25h\x1b[?1049l"
 @click.option("--interval", type=DURATION, default="2", help="The pause of --watch; 2 seconds.")
 @click.option("--sandbox-only", is_flag=True, help="Show only tasks, ended ones too.")
 def status(caller: Caller, watch: bool, interval: float, sandbox_only: bool) -> Answer:
-    """Show everything that is going on.
+    """Show what needs you, and everything that is going on.
 
-    That is sessions, tasks, parked work, conflicts, pull requests and open reviews: of this
-    repository, or outside one, of every repository where something is open.
+    That is sessions, tasks, parked work, landings and pull requests: of this repository, or
+    outside one, of every repository where something is open.
 
     Example: pcc status --watch
     """
 
     def look() -> list[Overview]:
-        return [overview.gather(root, tasks_only=sandbox_only) for root in overview.roots(caller)]
+        return overview.of_repositories(caller, tasks_only=sandbox_only)
 
     if not interval:
         raise UsageError("--interval must be more than 0. Give a time such as 2.")
@@ -43,7 +43,7 @@ def status(caller: Caller, watch: bool, interval: float, sandbox_only: bool) -> 
 def _follow(
     look: Callable[[], list[Overview]], interval: float | None
 ) -> Iterator[Record | PccError]:
-    """Once; or with INTERVAL, again whenever something has changed."""
+    """Show the state once; or with INTERVAL, again whenever something has changed."""
     last = None
     while True:
         found = look()
@@ -65,7 +65,8 @@ def _timeless(record: Record) -> Record:
 
 
 def _picture(found: list[Overview]) -> str:
-    return "\n\n".join(map(status_view.draw, found)) or "Nothing is open in any repository."
+    nothing = f"Nothing is open in any repository. `{log.program} --help` shows how to begin."
+    return "\n\n".join(map(status_view.draw, found)) or nothing
 
 
 def _redraw(look: Callable[[], list[Overview]], interval: float) -> None:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError
 from pcc_common.state.workspaces import Workspace
-from pcc_common.vcs import git
+from pcc_common.system import log
+from pcc_common.vcs import commits, git
 from pcc_common.work import snapshots
 from pcc_session.checkout import hidden_changes, unlanded_work
 
@@ -18,6 +19,7 @@ class Measure(NamedTuple):
     ahead: int | None
     behind: int | None
     dirty: bool | None
+    about: str | None = None
 
 
 def measure_all(caller: Caller, found: list[Workspace]) -> list[Measure]:
@@ -26,7 +28,16 @@ def measure_all(caller: Caller, found: list[Workspace]) -> list[Measure]:
         with suppress(PccError):
             targets[name] = next(iter(unlanded_work.target_commits(caller, workspace)), None)
     with ThreadPoolExecutor() as pool:
-        return list(pool.map(lambda w: _measure(w, targets.get(w.target)), found))
+        measures = list(pool.map(lambda w: _measure(w, targets.get(w.target)), found))
+    own_tips = [
+        m.tip if m.tip != w.base and m.ahead != 0 else None
+        for m, w in zip(measures, found, strict=True)
+    ]
+    subjects = commits.subjects(caller.repo, filter(None, own_tips))
+    return [
+        measure._replace(about=subjects.get(tip or "") or measure.about)
+        for measure, tip in zip(measures, own_tips, strict=True)
+    ]
 
 
 def _measure(workspace: Workspace, target: str | None) -> Measure:
@@ -34,6 +45,7 @@ def _measure(workspace: Workspace, target: str | None) -> Measure:
     if not (checkout := workspace.checkout):
         return Measure(workspace.tip, None, None, None)
     tip, behind, ahead, dirty = git.commit(checkout.path, "HEAD"), None, None, True
+    changed: list[str] = []
     with suppress(PccError, OSError):
         if tip == target:
             behind = ahead = 0
@@ -42,11 +54,11 @@ def _measure(workspace: Workspace, target: str | None) -> Measure:
                 checkout.path, "rev-list", "--count", "--left-right", f"{target}...{tip}"
             )
             behind, ahead = map(int, counts.split())
+        changed = [change.path for change in snapshots.changes(checkout)]
         dirty = bool(
-            snapshots.changes(checkout)
-            or hidden_changes.hidden_edits(checkout, hidden_changes.index(checkout))
+            changed or hidden_changes.hidden_edits(checkout, hidden_changes.index(checkout))
         )
-    return Measure(tip, ahead, behind, dirty)
+    return Measure(tip, ahead, behind, dirty, log.listed(changed, 3) or None)
 
 
 def disk_bytes(top: str) -> int:

@@ -3,21 +3,26 @@ import click
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.state import workspaces as table
-from pcc_common.system import log
+from pcc_common.system import clock, log
 from pcc_session import records
 from pcc_session.checkout import measuring
 from pcc_session.recovery import interrupted, rebuilding
+
+_LAST_ACTED = """
+    SELECT address, max(max(activity_since, coalesce(ended_at, 0))) FROM sessions
+    WHERE repo = ? GROUP BY address
+"""
 
 
 @verb
 @click.argument("names", metavar="[NAME]...", nargs=-1)
 @click.option("--all", "with_ended", is_flag=True, help="Also ended ones, and land's scratch.")
 @click.option("--disk", is_flag=True, help="Measure the room that each takes.")
-@click.option("--quick", is_flag=True, help="Leave out ahead, behind and dirty, which need git.")
+@click.option("--quick", is_flag=True, help="Leave out ahead, behind, dirty and about.")
 def workspaces(
     caller: Caller, names: tuple[str, ...], with_ended: bool, disk: bool, quick: bool
 ) -> Answer:
-    """List workspaces, or only NAMES, with how far each is ahead of and behind its target.
+    """List workspaces, or only NAMES, with when each was last used and what it is about.
 
     Example: pcc-session workspaces --disk
     """
@@ -35,7 +40,10 @@ def workspaces(
     if not quick:
         for record, measure in zip(listed, measuring.measure_all(caller, found), strict=True):
             record.update(measure._asdict())
+    acted = dict(db.execute(_LAST_ACTED, [repo.key]).fetchall())
     for record, workspace in zip(listed, found, strict=True):
+        times = (workspace.created_at, workspace.ended_at or 0, acted.get(workspace.id, 0))
+        record["active_at"] = clock.stamp(max(times))
         if disk and workspace.is_open:
             record["disk_bytes"] = measuring.disk_bytes(workspace.path)
     forgotten = [] if names and len(found) >= len(names) else rebuilding.forgotten(caller)

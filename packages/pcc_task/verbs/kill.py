@@ -1,8 +1,8 @@
 import click
 
 from pcc_common.caller import Caller
-from pcc_common.cli import Answer, verb
-from pcc_common.system import files
+from pcc_common.cli import Answer, for_person, verb
+from pcc_common.system import files, log
 from pcc_task.progress import watching
 from pcc_task.running import runner
 from pcc_task.state import selection, tasks
@@ -18,6 +18,10 @@ def kill(caller: Caller, names: tuple[str, ...], everything: bool, force: bool) 
     Example: pcc-task kill add-login
     """
     chosen, db = selection.chosen(caller, names, everything, tasks.UNSETTLED), caller.db
+    if chosen and all(task.is_settled for task in chosen):
+        for task in chosen:
+            log.say(f"{task.name} has already ended: {task.status.replace('_', ' ')}.")
+        return Answer([] if for_person() else map(tasks.record, chosen))
     with db.transaction():
         for task in chosen:
             if force and not task.is_settled:
