@@ -10,13 +10,14 @@ import shlex
 from contextlib import suppress
 from glob import escape, glob
 
-from pcc_common.environment import python_installs
+from pcc_common.environment import other_checkouts, python_installs
 from pcc_common.errors import PccError
 from pcc_common.system import children, files, locks
 from pcc_common.vcs.repos import Checkout
 
 FOLDER = "pcc-env"
 _MARK = b"\n# Written by pcc.\n"
+_OURS = ("pcc", "parallel-cc", "claude-parallel")
 _ABOUT = "pcc-overlay.json"
 _CREATE = """
 import json, os, site, sys, sysconfig, venv
@@ -53,7 +54,11 @@ def make(python: str, checkout: Checkout) -> str:
         about = json.loads(is_whole or _create(python, overlay, checkout))
         [site] = glob(f"{escape(overlay)}/lib/*/site-packages")
         _write(site, _start_up_files(about["sites"], checkout))
-        _write(f"{overlay}/bin", _scripts(about["scripts"], f"{overlay}/bin/python"))
+        scripts = _scripts(about["scripts"], f"{overlay}/bin/python")
+        if not other_checkouts.locate_code(__file__, checkout):
+            # pcc's own commands must outlive this checkout, which one of them may remove.
+            scripts = {name: text for name, text in scripts.items() if not name.startswith(_OURS)}
+        _write(f"{overlay}/bin", scripts)
     return overlay
 
 

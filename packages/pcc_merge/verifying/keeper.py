@@ -34,7 +34,7 @@ class Keeper:
         try:
             while True:
                 try:
-                    request = requests.get(timeout=0.05)
+                    request = requests.get(timeout=0.05 if self._adopts else 0.25)
                 except queue.Empty:
                     self._watch()
                     continue

@@ -1,4 +1,4 @@
-load ../support/world
+load ../../support/world
 
 in_workspace() { pcc-session run --worktree --name "$1" -- sh -c "$2"; }
 state_of() { records pcc-session workspaces --all | jq -r --arg n "$1" 'select(.name == $n) | .state'; }

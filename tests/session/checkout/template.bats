@@ -1,4 +1,4 @@
-load ../support/world
+load ../../support/world
 
 configure() { mkdir -p "$HOME/.config/pcc" && echo "{\"worktree\": $1}" >"$HOME/.config/pcc/config.json"; }
 spare_count() { [ "$(find .git/worktrees -name pcc-setup.json -size +10c | wc -l)" -eq "$1" ]; }
