@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from pcc_common import errors
 from pcc_common.caller import Caller
-from pcc_common.errors import Refused
+from pcc_common.errors import Refused, UsageError
 from pcc_common.output import Record
+from pcc_common.settings.shared import TEST
 from pcc_common.state import event_kinds, events, sessions, store, workspaces
 from pcc_common.state.workspaces import Workspace
 from pcc_common.system import log, processes
@@ -46,10 +47,10 @@ class Dispatch:
         self._last: Task | None = None
         self._last_event = 0
 
-    def results(self, landing: Record | None) -> Iterator[Record | int]:
-        """Yield its `task` record and exit status. With no LANDING, the stored one counts."""
+    def results(self) -> Iterator[Record | int]:
+        """Yield its `task` record and exit status."""
         try:
-            task, is_done = self._repair(landing)
+            task, is_done = self._repair()
         except Refused as refusal:
             task, is_done = self._skipped(str(refusal)), False
         self._last_event = events.last_id(self._db)
@@ -66,13 +67,14 @@ class Dispatch:
             self._wait_for_lander()
         turns.release(self._db, self._last.id)
 
-    def _repair(self, landing: Record | None) -> tuple[Task, bool]:
+    def _repair(self) -> tuple[Task, bool]:
         db, workspace, options = self._db, self._workspace, self._options
         if running := restoring.close_if_abandoned(db, workspace):
             landing = running.failed_landing
         else:
-            landing = self._repairable(landing)
-            if present := sessions.live_in(db, workspace.repo, workspace.path):
+            present = sessions.live_in(db, workspace.repo, workspace.path)
+            landing = self._repairable(is_live=bool(present))
+            if present:
                 return self._skipped(inbox.tell(self._caller, workspace, present[0], landing)), True
             self._check(landing)
         for _ in range(options.tries):
@@ -85,11 +87,12 @@ class Dispatch:
                 return task, task.status == tasks.SUCCEEDED and not options.land
         return task, False
 
-    def _repairable(self, landing: Record | None) -> Record:
+    def _repairable(self, *, is_live: bool) -> Record:
+        """Return the failed landing. A live agent may have gone on editing since."""
         root, workspace = self._caller.repo.root, self._workspace
         setting_up.require_checkout(workspace)
-        landing = landing or next(iter(failures.standing(self._caller, workspace)), None)
-        if not landing:
+        find = failures.latest if is_live else failures.standing
+        if not (landing := next(iter(find(self._caller, workspace)), None)):
             raise Refused(
                 "no landing of it has failed since it last changed. "
                 f"Run `pcc-merge land {workspace.name}` first."
@@ -105,6 +108,9 @@ class Dispatch:
     def _check(self, landing: Record) -> None:
         """Refuse at once what the runner would refuse later."""
         setting_up.require_fit(self._db, self._workspace, landing.get("tip"))
+        if self._options.land and not (landing.get("test") or self._caller.config.get(TEST)):
+            problem = "there is no test command to land it with. Pass --test CMD."
+            raise UsageError(problem, code="no_test")
         spec = queueing.request(self._db, self._workspace, self._options.wishes)
         if not spec.in_workspace:
             credentials.gather(spec)

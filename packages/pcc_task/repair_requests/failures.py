@@ -6,7 +6,7 @@ from pcc_common.state import holds, workspaces
 from pcc_common.state.workspaces import Workspace
 from pcc_common.vcs import git
 from pcc_task.children import MERGE
-from pcc_task.repairing import repairs
+from pcc_task.repairing import landings, repairs
 
 
 def standing(caller: Caller, only: Workspace | None = None) -> list[Record]:
@@ -19,6 +19,12 @@ def standing(caller: Caller, only: Workspace | None = None) -> list[Record]:
         if is_hidden and (earlier := _before_its_repair(caller, workspace)):
             found[workspace.id] = earlier
     return list(found.values())
+
+
+def latest(caller: Caller, workspace: Workspace) -> list[Record]:
+    """Return the workspace's last landing if that failed, whatever has changed since."""
+    last = MERGE.records("landings", workspace.id, directory=caller.repo.root)[-1:]
+    return [landing for landing in last if landing["status"] not in (landings.LANDED, "undone")]
 
 
 def _before_its_repair(caller: Caller, workspace: Workspace) -> Record | None:

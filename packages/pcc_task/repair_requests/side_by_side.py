@@ -24,7 +24,6 @@ _INTERRUPTED = 130
 class Subject(NamedTuple):
     root: str
     workspace: Workspace
-    landing: Record | None
 
 
 class Repairs:
@@ -63,6 +62,8 @@ class Repairs:
                 yield result
 
     def _read(self, subjects: Iterable[Subject | PccError]) -> None:
+        # Python aborts if it closes stdin on its way out while this thread is reading there.
+        _kept_open = sys.stdin
         seen: set[str] = set()
         try:
             for subject in subjects:
@@ -83,7 +84,7 @@ class Repairs:
         try:
             caller = Caller(subject.root)
             dispatch = Dispatch(caller, subject.workspace, self._options, self._stopping)
-            for result in dispatch.results(subject.landing):
+            for result in dispatch.results():
                 self._results.put(result)
         except Exception as error:
             known = errors.explain(error)

@@ -12,7 +12,7 @@ from pcc_common.vcs import git
 from pcc_common.vcs.repos import Checkout
 from pcc_common.work import snapshots
 from pcc_task.box.job import Job
-from pcc_task.children import MERGE, Cancelled
+from pcc_task.children import MERGE, SYNC, Cancelled
 from pcc_task.repairing import brief, commits, landings, repairs, turns, working_tree
 from pcc_task.repairing.combination import Combination
 from pcc_task.repairing.repairs import Repair
@@ -40,6 +40,8 @@ def combine_with_target(job: Job) -> None:
         return
     with locks.hold("repo", job.repo.key):
         working_tree.switch(require_checkout(job.workspace), given.commit, None)
+    if given.conflicts and not job.spec.in_workspace:
+        _require_all_go_to_the_box(job, given.conflicts)
     if not job.spec.prompt.startswith(brief.opening(landing, given)):
         job.set_prompt(_brief(job, repair))
 
@@ -108,6 +110,18 @@ def _save(job: Job, repair: Repair) -> Repair:
                 hold=workspace.held and json.dumps(workspace.held),
                 combination=json.dumps(given._asdict()),
             )
+
+
+def _require_all_go_to_the_box(job: Job, conflicts: list[str]) -> None:
+    """The agent could not settle a file that it is not given, and the brief would quote it."""
+    listed = job.children.ask(SYNC, "list", "--all", job.workspace.path)
+    left_out = [r["path"] for r in listed if r.get("status") in ("withheld", "excluded")]
+    folders = tuple(f"{path.rstrip('/')}/" for path in left_out)
+    if kept_out := [path for path in conflicts if f"{path}/".startswith(folders)]:
+        raise Refused(
+            f"it conflicts in {log.listed(kept_out)}, which is kept out of boxes. "
+            "Settle that by hand."
+        )
 
 
 def _brief(job: Job, repair: Repair) -> str:

@@ -35,6 +35,9 @@ def after(job: Job) -> None:
     repair = repairs.of_task(job.db, job.task.id)
     if command := repairs.diff_command(repair):
         job.log.say(f"`{command}` shows what the agent changed.")
+    if repair.status == repairs.HELD:
+        accept = f"`pcc-merge land --accept {repair.name}` lands it, and " if repair.new_tip else ""
+        job.log.warn(f"It is held. {accept}`{repairs.restore_command(repair.name)}` takes it back.")
 
 
 def may_retry(db: Store, row: Task) -> bool:

@@ -67,7 +67,7 @@ def repair(
     if not (names or every):
         raise NameNeeded("name a workspace, or give `-` or --all. See `pcc-merge landings`.")
     if restore:
-        return Answer(_restored(caller, names, zero))
+        return Answer(_restored(caller, names, zero), view=_restored_for_person)
     side_by_side = Repairs(_options(flags), caller.config.get(settings.MAX_CONCURRENT))
     subjects = _failed(caller) if every else _named(Caller(caller.directory), names, zero)
     if flags["land"] and caller.in_repository:
@@ -91,32 +91,28 @@ def _options(flags: dict[str, Any]) -> Options:
 
 def _failed(caller: Caller) -> list[Subject]:
     """Return the failures that an agent could mend, and the repairs that were cut off."""
-    found: dict[str, Record | None] = {
-        landing["workspace_id"]: landing
+    found = [
+        landing["workspace_id"]
         for landing in failures.standing(caller)
         if landings.is_repairable(landing) or landing.get("target_failing")
-    }
-    for running in repairs.select(caller.db, "repo = ? AND ended_at IS NULL", caller.repo.key):
-        found.setdefault(running.workspace, None)
-    known = ((workspaces.by_id(caller.db, key), landing) for key, landing in found.items())
-    return [Subject(caller.repo.root, one, landing) for one, landing in known if one]
+    ]
+    cut_off = repairs.select(caller.db, "repo = ? AND ended_at IS NULL", caller.repo.key)
+    known = (workspaces.by_id(caller.db, key) for key in [*found, *(r.workspace for r in cut_off)])
+    return [Subject(caller.repo.root, workspace) for workspace in known if workspace]
 
 
 def _named(caller: Caller, names: tuple[str, ...], zero: bool) -> Iterator[Subject | PccError]:
     types = ("landing", "task", "workspace", "session")
     for item in inputs.expand(names, "name", types=types, zero=zero):
         record = item.record or {}
-        landing = record if record.get("type") == "landing" else None
-        status = landing.get("status") if landing else record.get("landing")
-        if status in (landings.LANDED, "undone") or record.get("workspace_id", "") is None:
+        status = record.get("status" if record.get("type") == "landing" else "landing")
+        is_empty_task = record.get("type") == "task" and record.get("branch", "") is None
+        has_no_workspace = is_empty_task or record.get("workspace_id", "") is None
+        if status in (landings.LANDED, "undone") or has_no_workspace:
             continue
         try:
             there = caller.at(item.repo)
-            # A dry run may have built on landings that never happened.
-            usable = (
-                landing if landing and landing.get("tip") and not landing.get("dry_run") else None
-            )
-            yield Subject(there.repo.root, _workspace(there, item), usable)
+            yield Subject(there.repo.root, _workspace(there, item))
         except PccError as error:
             yield error
 
@@ -145,6 +141,10 @@ def _restored(caller: Caller, names: tuple[str, ...], zero: bool) -> Iterator[Re
             yield Refused(f"cannot restore {item.value}: {refusal}")
         except PccError as error:
             yield error
+
+
+def _restored_for_person(record: Record) -> str:
+    return f"{output.bold(record['name'])}: as it was before the repair"
 
 
 def _for_person(record: Record) -> str:

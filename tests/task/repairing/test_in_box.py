@@ -34,7 +34,7 @@ def test_a_task_is_repaired_in_a_box_by_its_own_command_with_its_prompt(boxes, r
     assert [stored["how"] for stored in repair("--list")] == ["box", "box"]
 
 
-def test_without_its_prompt_the_title_stands_in(boxes, repo):
+def test_the_title_stands_in_for_a_prompt_and_an_excluded_file_is_not_quoted(boxes, repo):
     world.commit(repo, shop.FILES)
     prompt = "Charge for service\n\nEach item costs one coin more."
     task, _ = driving.run(writing(shop.SERVED), prompt=prompt)
@@ -43,6 +43,11 @@ def test_without_its_prompt_the_title_stands_in(boxes, repo):
 
     (refused,) = repair("-", stdin=json.dumps(task), status=1)
     assert "--agent or --command" in refused["reason"]
+    world.commit(repo, {".pccignore": "shop.py\n"})
+    (refused,) = repair("--all", "--command", "cat", status=1)
+    assert "shop.py, which is kept out of boxes" in refused["reason"]
+    world.git(repo, "revert", "--no-edit", "HEAD")
+
     (done,) = repair("--all", "--command", f"cat; {writing(shop.BOTH)}")
     said = world.run("pcc-task", "logs", done["id"]).stdout.partition("What the work was for")[2]
     assert "Charge for service" in said.partition("Its commits")[0]

@@ -5,7 +5,7 @@ import os
 import shlex
 import subprocess
 
-from support import world
+from support import warm, world
 from task import driving
 from task.repairing import shop
 from task.repairing.shop import repair, writing
@@ -188,11 +188,14 @@ def test_an_interruption_puts_the_workspace_back(repo, scratch):
     path = shop.in_conflict(repo)
     before = shop.state_of(path)
     agent = f"{writing(shop.BOTH)}; touch {scratch}/began; exec sleep 600"
-    argv = ["pcc-task", "repair", "service", "--command", agent]
-    with subprocess.Popen(argv, stdout=subprocess.PIPE, env=os.environ, text=True) as command:
+    argv, pipe = ["pcc-task", "repair", "-", "--command", agent], subprocess.PIPE
+    env = os.environ | warm.COLD
+    with subprocess.Popen(argv, stdin=pipe, stdout=pipe, env=env, text=True) as command:
+        print("service", file=command.stdin, flush=True)
         world.eventually((scratch / "began").exists)
         assert "being repaired" in json.loads(shop.land("service"))["reason"]
         command.terminate()
-        assert json.loads(command.communicate()[0])["status"] == "killed"
+        assert json.loads(command.stdout.read())["status"] == "killed"
+        assert command.wait() == 130
     assert (shop.state_of(path), driving.hold("service")) == (before, None)
     repair("service", "--land", "--command", writing(shop.BOTH))

@@ -92,9 +92,15 @@ def _drops_lines(files: Versions, path: str, written: Counter[str], gone: set[st
     settled = line_counts(outside_hunks(given) if path in files.conflicts else given)
     lost = (settled & files.target.lines(path)) - files.repaired.lines(path)
     old_words, new_words = words(_added(files.target, files.began, path)), words(written)
+    rewritten = _added(files.combined, files.repaired, path)
     for line in lost & _added(files.began, files.target, path):
         its_own = (words([line]) - old_words or words([line])) - gone
-        if its_own and not is_comment(line) and not _has(new_words, its_own):
+        only_lost_a_comment = re.split(" (?:#|//) ", line)[0] in rewritten
+        if (
+            its_own
+            and not (is_comment(line) or only_lost_a_comment)
+            and not _has(new_words, its_own)
+        ):
             return True
     return False
 

@@ -64,6 +64,7 @@ def objections(files: Versions, run_directly: Collection[str]) -> Iterator[str]:
         or path in run_directly
         or _INLINE_TESTS.search(files.combined.text(path))
     ]
+    paths = [path for path in paths if not _follows_a_deletion(files, path)]
     # A test may move to another file of tests.
     if missing := _required(files, paths, _names) - _present(files, paths, _names):
         yield f"deletes the test{'s' * (len(missing) > 1)} {log.listed(sorted(missing))}"
@@ -76,8 +77,15 @@ def objections(files: Versions, run_directly: Collection[str]) -> Iterator[str]:
         yield f"skips tests in {log.listed(skipped)}"
 
 
+def _follows_a_deletion(files: Versions, path: str) -> bool:
+    """One side deleted the file and the other changed it. Either may have its way."""
+    is_in_both = path in files.own.entries and path in files.target.entries
+    is_disputed = path in files.conflicts and path in files.fork.entries and not is_in_both
+    return is_disputed and path not in files.repaired.entries
+
+
 def _deleted(files: Versions, paths: list[str]) -> list[str]:
-    """Return the files that are gone or empty, unless they were moved or one side deleted them."""
+    """Return the files that are gone or empty, unless they were moved."""
     moved = {files.repaired.entries.get(path) for path in paths}
     return [
         path
@@ -85,7 +93,6 @@ def _deleted(files: Versions, paths: list[str]) -> list[str]:
         if _code(files.combined, path).strip()
         and not _code(files.repaired, path).strip()
         and files.combined.entries[path] not in moved
-        and not (path in files.conflicts and not (files.own.text(path) and files.target.text(path)))
     ]
 
 
