@@ -19,9 +19,14 @@ def test_the_demo_plays_to_its_end_and_leaves_nothing(repo, scratch):
     assert "4 sessions" in scenes["Four agents, one repository"]
     assert "An idea that exists nowhere else." in scenes["No work is lost"]
     assert "auth" in scenes["A warning before the write"].partition("  > ")[2].partition("$")[0]
-    assert "auth and search" in scenes["The radar"] or "search and auth" in scenes["The radar"]
+    assert "search" in scenes["The radar"].partition("  > ")[2].partition("$")[0]
     assert "def login" in scenes["Landing"]
     assert "def search" in scenes["Landing"]
+    repair = scenes["A failed landing is repaired"]
+    assert "leaves nothing of the workspace's own change" in repair
+    assert "sale: landed on main" in repair
+    assert "+    return (cost - 1) * 1.2" in repair
+    assert "repaired" in scenes["The result"].lower()
     if "Skipped" in scenes["An unattended task"]:
         world.missing("a native box")
     assert "landed" in scenes["An unattended task"]
