@@ -12,10 +12,15 @@ COLUMNS = {
 def main() -> None:
     if sys.argv[1:] == ["hook"]:
         gc.disable()  # It lives for milliseconds, most of them spent on imports.
-        from pcc_claim import edit_hook
         from pcc_common import hooks
 
-        hooks.serve("edit", edit_hook.before_edit)
+        if hooks.route() in ("shell", "sweep"):
+            from pcc_claim.hooks import shell
+
+            hooks.serve("shell", shell.before_call if hooks.route() == "shell" else shell.sweep)
+        from pcc_claim.hooks import edit
+
+        hooks.serve("edit", edit.before_edit)
     from pcc_common import cli
 
     cli.main(cli.Tool("pcc-claim", "pcc_claim", __doc__), COLUMNS)

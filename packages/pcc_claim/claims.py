@@ -1,10 +1,11 @@
-"""The stored claims. A row says what was asked for; `standing` says what it is worth now."""
+"""The stored claims. A row says what was asked for; `effective_claims` says what holds now."""
 
 import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from pcc_claim.patterns import Pattern, stems_above
+from pcc_common.state import hook_flags
 from pcc_common.state.store import Schema, Store
 
 ADVISORY, EXCLUSIVE = "advisory", "exclusive"
@@ -95,6 +96,17 @@ def put(db: Store, claim: Claim) -> None:
     paths = map(os.fsencode, (pattern.path, pattern.key, pattern.stem))
     row = [pattern.kind, *paths, *claim[1:]]
     db.execute(f"REPLACE INTO claims ({_COLUMNS}) VALUES ({','.join('?' * len(row))})", row)
+    if claim.mode == EXCLUSIVE:
+        hook_flags.put("", hook_flags.EXCLUSIVE)
+
+
+def has_exclusive(db: Store) -> bool:
+    """Return whether any repository has an exclusive claim. If none has, clear the hooks' flag."""
+    with db.transaction():
+        found = db.execute("SELECT 1 FROM claims WHERE mode = ?", [EXCLUSIVE]).fetchone()
+        if not found:
+            hook_flags.clear("", hook_flags.EXCLUSIVE)
+    return bool(found)
 
 
 def remove(db: Store, gone: Iterable[Claim]) -> None:

@@ -3,6 +3,7 @@
 import os
 from functools import cached_property
 
+from pcc_common import agents
 from pcc_common.caller import Caller
 from pcc_common.errors import UsageError
 from pcc_common.state import hook_flags, sessions, workspaces
@@ -32,10 +33,11 @@ class Holder:
 
 
 def calling(caller: Caller, name: str | None) -> Holder | None:
-    """NAME, else the caller's session, else the workspace that the caller is in."""
+    """Return the holder NAME, else the caller's session, else the caller's workspace."""
     db, key = caller.db, caller.repo.key
     if name is None:
         session = _linked(caller) or caller.session
+        session = session and acting_in(db, session, caller.checkout.path)
         workspace = None if session else workspaces.at(db, key, caller.checkout.path)
     else:
         session, workspace = sessions.find(db, key, name), workspaces.find(db, key, name)
@@ -53,10 +55,20 @@ def calling(caller: Caller, name: str | None) -> Holder | None:
 
 
 def _linked(caller: Caller) -> Session | None:
-    """The session of the plain `claude` whose shell this is: it may be sharing its checkout."""
-    found = sessions.by_id(caller.db, hook_flags.session_of(os.environ.get("CLAUDE_PID", "")) or "")
-    is_ours = found and found.repo == caller.repo.key and found.is_live
-    return found if is_ours and not os.environ.get(sessions.ID_VARIABLE) else None
+    """Return the session of the plain agent whose shell this is: it may share its checkout."""
+    if os.environ.get(sessions.ID_VARIABLE):
+        return None
+    for link in filter(None, (agents.hooks_of(name).link_in(os.environ) for name in agents.NAMES)):
+        found = sessions.by_id(caller.db, hook_flags.session_of(link) or "")
+        if found and found.repo == caller.repo.key and found.is_live:
+            return found
+    return None
+
+
+def acting_in(db: Store, session: Session, checkout: str) -> Session:
+    """Return SESSION, or the one that stands for its agent in CHECKOUT, a worktree that it made."""
+    guests = sessions.guests(db, session) if checkout != session.path else []
+    return next((guest for guest in guests if guest.path == checkout), session)
 
 
 def required(caller: Caller, name: str | None) -> Holder:

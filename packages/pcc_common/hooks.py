@@ -4,30 +4,28 @@ import json
 import os
 import sys
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import NoReturn
 
-from pcc_common import places
+from pcc_common import agents, places
+from pcc_common.agents.hook_events import HookEvent, Payload, Reply
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError
 from pcc_common.state import hook_flags, sessions
 from pcc_common.state.sessions import Session
 from pcc_common.system import log
 
-Payload = dict[str, Any]
-Reply = dict[str, Any]
-
 PATIENCE = 0.5
 """Seconds to wait for a locked store before the agent is let go on."""
 _LONGEST_WAL = 128 * 1024
 
 
-def serve(name: str, handle: Callable[[Caller, Payload], Reply | None]) -> NoReturn:
+def serve(name: str, handle: Callable[[Caller, HookEvent], Reply | None]) -> NoReturn:
     """Answer the hook whose payload is on stdin. The caller is where the agent's `cwd` is."""
     try:
-        payload = _payload()
-        caller = Caller(payload.get("cwd"), patience=PATIENCE)
-        if reply := handle(caller, payload):
-            print(json.dumps(reply), flush=True)
+        event = _event(_payload())
+        caller = Caller(event.directory, patience=PATIENCE)
+        if reply := handle(caller, event):
+            print(json.dumps(agents.hooks_of(event.agent).answer(event, reply)), flush=True)
         _shorten_journal(caller)
     except BaseException as error:
         log.fault(f"{name} hook", error)
@@ -36,9 +34,10 @@ def serve(name: str, handle: Callable[[Caller, Payload], Reply | None]) -> NoRet
 
 
 def _shorten_journal(caller: Caller) -> None:
-    """SQLite reads its whole WAL on a first open, and empties it only on a last close.
+    """Close the store if its WAL has grown long, which empties it.
 
-    Hooks leave without closing, which saves an fsync, so each would be slower than the one before.
+    SQLite reads the whole WAL on a first open. Hooks leave without closing, which saves an fsync,
+    so each would be slower than the one before.
     """
     journal = places.home("state.db-wal")
     if "db" in vars(caller) and os.path.exists(journal) and os.path.getsize(journal) > _LONGEST_WAL:
@@ -55,15 +54,33 @@ def _payload() -> Payload:
     return payload
 
 
-def agent_session(caller: Caller) -> Session | None:
-    """The session of the agent that fired the hook, wherever it has since gone with `cd`."""
-    linked = hook_flags.session_of(os.environ.get("CLAUDE_PID", ""))
-    for session_id in (linked, os.environ.get(sessions.ID_VARIABLE)):
+def _event(payload: Payload) -> HookEvent:
+    """Return the event in PAYLOAD, with what `hooks/pcc-hook` found out about who fired it."""
+    agent = os.environ.get("PCC_HOOK_AGENT") or agents.DEFAULT
+    if agent not in agents.NAMES:
+        raise PccError(f"a hook names the agent {agent!r}, which this pcc does not know.")
+    adapter = agents.hooks_of(agent)
+    link = os.environ.get("PCC_HOOK_LINK") or adapter.link_in(os.environ) or ""
+    # A copy of the script from an earlier release gives no pid.
+    pid = os.environ.get("PCC_HOOK_PID") or link.removeprefix("pid-")
+    known = adapter.parse(payload)
+    return known._replace(agent=agent, pid=int(pid) if pid.isdigit() else None, link=link)
+
+
+def route() -> str:
+    """Return the word with which `hooks/pcc-hook` called this tool."""
+    return os.environ.get("PCC_HOOK_ROUTE", "")
+
+
+def agent_session(caller: Caller, event: HookEvent) -> Session | None:
+    """Return the session of the agent that fired EVENT, wherever it has since gone with `cd`."""
+    for session_id in (hook_flags.session_of(event.link), os.environ.get(sessions.ID_VARIABLE)):
         if session_id and (found := sessions.by_id(caller.db, session_id)) and found.is_live:
             return found
     return caller.session if caller.in_repository else None
 
 
-def context(event: str, text: str) -> Reply:
-    """A reply that adds TEXT to what the model sees."""
-    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+def flags_of(session: Session, event: HookEvent) -> str:
+    """Return the folder of flags of the process that fired EVENT: its session's, or a member's."""
+    linked = hook_flags.folder_of(event.link) or ""
+    return linked if linked.startswith(f"{session.id}/") else session.id

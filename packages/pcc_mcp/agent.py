@@ -37,8 +37,8 @@ class Agent:
         here = [s for s in live if caller.in_repository and s.path == caller.checkout.path]
         above = []
         for pid in self.ancestors:
-            # Only Claude Code's hooks make a link. Codex does not even pass the variable on.
-            above += [by_id.get(hook_flags.session_of(str(pid)) or "")]
+            # The link is made by a launcher or by a hook. An agent may not pass the variable on.
+            above += [by_id.get(hook_flags.session_of(f"pid-{pid}") or "")]
             above += [session for session in here if session.pid == pid]
         named = by_id.get(os.environ.get(sessions.ID_VARIABLE, ""))
         nearest = next((session for session in above if session), None)

@@ -2,6 +2,7 @@
 
 import time
 
+from pcc_common import cli
 from pcc_common.output import Record
 from pcc_common.state import sessions, workspaces
 from pcc_common.state.events import Event
@@ -15,7 +16,7 @@ from pcc_common.vcs import repos
 def session(found: Session) -> Record:
     alive = found.alive
     checkout = repos.at(found.path) if found.ended_at is None else None
-    states = {True: found.activity, False: "dead", None: "unknown"}
+    status = "ended" if found.ended_at else {True: None, False: "dead", None: "unknown"}[alive]
     return {
         "type": "session",
         "id": found.id,
@@ -26,7 +27,8 @@ def session(found: Session) -> Record:
         "branch": checkout.branch if checkout else found.branch,
         "is_main": bool(found.is_main),
         "alive": alive,
-        "status": "ended" if found.ended_at else states[alive],
+        "status": status or found.activity,
+        "shown_status": status or found.shown_activity,
         "activity": found.activity,
         "activity_since": clock.stamp(found.activity_since),
         "acted_at": clock.stamp(found.acted_at),
@@ -36,6 +38,14 @@ def session(found: Session) -> Record:
         "ended_at": clock.stamp(found.ended_at),
         "duration_seconds": max(0, int((found.ended_at or time.time()) - found.started_at)),
     }
+
+
+def readable(record: Record) -> Record:
+    """Return a session's RECORD as the running verb prints it. People see `shown_status`."""
+    if not cli.for_person():
+        return record
+    rest = {name: record[name] for name in record if name not in ("shown_status", "activity")}
+    return rest | {"status": record["shown_status"]}
 
 
 def workspace(db: Store, found: Workspace) -> Record:

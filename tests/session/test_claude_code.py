@@ -64,12 +64,3 @@ def test_resume_and_continue_reopen_the_conversation_in_its_own_checkout(repo, a
         agents.start(run("pcc-session", "restore", "w", "--field", "path").stdout.strip(), "w")
         refused = launch(model, "claude-parallel", "--resume", conversation, "-p", "x", status=125)
     assert "held by w" in refused.stderr
-
-
-def test_claude_s_own_worktree_becomes_a_session_there(repo, agents):
-    agents.start(repo, "first")
-    with Model() as model:
-        launch(model, "claude-parallel", "-w", "own", "-p", "Go")
-    session = records("pcc-session", "list", "--all")[1]
-    assert (session["path"], session["status"]) == (f"{repo}/.claude/worktrees/own", "ended")
-    assert records("pcc-session", "workspaces", "--all") == []

@@ -5,6 +5,8 @@ same name here holds the Protocol that it follows:
 
 - `headless`: its command line in a box, its credentials and prices, and how to read its output.
 - `supervised`: its command line and settings under a supervisor.
+- `terminal`: its command line when the user starts it, and where its settings are.
+- `hooks`, after `hook_events`: the payloads and replies of its hooks.
 """
 
 import os
@@ -13,7 +15,9 @@ from typing import TYPE_CHECKING, cast
 
 if TYPE_CHECKING:
     from pcc_common.agents.headless import Agent
+    from pcc_common.agents.hook_events import Hooks
     from pcc_common.agents.supervised import Native
+    from pcc_common.agents.terminal import Terminal
 
 NAMES = ("claude", "codex", "gemini")
 """Each is also the name of the agent's program."""
@@ -34,6 +38,14 @@ def named(name: str) -> "Agent":
 
 def under_supervisor(name: str) -> "Native":
     return cast("Native", _load(f"{name}.supervised"))
+
+
+def in_terminal(name: str) -> "Terminal":
+    return cast("Terminal", _load(f"{name}.terminal"))
+
+
+def hooks_of(name: str) -> "Hooks":
+    return cast("Hooks", _load(f"{name}.hooks"))
 
 
 def _load(module: str) -> object:

@@ -1,16 +1,14 @@
 """An agent under a supervisor: how to run a turn on this machine, with permission checks on."""
 
 import os
-import re
 from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
 from pcc_common import places
 from pcc_common.agents.headless import Launch
+from pcc_common.agents.terminal import FOR_THE_SERVER, SERVER
 
-SERVER, BRIDGE = "parallel-cc", "boxes"
-TOOL_SECONDS = 3900
-"""Longer than any of pcc's tools takes."""
+BRIDGE = "boxes"
 
 REVIEW_COMMANDS = ("pcc-review request", "pcc-review wait", "pcc-review report")
 WITHHELD_TOOLS = ("land_workspace", "execute_in_sandbox")
@@ -18,11 +16,6 @@ WITHHELD_TOOLS = ("land_workspace", "execute_in_sandbox")
 _OF_BOXES = "start exec status list stop sync pull get review report takeover feedback"
 BRIDGED_TOOLS = (*(f"sandbox_{name}" for name in _OF_BOXES.split()), "logs_tail", "logs_search")
 """With a bridge they are its alone, or the agent would choose between two of each."""
-
-_FOR_THE_SERVER = re.compile(
-    "PCC_|PARALLEL|PSBX_|XDG_|SANDBOX_|E2B_|DOCKER_|DAYTONA_|CLOUDFLARE_|SSL_CERT_"
-    "|PYTHONPATH|(?i:(https?|all|no)_proxy)"
-)
 
 
 class Options(NamedTuple):
@@ -75,7 +68,7 @@ class Setup(NamedTuple):
     @property
     def server_variables(self) -> list[str]:
         """The variables that the MCP servers need, for an agent that passes on only named ones."""
-        return sorted(filter(_FOR_THE_SERVER.match, self.environment))
+        return sorted(filter(FOR_THE_SERVER.match, self.environment))
 
 
 class Native(Protocol):

@@ -82,6 +82,7 @@ WORKSPACE_RESTORED: "Kind[None]" = Kind("workspace_restored")
 
 # pcc-claim
 CLAIMED: "Kind[Claimed]" = Kind("claimed")
+CLAIM_WARNING: "Kind[Paths]" = Kind("claim_warning")
 CLAIM_LAPSED: "Kind[Paths]" = Kind("claim_lapsed")
 CLAIM_RELEASED: "Kind[Paths]" = Kind("claim_released")
 

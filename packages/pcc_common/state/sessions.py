@@ -10,6 +10,7 @@ ID_VARIABLE = "PARALLEL_CC_SESSION_ID"
 AGENT_VARIABLE = "PCC_AGENT_ID"
 """Set by a supervisor: the id of one conversation, through all its turns and restarts."""
 WORKING, IDLE, NEEDS_YOU = "working", "idle", "needs you"
+UNKNOWN = "unknown"
 
 
 class Session(NamedTuple):
@@ -47,6 +48,13 @@ class Session(NamedTuple):
     def acted_at(self) -> float:
         return max(self.activity_since, hook_flags.since(self.id, hook_flags.BEAT) or 0)
 
+    @property
+    def shown_activity(self) -> str:
+        """Its activity, or "unknown" if no hook or command has ever reported one."""
+        own = hook_flags.host_of(self.id) or self.id
+        is_heard = any(hook_flags.since(own, f) for f in (hook_flags.ACTIVITY, hook_flags.VOICE))
+        return self.activity if is_heard or self.activity != IDLE else UNKNOWN
+
 
 def select(db: Store, condition: str, *values: object) -> list[Session]:
     """The sessions that meet an SQL condition, oldest first. Other tools than pcc-session use the
@@ -81,6 +89,12 @@ def live_in(db: Store, repo_key: str, path: str) -> list[Session]:
     """Return the live sessions that work in the checkout PATH."""
     found = select(db, "repo = ? AND ended_at IS NULL AND path = ?", repo_key, path)
     return [session for session in found if session.is_live]
+
+
+def guests(db: Store, host: Session) -> list[Session]:
+    """Return the sessions that stand for HOST's agent in worktrees that it made for itself."""
+    found = select(db, "repo = ? AND ended_at IS NULL AND process = ?", host.repo, host.process)
+    return [session for session in found if hook_flags.host_of(session.id) == host.id]
 
 
 def with_address(db: Store, address: str) -> list[Session]:

@@ -5,6 +5,7 @@ import time
 from contextlib import ExitStack, suppress
 
 from pcc_common import hooks
+from pcc_common.agents.hook_events import HookEvent
 from pcc_common.caller import Caller
 from pcc_common.settings.shared import RADAR_AUTO
 from pcc_common.state import hook_flags
@@ -17,8 +18,8 @@ _FLAG = "radar"
 """This flag holds the pid of a run that is still waiting, so that the hook starts no other."""
 
 
-def handle(caller: Caller, _payload: hooks.Payload) -> None:
-    session = hooks.agent_session(caller)
+def handle(caller: Caller, event: HookEvent) -> None:
+    session = hooks.agent_session(caller, event)
     if not session or not Caller(session.path).config.get(RADAR_AUTO):
         return
     # A connection must not cross a fork.

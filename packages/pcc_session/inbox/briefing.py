@@ -4,6 +4,7 @@ import os
 import time
 from contextlib import suppress
 
+from pcc_common import agents
 from pcc_common.environment import isolation
 from pcc_common.state import sessions, workspaces
 from pcc_common.state.sessions import Session
@@ -22,14 +23,8 @@ PATIENCE = 0.6
 
 
 def text(db: Store, session: Session) -> str:
-    workspace = workspaces.at(db, session.repo, session.path)
     peers = [peer for peer in sessions.live(db, session.repo) if peer.id != session.id]
-    lines = [f"[pcc] You are session '{session.name}', {_place(session, workspace)}"]
-    if session.port:
-        last = session.port + ports.BLOCK - 1
-        lines.append(
-            f"Ports {session.port}-{last} are this checkout's own: use them for any server."
-        )
+    lines = [place(db, session)]
     if warning := sharing(db, session):
         lines.append(warning)
     if (checkout := repos.at(session.path)) and (notice := isolation.notice(checkout, os.environ)):
@@ -39,11 +34,27 @@ def text(db: Store, session: Session) -> str:
         lines += ["Other agents in this repository:", *_describe(db, shown)]
         if len(peers) > len(shown):
             lines.append(f"- and {len(peers) - len(shown)} more: `pcc-session list`")
-        lines.append("To tell one something: `pcc-session send --to NAME TEXT`.")
+        lines.append(
+            "To tell one something: the MCP tool send_message, "
+            "or `pcc-session send --to NAME TEXT`."
+        )
     return "\n".join(lines)
 
 
+def place(db: Store, session: Session) -> str:
+    """Return the lines that tell an agent its name, its checkout and its ports."""
+    workspace = workspaces.at(db, session.repo, session.path)
+    said = f"[pcc] You are session '{session.name}', {_place(session, workspace)}"
+    if not session.port:
+        return said
+    block = f"{session.port}-{session.port + ports.BLOCK - 1}"
+    return f"{said}\nPorts {block} are this checkout's own: use them for any server."
+
+
 def sharing(db: Store, session: Session) -> str | None:
+    """Return a warning if other sessions work in the same checkout."""
+    program = session.program or agents.DEFAULT
+    launcher = "claude-parallel" if program == agents.DEFAULT else f"pcc-session run -- {program}"
     others = [
         s.name
         for s in sessions.live(db, session.repo)
@@ -53,7 +64,7 @@ def sharing(db: Store, session: Session) -> str | None:
         return None
     return (
         f"This checkout is shared with {', '.join(others)}: files and the git index can change "
-        "under you. `claude-parallel` starts a session in a checkout of its own."
+        f"under you. `{launcher}` starts a session in a checkout of its own."
     )
 
 

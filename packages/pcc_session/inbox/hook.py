@@ -1,102 +1,73 @@
-"""Claude Code's hooks, other than the one before an edit."""
-
-import os
-from contextlib import ExitStack, suppress
+"""The hooks that start and end a session, report its activity, and hand it its inbox."""
 
 from pcc_common import hooks
+from pcc_common.agents import hook_events
+from pcc_common.agents.hook_events import HookEvent, Reply
 from pcc_common.caller import Caller
-from pcc_common.hooks import Payload, Reply
+from pcc_common.errors import PccError
 from pcc_common.state import hook_flags, sessions
 from pcc_common.state.sessions import Session
-from pcc_common.system import locks
 from pcc_session.inbox import messages
-from pcc_session.registry import activity, conversations
+from pcc_session.registry import activity
 
 _ACTIVITY = {
-    "UserPromptSubmit": sessions.WORKING,
-    "PostToolUse": sessions.WORKING,
-    "PostToolUseFailure": sessions.WORKING,
-    "Stop": sessions.IDLE,
-    "PermissionRequest": sessions.NEEDS_YOU,
-    # Kinds of Notification. A turn that was interrupted fires no Stop, only this idle_prompt.
-    "idle_prompt": sessions.IDLE,
-    "permission_prompt": sessions.NEEDS_YOU,
-    "elicitation_dialog": sessions.NEEDS_YOU,
+    hook_events.PROMPTED: sessions.WORKING,
+    hook_events.AFTER_TOOL: sessions.WORKING,
+    hook_events.ASKING: sessions.NEEDS_YOU,
+    hook_events.TURN_FAILED: activity.FAILED,
+    hook_events.TURN_ENDED: sessions.IDLE,
+    hook_events.WENT_QUIET: sessions.IDLE,
 }
 
 
-def handle(caller: Caller, payload: Payload) -> Reply | None:
-    event = payload["hook_event_name"]
-    if event == "SessionStart":
-        return _start(caller, payload)
-    if not (session := hooks.agent_session(caller)):
+def handle(caller: Caller, event: HookEvent) -> Reply | None:
+    if event.kind == hook_events.UNKNOWN:
+        raise PccError(f"{event.agent} sent the event {event.name!r}, which pcc does not know.")
+    if event.kind == hook_events.STARTED:
+        from pcc_session.inbox import joining
+
+        return joining.start(caller, event)
+    if event.kind == hook_events.IGNORED or not (session := hooks.agent_session(caller, event)):
         return None
-    if event == "SessionEnd":
-        _end(caller, session, payload)
+    flags = hooks.flags_of(session, event)
+    if event.kind == hook_events.ENDED:
+        _end(caller, session, event, flags)
         return None
-    now = _ACTIVITY.get(payload.get("notification_type") or event)
-    if now:
-        why = payload.get("message") or f"it asks to use {payload.get('tool_name', 'a tool')}"
-        activity.change(caller.db, session, now, str(why)[:200])
-    # A subagent's context ends with it, and context from Stop would force another turn.
-    if now == sessions.WORKING and "agent_id" not in payload:
-        inbox = messages.deliver(caller.db, session)
-        return hooks.context(event, inbox) if inbox else None
-    return None
+    _report(caller, session, event, flags)
+    said = []
+    if event.worktree_entered or event.worktree_left:
+        from pcc_session.inbox import joining
+
+        said.append(joining.follow_into_worktree(caller, session, event))
+    # A subagent's context ends with it, and context at the end of a turn would force another.
+    is_listening = _ACTIVITY.get(event.kind) == sessions.WORKING and not event.from_subagent
+    if is_listening and flags == session.id:
+        said.append(messages.deliver(caller.db, session))
+    return Reply(context="\n\n".join(filter(None, said))) if any(said) else None
 
 
-def _start(caller: Caller, payload: Payload) -> Reply | None:
-    session = _join(caller) if caller.in_repository else None
-    if not session or not _has_the_voice(session):
-        return None
-    from pcc_session.inbox import briefing
+def _report(caller: Caller, session: Session, event: HookEvent, flags: str) -> None:
+    before = activity.reported(flags)
+    now = _ACTIVITY.get(event.kind, before)
+    if event.kind in (hook_events.TURN_ENDED, hook_events.SUBAGENT_ENDED):
+        (hook_flags.put if event.has_subagents else hook_flags.clear)(flags, activity.SUBAGENTS)
+    elif event.from_subagent and (before, now) == (sessions.IDLE, sessions.WORKING):
+        hook_flags.put(flags, activity.SUBAGENTS)
+        now = before
+    elif event.kind == hook_events.WENT_QUIET and before == activity.FAILED:
+        return
+    activity.change(caller.db, session, now, event.text, flags)
 
-    if (talk := payload.get("session_id")) and (transcript := payload.get("transcript_path")):
-        conversations.note(caller.db, talk, session.id, caller.directory, transcript)
-    reply = hooks.context("SessionStart", briefing.text(caller.db, session))
-    if session.started_by == "hook" and (warning := briefing.sharing(caller.db, session)):
-        reply["systemMessage"] = f"pcc: {warning}"
-    return reply
 
-
-def _join(caller: Caller) -> Session | None:
-    """The session that this agent was launched as, or a new one for a plain `claude`."""
+def _end(caller: Caller, session: Session, event: HookEvent, flags: str) -> None:
+    """End a session that a hook started. A launcher ends its own."""
     from pcc_session.registry import registration
 
-    if not os.environ.get("CLAUDE_PID", "").isdigit():
-        return hooks.agent_session(caller)
-    agent = registration.Agent.of(int(os.environ["CLAUDE_PID"]), "hook", "claude")
-    inherited = os.environ.get(sessions.ID_VARIABLE)
-    with ExitStack() as held:
-        # The agent is in the checkout already: it is better entered without the lock than not.
-        with suppress(locks.Busy):
-            held.enter_context(locks.hold("repo", caller.repo.key, timeout=hooks.PATIENCE / 2))
-        with caller.db.transaction():
-            registration.end_dead(caller.db, caller.repo.key)
-            known = (
-                s
-                for s in sessions.live(caller.db, caller.repo.key)
-                if s.process == agent.process
-                or (s.id == inherited and s.path == caller.checkout.path)
-            )
-            session = next(known, None) or registration.enter(caller, caller.checkout, agent)
-            registration.link(session, agent.pid)
-    return session
-
-
-def _has_the_voice(session: Session) -> bool:
-    """Of the plugin and the installed hooks, the first to get here has it. See `pcc-hook`."""
-    mine = os.environ.get("PCC_HOOK_VOICE", "")
-    with open(hook_flags.path(session.id, "voice"), "a+") as file:
-        print(mine, file=file, flush=True)
-        file.seek(0)
-        return file.readline().removesuffix("\n") == mine
-
-
-def _end(caller: Caller, session: Session, payload: Payload) -> None:
-    """After /clear and /resume the same process goes on. A launcher ends its session itself."""
-    its_own = session.started_by == "hook" and str(session.pid) == os.environ.get("CLAUDE_PID")
-    if its_own and payload.get("reason") not in ("clear", "resume"):
-        from pcc_session.registry import registration
-
+    if flags != session.id:
+        activity.change(caller.db, session, sessions.IDLE, flags=flags)
+        registration.drop_flags(event.link)
+        registration.drop_flags(flags)
+    elif session.pid == event.pid and (
+        session.started_by == "hook" or hook_flags.since(flags, hook_flags.DAEMON)
+    ):
         registration.end(caller.db, session)

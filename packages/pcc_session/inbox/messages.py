@@ -8,7 +8,7 @@ from pcc_common.state.sessions import Session
 from pcc_common.state.store import Store
 
 SIZE_LIMIT = 8000
-"""Characters. Claude Code puts no more than 10,000 from one hook into the model's context."""
+"""Characters. An agent may put no more than 10,000 from one hook into the model's context."""
 
 
 def send(caller: Caller, to: str, text: str) -> list[Event]:
@@ -65,7 +65,11 @@ def deliver(db: Store, session: Session, room: int = SIZE_LIMIT + 1000) -> str:
     taken: list[Event] = []
     with db.transaction():
         # Each takes over eight characters, so this many cannot all fit.
-        unread = events.unread(db, session.address, limit=room // 8 + 2)
+        unread = [
+            event
+            for reader in (session, *sessions.guests(db, session))
+            for event in events.unread(db, reader.address, limit=room // 8 + 2)
+        ]
         for event in unread:
             room -= len(_for_agent(event)) + 2
             if room < 0 and taken:

@@ -8,6 +8,8 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import NamedTuple, NoReturn
 
+from pcc_common import agents
+from pcc_common.errors import PccError, explain
 from pcc_common.system import log
 
 OUR_FAILURE, CANNOT_RUN, NOT_FOUND = 125, 126, 127
@@ -20,6 +22,16 @@ _WATCHED = _RELAYED | {signal.SIGCHLD, signal.SIGCONT}
 class Command(NamedTuple):
     path: str
     argv: list[str]
+    agent: str | None = None
+    """The name of the agent, if it is one that pcc knows."""
+
+    def variables(self, directory: str) -> Mapping[str, str]:
+        """Return what the agent needs for its hooks in DIRECTORY. It starts even if that fails."""
+        try:
+            return agents.in_terminal(self.agent).variables(directory) if self.agent else {}
+        except (PccError, OSError) as error:
+            log.say(f"{explain(error)} {self.agent} starts without pcc's hooks.")
+            return {}
 
 
 def find(argv: list[str], directory: str) -> Command:
@@ -97,7 +109,7 @@ def wait(pid: int) -> int:
             os.kill(pid, signal.SIGCONT)
         elif stopped and _has_terminal():
             # The shell waits for us, not for the agent: it must see us stop to take the terminal.
-            _suffer(signal.SIGTSTP)
+            _raise_with_default_action(signal.SIGTSTP)
             os.kill(pid, signal.SIGCONT)
             stopped = False
 
@@ -108,12 +120,12 @@ def leave(status: int) -> NoReturn:
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        _suffer(-status)
+        _raise_with_default_action(-status)
     os._exit(status if status >= 0 else 128 - status)
 
 
 def _next_signal() -> tuple[int, bool]:
-    """The terminal signals the whole process group, so the agent has had those already."""
+    """Return the next signal, and whether the terminal has sent it to the agent as well."""
     if sys.platform == "linux":
         info = signal.sigwaitinfo(_WATCHED)
         return info.si_signo, info.si_pid == 0 and info.si_signo in _KEYBOARD
@@ -121,7 +133,7 @@ def _next_signal() -> tuple[int, bool]:
     return number, number in _KEYBOARD and _has_terminal()
 
 
-def _suffer(number: int) -> None:
+def _raise_with_default_action(number: int) -> None:
     with suppress(OSError):  # SIGKILL has no handler to reset.
         signal.signal(number, signal.SIG_DFL)
     os.kill(os.getpid(), number)

@@ -48,7 +48,9 @@ def on_a_fault(
                 registration.link(session, agent.pid)
         log.say(f"{fault} The agent starts here all the same, and other agents may not know of it.")
         ours = {sessions.ID_VARIABLE: session.id, "PCC_COMMANDS": places.commands()}
-        agent_process.become(command, caller.directory, {**os.environ, **ours})
+        agent_process.become(
+            command, caller.directory, {**os.environ, **ours, **command.variables(caller.directory)}
+        )
 
 
 def _objection(caller: Caller, agent: registration.Agent) -> str | None:
@@ -61,7 +63,7 @@ def _objection(caller: Caller, agent: registration.Agent) -> str | None:
 
 
 def _stand_in(caller: Caller, agent: registration.Agent, request: Request) -> Session:
-    """The session that `rebuild` will enter for it. It has no launcher to end it."""
+    """Return the session that `rebuild` will enter for it. It has no launcher to end it."""
     session_id, here, now = store.new_id("s"), caller.checkout, time.time()
     return Session(
         id=session_id,

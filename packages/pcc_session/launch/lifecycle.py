@@ -4,7 +4,7 @@ import os
 import sqlite3
 from typing import NoReturn
 
-from pcc_common import places
+from pcc_common import agents, places
 from pcc_common.caller import Caller
 from pcc_common.errors import explain
 from pcc_common.state import sessions
@@ -17,7 +17,7 @@ from pcc_session.registry import ports, registration, session_backup
 
 
 def launcher(program: str) -> registration.Agent:
-    """This process stands for the agent until there is one."""
+    """Return this process, which stands for the agent until there is one."""
     return registration.Agent.of(os.getpid(), "run", program)
 
 
@@ -27,20 +27,26 @@ def run(caller: Caller, command: Command, request: placement.Request) -> NoRetur
     program = command.path if "/" in command.argv[0] else command.argv[0]
     agent = launcher(program)
     with degraded_launch.on_a_fault(caller, command, agent, request):
-        attend(caller, command, placement.seat(caller, agent, request))
+        run_and_wait(caller, command, placement.place(caller, agent, request))
 
 
-def attend(caller: Caller, command: Command, seat: placement.Seat) -> NoReturn:
-    """Run the agent in its seat, wait for it, tidy up, and end as it did."""
-    session = seat.session
+def run_and_wait(
+    caller: Caller, command: Command, place: placement.Placement, *, only_park: bool = False
+) -> NoReturn:
+    """Run the agent in its place, wait for it, tidy up, and end as it did.
+
+    With ONLY_PARK its workspace is never removed afterwards, and `whenDone` is not run.
+    """
+    session = place.session
     env = dict(os.environ) if session.path == caller.checkout.path else git.neutral_environment()
     env |= {
         sessions.ID_VARIABLE: session.id,
         ports.VARIABLE: str(session.port),
         "PCC_COMMANDS": places.commands(),
+        **command.variables(place.directory),
     }
-    if seat.directory != os.path.realpath(env.get("PWD", "/")):
-        env["PWD"] = seat.directory
+    if place.directory != os.path.realpath(env.get("PWD", "/")):
+        env["PWD"] = place.directory
     if env.get("PCC_HOME"):
         env["PCC_HOME"] = places.home()
     command, env = own_environment.redirect(session, command, env)
@@ -54,7 +60,7 @@ def attend(caller: Caller, command: Command, seat: placement.Seat) -> NoReturn:
         except (OSError, sqlite3.Error) as error:  # This process goes on standing for it.
             log.fault("recording the agent's pid", error)
 
-    pid = agent_process.start(command, seat.directory, env, enrol)
+    pid = agent_process.start(command, place.directory, env, enrol)
     # From here on the status is the agent's, whatever happens to us.
     try:
         placement.refill_spares(caller)
@@ -63,19 +69,21 @@ def attend(caller: Caller, command: Command, seat: placement.Seat) -> NoReturn:
     status = agent_process.wait(pid)
     try:
         os.chdir("/")
-        _tidy_up(caller, session, status)
+        _tidy_up(caller, session, status, only_park)
+        if command.agent:
+            agents.in_terminal(command.agent).tidy_up()
     except Exception as error:
         log.say(f"{explain(error)} Nothing was lost; `pcc-session cleanup` tidies up.")
     agent_process.leave(status)
 
 
-def _tidy_up(caller: Caller, session: Session, status: int) -> None:
-    """In the hours that the agent ran, the store may have been replaced or the repository moved."""
+def _tidy_up(caller: Caller, session: Session, status: int, only_park: bool) -> None:
+    """End the session. While it ran, the store may have been replaced or the repository moved."""
     if caller.db.is_replaced:
         del caller.db
     session = sessions.by_id(caller.db, session.id) or session
     registration.end(caller.db, session)
-    if session.address != session.id:
+    if session.address != session.id and not only_park:
         from pcc_session.cleanup import reclaiming
         from pcc_session.launch import when_done
 

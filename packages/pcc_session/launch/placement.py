@@ -28,14 +28,14 @@ class Request(NamedTuple):
     target: str | None = None
 
 
-class Seat(NamedTuple):
+class Placement(NamedTuple):
     session: Session
     directory: str
     """Where the agent starts."""
 
 
-def seat(caller: Caller, agent: Agent, request: Request) -> Seat:
-    """In the caller's checkout if that is free, and otherwise in a new workspace."""
+def place(caller: Caller, agent: Agent, request: Request) -> Placement:
+    """Start a session in the caller's checkout if that is free, and else in a new workspace."""
     if request.here and (request.worktree or request.base):
         raise UsageError("--here shares this checkout, so it cannot go with --worktree or --base.")
     if request.name is not None:
@@ -55,12 +55,12 @@ def seat(caller: Caller, agent: Agent, request: Request) -> Seat:
             session = registration.enter(caller, checkout, agent, request.name)
             if others:
                 log.say(f"{session.name} shares this checkout with {_names(others)}.")
-            return Seat(session, caller.directory)
-    return _seat_in_new_workspace(caller, agent, request)
+            return Placement(session, caller.directory)
+    return _place_in_new_workspace(caller, agent, request)
 
 
-def seated_already(caller: Caller, agent: Agent, request: Request) -> Session | None:
-    """The session that this process has here, unless REQUEST is for another name or place."""
+def placed_already(caller: Caller, agent: Agent, request: Request) -> Session | None:
+    """Return the session that this process has here, unless REQUEST is for another."""
     if request.base or request.target or (request.here and request.worktree):
         return None
     its_own = "repo = ? AND process = ? AND ended_at IS NULL"
@@ -75,10 +75,10 @@ def seated_already(caller: Caller, agent: Agent, request: Request) -> Session | 
     return None
 
 
-def reseat(
+def place_in(
     caller: Caller, agent: Agent, checkout: Checkout, name: str | None, *, share: bool
 ) -> Session:
-    """In that very checkout, or say who holds it."""
+    """Start a session in CHECKOUT, or say who holds it."""
     if name is not None:
         names.check(name)
     with locks.hold("repo", caller.repo.key):
@@ -113,13 +113,13 @@ def _wants_its_own(caller: Caller, request: Request) -> bool:
 
 
 def _check_usable(caller: Caller, checkout: Checkout) -> None:
-    """While we waited for the lock, a clean-up may have had it."""
+    """Refuse a checkout that a clean-up has begun to remove while we waited for the lock."""
     workspace = workspaces.at(caller.db, caller.repo.key, checkout.path)
     if not os.path.isdir(checkout.git_dir) or (workspace and workspace.step):
         raise PccError(f"{checkout.path} is being made or removed. Try again in a moment.")
 
 
-def _seat_in_new_workspace(caller: Caller, agent: Agent, request: Request) -> Seat:
+def _place_in_new_workspace(caller: Caller, agent: Agent, request: Request) -> Placement:
     from pcc_session.checkout import worktrees
     from pcc_session.workspace import creation
 
@@ -144,11 +144,11 @@ def _seat_in_new_workspace(caller: Caller, agent: Agent, request: Request) -> Se
             f"git's hooks will not run in {workspace.name}: core.hooksPath is {hooks}, which is "
             "not tracked. Add it to worktree.copyFiles."
         )
-    return Seat(session, same_folder_in(checkout, caller))
+    return Placement(session, same_folder_in(checkout, caller))
 
 
 def same_folder_in(checkout: Checkout, caller: Caller) -> str:
-    """The folder of CHECKOUT that answers to the one that the caller is in."""
+    """Return the folder of CHECKOUT that corresponds to the one that the caller is in."""
     inner = os.path.relpath(caller.directory, caller.checkout.path)
     directory = os.path.normpath(os.path.join(checkout.path, inner))
     if inner.split("/")[0] in ("..", ".git"):

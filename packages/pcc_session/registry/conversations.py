@@ -1,4 +1,4 @@
-"""Which session each of Claude Code's conversations belongs to, as its hooks told us."""
+"""Which session each conversation belongs to, as the agent's hooks reported."""
 
 import os
 import time
@@ -17,7 +17,7 @@ class Conversation(NamedTuple):
 
     @property
     def has_begun(self) -> bool:
-        """Claude Code cannot resume one in which nothing was said."""
+        """Whether anything was said in it. An agent cannot resume an empty one."""
         return os.path.exists(self.transcript)
 
 
@@ -34,8 +34,12 @@ def by_id(db: Store, conversation_id: str) -> Conversation | None:
 
 
 def at(db: Store, address: str) -> list[Conversation]:
-    """Those of all the sessions that had this address, the latest first."""
+    """Return those of all the sessions that had this address, the latest first."""
     return _select(db, "session IN (SELECT id FROM sessions WHERE address = ?)", address)
+
+
+def latest_of(db: Store, session_id: str) -> Conversation | None:
+    return next(iter(_select(db, "session = ?", session_id)), None)
 
 
 def _select(db: Store, condition: str, value: str) -> list[Conversation]:

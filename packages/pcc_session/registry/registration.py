@@ -1,11 +1,10 @@
-"""Entering a session in the store, and striking it out."""
+"""Recording the start and the end of a session."""
 
 import os
 import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from pcc_common import places
 from pcc_common.caller import Caller
 from pcc_common.errors import UsageError
 from pcc_common.state import event_kinds, events, hook_flags, sessions, store, workspaces
@@ -22,7 +21,7 @@ class Agent(NamedTuple):
     process: str
     started_by: str
     program: str | None = None
-    """Never its arguments: they may hold secrets."""
+    """Its name or path, without the arguments, which may hold secrets."""
 
     @classmethod
     def of(cls, pid: int, started_by: str, program: str | None = None) -> "Agent":
@@ -86,11 +85,16 @@ def enter(caller: Caller, checkout: Checkout, agent: Agent, name: str | None = N
 
 def link(session: Session, pid: int) -> None:
     """Let the hooks of the process PID find its session without the store."""
-    path = places.home("run", f"pid-{pid}")
+    point(f"pid-{pid}", session.id)
+
+
+def point(entry: str, target: str) -> None:
+    """Make ENTRY, among the flag files, a link to TARGET."""
+    path = hook_flags.path(entry)
     with suppress(FileNotFoundError):
         os.unlink(path)
     with suppress(FileExistsError):
-        os.symlink(session.id, path)
+        os.symlink(target, path)
 
 
 def end(db: Store, session: Session, how: str = "ended", at: float | None = None) -> None:
@@ -108,9 +112,13 @@ def end(db: Store, session: Session, how: str = "ended", at: float | None = None
             f"{session.name} {how}",
             sender=session.name,
         )
+    for guest in sessions.guests(db, session):
+        end(db, guest, how, at)
     drop_flags(session.id)
-    if hook_flags.session_of(str(session.pid)) == session.id:
-        drop_flags(f"pid-{session.pid}")
+    with suppress(OSError):
+        for entry in os.listdir(hook_flags.path("")):
+            if hook_flags.session_of(entry) == session.id:
+                drop_flags(entry)
 
 
 def dead(db: Store, repo_key: str) -> list[Session]:
@@ -130,9 +138,9 @@ def end_dead(db: Store, repo_key: str) -> list[Session]:
 def drop_flags(entry: str) -> None:
     path = hook_flags.path(entry)
     with suppress(OSError):
-        if os.path.islink(path):
+        if os.path.islink(path) or not os.path.isdir(path):
             os.unlink(path)
             return
         for flag in os.listdir(path):
-            os.unlink(os.path.join(path, flag))
+            drop_flags(f"{entry}/{flag}")
         os.rmdir(path)

@@ -4,8 +4,7 @@ import click
 
 from pcc_common.caller import Caller
 from pcc_common.system import log
-from pcc_session.launch import claude as claude_code
-from pcc_session.launch import claude_launch
+from pcc_session.launch import known_agent
 from pcc_session.launch.placement import Request
 
 
@@ -23,5 +22,5 @@ def claude() -> None:
     """
     log.program = "pcc"
     # Read raw: click would drop a `--`.
-    arguments = sys.argv[sys.argv.index("claude", 1) + 1 :]
-    claude_launch.run_claude(Caller(), claude_code.parse(arguments, Request()))
+    argv = sys.argv[sys.argv.index("claude", 1) :]
+    known_agent.run(Caller(), argv[0], argv, Request())

@@ -10,12 +10,14 @@ from pcc_common.output import Record
 from pcc_common.state import events
 from pcc_common.system import locks, log
 from pcc_session import records
+from pcc_session.inbox import messages
 
 
 @verb
 @click.option("--peek", is_flag=True, help="Leave them unread.")
+@click.option("--for-model", is_flag=True, hidden=True)  # As a hook would hand it to the agent.
 @session_option
-def inbox(caller: Caller, peek: bool) -> Answer:
+def inbox(caller: Caller, peek: bool, for_model: bool) -> Answer:
     """Print the caller's unread messages and notices, and acknowledge what was printed.
 
     On your own terminal in an agent's checkout it only looks, unless --session or --json is given.
@@ -23,6 +25,9 @@ def inbox(caller: Caller, peek: bool) -> Answer:
     Example: pcc-session inbox --session auth
     """
     session = caller.require_session()
+    if for_model:
+        print(messages.deliver(caller.db, session))
+        return Answer()
     address = session.address
     if not peek and for_person() and sys.stdout.isatty() and not caller.speaks_for(session):
         log.say(f"this is the inbox of {session.name}, and it stays unread.")

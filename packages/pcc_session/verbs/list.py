@@ -5,6 +5,7 @@ from pcc_common.cli import Answer, verb
 from pcc_common.state import sessions
 from pcc_session import records
 from pcc_session.recovery import interrupted
+from pcc_session.registry import activity
 
 
 @verb
@@ -21,6 +22,7 @@ def list_(caller: Caller, with_ended: bool, everywhere: bool) -> Answer:
     else:
         interrupted.recover(caller)
         found = sessions.select(caller.db, f"repo = ? AND {condition}", caller.repo.key)
+    listed = (records.session(activity.with_failure(caller.db, session)) for session in found)
     return Answer(
-        map(records.session, found), empty="No sessions. Start one with `claude-parallel`."
+        map(records.readable, listed), empty="No sessions. Start one with `claude-parallel`."
     )

@@ -1,12 +1,12 @@
-import os
 from typing import Any
 
 import click
 
+from pcc_common import agents
 from pcc_common.caller import Caller
 from pcc_common.cli import verb
 from pcc_session import options
-from pcc_session.launch import agent_process, claude, claude_launch, lifecycle
+from pcc_session.launch import agent_process, known_agent, lifecycle
 from pcc_session.launch.placement import Request
 
 
@@ -17,15 +17,12 @@ def run(caller: Caller, command: tuple[str, ...], **request: Any) -> None:
     """Run an agent in this checkout if it is free, and otherwise in a workspace of its own.
 
     The terminal, signals and exit status are the agent's. When it ends, an empty workspace is
-    removed and one with work is parked.
+    removed and one with work is parked. An agent that pcc knows gets its hooks and MCP tools.
 
     Example: pcc-session run --name auth -- codex
     """
-    if os.path.basename(command[0]) == claude.NAME:
-        path = (
-            agent_process.find([command[0]], caller.directory).path if "/" in command[0] else None
-        )
-        claude_launch.run_claude(caller, claude.parse([*command[1:]], Request(**request)), path)
+    if agent := agents.of_program(command[0]):
+        known_agent.run(caller, agent, [*command], Request(**request))
     lifecycle.run(caller, agent_process.find([*command], caller.directory), Request(**request))
 
 

@@ -26,7 +26,7 @@ def start(caller: Caller, pid: int, **flags: Any) -> Answer:
     Example: cd "$(pcc-session start --pid $$ --field path)"
     """
     agent, request = registration.Agent.of(pid, "start"), placement.Request(**flags)
-    if not (session := placement.seated_already(caller, agent, request)):
-        session = placement.seat(caller, agent, request).session
+    if not (session := placement.placed_already(caller, agent, request)):
+        session = placement.place(caller, agent, request).session
         placement.refill_spares(caller)
-    return Answer([records.session(session)], view="sheet")
+    return Answer([records.readable(records.session(session))], view="sheet")

@@ -158,7 +158,7 @@ class Loop:
         again = _AGAIN if this.started_at and self.it.has_spoken else ""
         preface = again or (_AS_TEXT if this.prompt.lstrip().startswith("/") else "")
         prompt = "\n\n".join(
-            filter(None, (preface, this.prompt, session_link.begin_work(self.session)))
+            filter(None, (preface, this.prompt, session_link.begin_work(self.db, self.session)))
         )
         turn.write_log(self.it, [f"> {line}" for line in this.prompt.splitlines()])
         outcome = self._run(prompt)

@@ -1,13 +1,12 @@
 """The session that a supervisor and its agent share."""
 
-import json
 import os
-import subprocess
 
 from pcc_common.errors import PccError
-from pcc_common.state import sessions, workspaces
+from pcc_common.state import events, sessions, workspaces
 from pcc_common.state.sessions import Session
 from pcc_common.state.store import Store
+from pcc_common.system import children, log
 from pcc_task.children import SESSION
 from pcc_task.supervisor import registry
 from pcc_task.supervisor.registry import Supervisor
@@ -61,26 +60,25 @@ def leave(it: Supervisor, session: Session) -> None:
     SESSION.ask("stop", session.id, directory=it.root)
 
 
-def begin_work(session: Session) -> str:
-    """Returns what has come to its inbox."""
-    reply = _hook(session, hook_event_name="UserPromptSubmit")
-    return str(json.loads(reply)["hookSpecificOutput"]["additionalContext"]) if reply else ""
+def begin_work(db: Store, session: Session) -> str:
+    """Mark the session as working, and return what has come to its inbox."""
+    _set_activity(session, "working")
+    if not events.unread(db, session.address, limit=1):
+        return ""
+    argv = SESSION.argv("inbox", "--for-model", f"--session={session.id}")
+    return children.run(argv, cwd=session.repo).stdout.decode().removesuffix("\n")
 
 
 def rest(session: Session) -> None:
-    _hook(session, hook_event_name="Stop")
+    _set_activity(session, "idle")
 
 
 def call_person(session: Session, why: str) -> None:
-    _hook(session, hook_event_name="PermissionRequest", message=why)
+    _set_activity(session, "needs_you", f"--why={why}")
 
 
-def _hook(session: Session, **payload: str) -> bytes:
-    """Only Claude Code has hooks, and even those do not fire when it is killed."""
-    return subprocess.run(
-        SESSION.argv("hook"),
-        input=json.dumps(payload | {"cwd": session.path}).encode(),
-        env=os.environ | {sessions.ID_VARIABLE: session.id, "CLAUDE_PID": ""},
-        capture_output=True,
-        check=False,
-    ).stdout
+def _set_activity(session: Session, *words: str) -> None:
+    """Report for the agent, whose own hooks do not fire when it is killed."""
+    reply = SESSION.ask("activity", *words, f"--session={session.id}", directory=session.repo)
+    if reply.error:
+        log.fault("supervisor", reply.error)

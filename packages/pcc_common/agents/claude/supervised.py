@@ -4,7 +4,8 @@ import json
 from collections.abc import Mapping
 
 from pcc_common import places
-from pcc_common.agents.supervised import SERVER, Setup
+from pcc_common.agents.supervised import Setup
+from pcc_common.agents.terminal import SERVER
 
 PERMISSIONS = "acceptEdits"
 OTHER_SIGN_INS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX")

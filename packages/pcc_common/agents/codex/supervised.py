@@ -6,8 +6,9 @@ from collections.abc import Mapping
 
 import tomli_w
 
-from pcc_common.agents.codex import headless
-from pcc_common.agents.supervised import TOOL_SECONDS, McpServer, Setup
+from pcc_common.agents.codex import headless, terminal
+from pcc_common.agents.supervised import McpServer, Setup
+from pcc_common.agents.terminal import TOOL_SECONDS
 
 PERMISSIONS = "workspace-write"
 OTHER_SIGN_INS = ()
@@ -15,6 +16,7 @@ OTHER_SIGN_INS = ()
 
 def argv(setup: Setup, conversation: str | None) -> list[str]:
     return [
+        *terminal.hook_flags(),
         *("exec", "--json", "--sandbox", PERMISSIONS),
         *([f"--model={setup.options.model}"] if setup.options.model else []),
         *(["resume", conversation] if conversation else []),

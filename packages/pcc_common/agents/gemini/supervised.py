@@ -3,8 +3,9 @@
 import json
 from collections.abc import Mapping
 
-from pcc_common.agents.gemini import headless
-from pcc_common.agents.supervised import TOOL_SECONDS, Setup
+from pcc_common.agents.gemini import headless, terminal
+from pcc_common.agents.supervised import Setup
+from pcc_common.agents.terminal import TOOL_SECONDS, shipped_script
 
 PERMISSIONS = "auto_edit"
 OTHER_SIGN_INS = ()
@@ -28,6 +29,7 @@ def files(setup: Setup) -> Mapping[str, str]:
     # It would delete a conversation that has waited for 30 days.
     settings["general"]["sessionRetention"] = {"enabled": False}
     settings["tools"] = {"allowed": [f"run_shell_command({c})" for c in setup.commands]}
+    settings["hooks"] = terminal.hooks(shipped_script())
     settings["mcpServers"] = {
         server.name: {
             "command": setup.program,
