@@ -79,7 +79,13 @@ def disk_trouble(*paths: str) -> str | None:
 
 def store_trouble() -> str | None:
     its_files = (places.home(f"state.db{suffix}") for suffix in ("", "-wal", "-shm"))
-    return disk_trouble(places.home(), *its_files)
+    trouble = disk_trouble(places.home(), *its_files)
+    if not trouble or os.access(places.home(), os.W_OK):
+        return trouble
+    return (
+        f"{trouble} In an agent's sandbox, use pcc's MCP tools, which run outside it: "
+        "claim_files, send_message and the others."
+    )
 
 
 def is_damage(error: sqlite3.DatabaseError) -> bool:

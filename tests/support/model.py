@@ -4,16 +4,34 @@ import json
 import os
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
 
 
 def tool(name, /, **arguments):
     return {"type": "tool_use", "name": name, "input": arguments}
 
 
+class Failure(NamedTuple):
+    """A step at which the API answers with an error."""
+
+    status: int
+    error: dict
+    headers: tuple = ()
+
+    def send(self, handler):
+        body = json.dumps({"type": "error", "error": self.error}).encode()
+        handler.send_response(self.status)
+        for header in (("Content-Type", "application/json"), *self.headers):
+            handler.send_header(*header)
+        handler.send_header("Content-Length", str(len(body)))
+        handler.end_headers()
+        handler.wfile.write(body)
+
+
 class Model:
     """Answers a conversation's Nth turn with SCRIPT[N], and with "done" after that.
 
-    A step is text, a `tool(...)`, or a function from the request to one of those.
+    A step is text, a `tool(...)`, a `Failure`, or a function from the request to one of those.
     """
 
     def __init__(self, *script):
@@ -63,6 +81,9 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         step = self.server.model.answer(request)
+        if isinstance(step, Failure):
+            step.send(self)
+            return
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()

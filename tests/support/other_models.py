@@ -4,7 +4,7 @@ import json
 import os
 from http.server import BaseHTTPRequestHandler
 
-from support.model import Model, tool
+from support.model import Failure, Model, tool
 
 
 class _Streaming(BaseHTTPRequestHandler):
@@ -16,6 +16,9 @@ class _Streaming(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         step = model.answer(request)
+        if isinstance(step, Failure):
+            step.send(self)
+            return
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
@@ -77,6 +80,7 @@ class CodexModel(_Other):
             }
         else:
             call = {"name": step["name"], "arguments": json.dumps(step["input"])}
+            call |= {"namespace": step["namespace"]} if "namespace" in step else {}
             item = {"type": "function_call", "call_id": f"call_{serial}", **call}
         usage = {
             "input_tokens": 1000,

@@ -35,6 +35,10 @@ def handle(caller: Caller, event: HookEvent) -> Reply | None:
         return None
     _report(caller, session, event, flags)
     said = []
+    if event.kind == hook_events.PROMPTED and hook_flags.since(flags, hook_flags.UNBRIEFED):
+        from pcc_session.inbox import joining
+
+        said.append(joining.brief(caller, session, flags))
     if event.worktree_entered or event.worktree_left:
         from pcc_session.inbox import joining
 

@@ -22,15 +22,24 @@ def start(caller: Caller, event: HookEvent) -> Reply | None:
     session = _join(caller, event, event.pid) if event.pid else hooks.agent_session(caller, event)
     if not session or not _is_active_hook_copy(flags := hooks.flags_of(session, event)):
         return None
-    text = briefing.text(caller.db, session)
+    text = brief(caller, session, flags) if event.takes_context else ""
+    if not text:
+        hook_flags.put(flags, hook_flags.UNBRIEFED)
     if flags != session.id:
-        return Reply(f"[pcc] You work for '{session.name}', and share its session.\n{text}")
+        return Reply(text)
     if event.conversation and event.transcript:
         transcript = os.path.realpath(event.transcript)
         conversations.note(caller.db, event.conversation, session.id, caller.directory, transcript)
     sharing = briefing.sharing(caller.db, session) if session.started_by != "run" else None
     notice = trouble or (sharing if session.program else None)
     return Reply(text, notice=f"pcc: {notice}" if notice else "")
+
+
+def brief(caller: Caller, session: Session, flags: str) -> str:
+    """Return the briefing for the session's agent, or for the member whose folder is FLAGS."""
+    hook_flags.clear(flags, hook_flags.UNBRIEFED)
+    shares = f"[pcc] You work for '{session.name}', and share its session.\n"
+    return (shares if flags != session.id else "") + briefing.text(caller.db, session)
 
 
 def _join(caller: Caller, event: HookEvent, pid: int) -> Session:

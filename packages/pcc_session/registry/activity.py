@@ -53,11 +53,12 @@ def reported(flags: str) -> str:
 def with_failure(db: Store, session: Session) -> Session:
     """Return SESSION, marked as needing you if its turn has failed without a hook to say so."""
     agent = agents.of_program(session.program)
-    if agent and session.activity == WORKING and session.ended_at is None:
+    if agent and hook_flags.read(session.id, hook_flags.ACTIVITY) in (WORKING, IDLE):
         talk = conversations.latest_of(db, session.id)
         why = talk and agents.hooks_of(agent).failure(talk.transcript)
-        # A transcript that is older than the prompt still ends with the turn before.
-        if talk and why and os.path.getmtime(talk.transcript) > session.acted_at:
+        heard_at = hook_flags.since(session.id, hook_flags.ACTIVITY) or 0
+        # A transcript that is older than the last hook still ends with the turn before.
+        if talk and why and os.path.getmtime(talk.transcript) >= heard_at:
             change(db, session, FAILED, why)
             return sessions.by_id(db, session.id) or session
     return session

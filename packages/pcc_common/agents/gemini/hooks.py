@@ -27,6 +27,9 @@ def parse(payload: Payload) -> HookEvent:
     is_other_notice = payload.get("notification_type") not in (None, "ToolPermission")
     if is_other_notice or (event.kind == hook_events.ENDED and payload.get("reason") == "clear"):
         return event._replace(kind=hook_events.IGNORED)
+    if event.kind == hook_events.STARTED:
+        # It would put the context before a headless prompt, and drop both when it is resumed.
+        return event._replace(takes_context=False)
     if event.kind != hook_events.BEFORE_TOOL:
         return event
     path = text_in(payload, "tool_input", "file_path")
@@ -43,7 +46,8 @@ def answer(event: HookEvent, reply: Reply) -> Payload:
     if reply.denial:
         return {"decision": "deny", "reason": reply.denial}
     said = {"hookEventName": event.name, "additionalContext": reply.context}
-    return {"hookSpecificOutput": said, **({"systemMessage": reply.notice} if reply.notice else {})}
+    notice = {"systemMessage": reply.notice} if reply.notice else {}
+    return {"hookSpecificOutput": said, **notice} if reply.context else notice
 
 
 def link_in(environment: Mapping[str, str]) -> str | None:
@@ -59,10 +63,9 @@ def is_daemon(argv: Sequence[str]) -> bool:
 
 
 def failure(transcript: str) -> str | None:
-    with suppress(OSError, ValueError, LookupError, TypeError), open(transcript, "rb") as file:
+    with suppress(OSError, ValueError, LookupError, AttributeError), open(transcript, "rb") as file:
         file.seek(max(0, os.path.getsize(transcript) - _TAIL))
-        lines = reversed(file.read().splitlines())
-        last = json.loads(next((line for line in lines if not line.startswith(b'{"$')), b""))
-        if last["type"] == "error":
-            return str(last["content"])
+        for entry in map(json.loads, reversed(file.read().splitlines())):
+            if entry.get("type") not in (None, "info", "warning"):
+                return str(entry["content"]) if entry["type"] == "error" else None
     return None

@@ -14,7 +14,10 @@ from pcc_common.vcs import repos
 
 TITLE = "Gemini CLI"
 TESTED = (0, 72)
-LIMITS = "it is warned of a claim after the edit, and runs hooks only in folders that you trust"
+LIMITS = (
+    "it is warned of an advisory claim after the edit, and an API error "
+    "is seen only when sessions are listed"
+)
 OTHER_FOLDERS = ()
 GRAMMAR = terminal.Grammar(
     no_session=words(

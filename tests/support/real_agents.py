@@ -1,0 +1,111 @@
+"""Each agent's real program, set up in the scratch HOME as its user would have it."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from pcc_common import agents
+from pcc_common.agents.headless import Launch
+from support import world
+from support.model import Model, tool
+from support.other_models import CodexModel, GeminiModel
+
+
+class Claude:
+    name, MODEL = "claude", Model
+    FLAGS = ("--permission-mode", "acceptEdits", "--allowedTools=Bash,mcp__plugin_pcc_parallel-cc")
+    VARIABLES = {}  # noqa: RUF012
+
+    def __init__(self, scratch, *script):
+        self.model = self.MODEL(*script)
+        (scratch / "bin").mkdir(exist_ok=True)
+        if not (link := scratch / "bin" / self.name).exists():
+            link.symlink_to(world.needs_npm(self.name))
+
+    def __enter__(self):
+        self.model.__enter__()
+        self.configure()
+        return self
+
+    def __exit__(self, *_):
+        self.model.__exit__()
+
+    def configure(self):
+        pass
+
+    def run(self, *argv, status=0, stdin="", cwd=None, env=None):
+        """Run ARGV with nothing in its environment but what leads the agent to its model."""
+        environment = self.model.environment() | self.VARIABLES | (env or {})
+        argv = [str(word) for word in argv]
+        done = subprocess.run(
+            argv, env=environment, cwd=cwd, input=stdin, capture_output=True, text=True
+        )
+        assert status in (None, done.returncode), done.stdout + done.stderr
+        return done
+
+    def prompted(self, text):
+        """Its command line for one turn."""
+        return (self.name, *self.FLAGS, "-p", text)
+
+    @staticmethod
+    def shell(command):
+        return tool("Bash", command=command)
+
+    @staticmethod
+    def write(path):
+        return tool("Write", file_path=str(path), content="made\n")
+
+    @staticmethod
+    def mcp(name, **arguments):
+        return tool(f"mcp__plugin_pcc_parallel-cc__{name}", **arguments)
+
+
+class Codex(Claude):
+    name, MODEL = "codex", CodexModel
+    VARIABLES = {"CODEX_API_KEY": "dummy"}  # noqa: RUF012
+    shell = staticmethod(CodexModel.shell)
+
+    def configure(self):
+        launch = Launch(base_url=f"{self.model.url}/v1")
+        ((path, text),) = agents.named("codex").home_files(launch).items()
+        world.write(Path.home(), {path: f'model = "gpt-5"\n{text}'})
+
+    def prompted(self, text):
+        return (self.name, "exec", "--sandbox", "workspace-write", text)
+
+    @staticmethod
+    def write(*paths):
+        added = "".join(f"*** Add File: {path}\n+made\n" for path in paths)
+        return Codex.shell(f"apply_patch <<'END'\n*** Begin Patch\n{added}*** End Patch\nEND")
+
+    @staticmethod
+    def mcp(name, **arguments):
+        return tool(name, **arguments) | {"namespace": "mcp__parallel_cc"}
+
+
+class Gemini(Claude):
+    name, MODEL = "gemini", GeminiModel
+    FLAGS = ("--approval-mode=yolo",)
+    # It would start twice, only to give itself a larger heap.
+    VARIABLES = {"GEMINI_CLI_NO_RELAUNCH": "true"}  # noqa: RUF012
+    shell = staticmethod(GeminiModel.shell)
+
+    def configure(self):
+        ((path, text),) = agents.named("gemini").home_files(Launch()).items()
+        settings = json.loads(text) | {"model": {"name": "gemini-2.5-flash"}}
+        trusted = json.dumps({os.getcwd(): "TRUST_FOLDER"})
+        world.write(
+            Path.home(), {path: json.dumps(settings), ".gemini/trustedFolders.json": trusted}
+        )
+
+    @staticmethod
+    def write(path):
+        return tool("write_file", file_path=str(path), content="made\n")
+
+    @staticmethod
+    def mcp(name, **arguments):
+        return tool(f"mcp_parallel-cc_{name}", **arguments)
+
+
+KINDS = {kind.name: kind for kind in (Claude, Codex, Gemini)}
