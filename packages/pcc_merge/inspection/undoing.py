@@ -1,25 +1,22 @@
-"""Landed changes that a workspace takes back, as `git reset --soft main` and a commit does.
-
-Editing, moving or reformatting landed code is ordinary work. A change is undone when all the lines
-that it added are gone, and all that it removed are back.
-"""
+"""Landed changes that a workspace takes back, as `git reset --soft main` and a commit does."""
 
 import os
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
+from pcc_common.vcs import git, reflogs
 from pcc_merge.inspection.diffs import RAW_DIFF, Diff, FileChange, Objects, is_binary, parse_raw
+from pcc_merge.inspection.undone_lines import FileLines, Hunk, Lines, counted, hunks_in, is_moved, mostly
 
 _SAYS_REVERT = re.compile(r"(?im)^\W*(?:[\w()/!-]+: *)?revert|\b(?:and|this|also|partly) revert")
-_WORD = re.compile(rb"[\w\x80-\xff]+")
-_HUNK = re.compile(r"(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
-_KEY = re.compile(rb"[^=:]+[=:]")
+_LINE_DIFF = (
+    *("diff", "--no-ext-diff", "--no-textconv", "--no-color", "--inter-hunk-context=0"),
+    *("--histogram", "--text", "-U0"),
+)
 _MOST_VERSIONS = 50
-
-Lines = Counter[bytes]
 
 
 class Range(NamedTuple):
@@ -30,13 +27,6 @@ class Range(NamedTuple):
     onto: str
     tip: str
     candidate: str
-
-
-class Hunk(NamedTuple):
-    removed: tuple[bytes, ...]
-    added: tuple[bytes, ...]
-    neighbours: tuple[bytes, ...] = ()
-    """The lines before and after it."""
 
 
 def undone(
@@ -80,6 +70,7 @@ class _Search:
     ) -> None:
         self.objects, self.commits, self.is_own = objects, commits, is_own
         self._at_start = {change.old_path: change.old for change in landed.values()}
+        self._written: dict[str, Lines] = {}
 
     @cached_property
     def reverted_paths(self) -> set[str]:
@@ -93,12 +84,31 @@ class _Search:
         output = self.objects.fields(*RAW_DIFF, "--no-renames", "--stdin", stdin=reverts.encode())
         return {change.path for _, change in parse_raw(output)}
 
+    def _written_since(self, landed: str) -> Lines:
+        """Return the lines that the work adds, less those that it had before it got LANDED.
+
+        Only these can be an edited or moved form of that commit's lines.
+        """
+        key, onto = self.objects.directory, self.commits.onto
+        if landed not in self._written:
+            written = self._added_lines(onto, self.commits.candidate)
+            earlier = next((c for c in self._earlier_tips if not git.is_ancestor(key, landed, c)), None)
+            if earlier and (fork := git.ask(key, "merge-base", earlier, onto)):
+                written -= self._added_lines(fork, earlier)
+            self._written[landed] = written
+        return self._written[landed]
+
     @cached_property
-    def _written(self) -> Lines:
-        """The lines that the work adds, in any file."""
+    def _earlier_tips(self) -> list[str]:
+        """The commits that were made on the work's branch, newest first."""
+        entries = reflogs.read(self.objects.directory, "--branches")
+        own = {entry.ref for entry in entries if entry.commit == self.commits.tip}
+        return [entry.commit for entry in entries if entry.ref in own and entry.is_work]
+
+    def _added_lines(self, old: str, new: str) -> Lines:
         diff = ("diff-tree", "-p", "-U0", "--output-indicator-new=>")
-        patch = os.fsencode(self.objects.text(*diff, self.commits.onto, self.commits.candidate))
-        return _counted([line[1:] for line in patch.split(b"\n") if line.startswith(b">")])
+        patch = os.fsencode(self.objects.text(*diff, old, new)).split(b"\n")
+        return counted(b"\n".join(line[1:] for line in patch if line.startswith(b">")))
 
     def in_file(
         self, path: str, work: FileChange, history: list[tuple[str, FileChange]]
@@ -107,122 +117,29 @@ class _Search:
         start = self._at_start.get(path, work.old._replace(mode="000000"))
         entries = [start, work.old, work.new, *(change.old for _, change in history)]
         began, before, after, *versions = self.objects.contents(entries)
-        file = _File(began, before, after)
+        file = FileLines(began, before, after)
         seen: set[Hunk] = set()
         for (commit, landed), version in zip(history, versions, strict=True):
             is_restored = landed.old == work.new and path == work.path
-            if not (work.old.exists and landed.old.exists):
-                is_undone = self._whole_file(landed, work, version, file)
-            elif is_binary(before) or is_binary(after) or _counted_in(version) == file.before:
+            written = partial(self._written_since, commit)
+            if not landed.old.exists:
+                # git takes any two files that are half alike for a rename.
+                is_gone = not work.new.exists or (work.path != path and work.new != work.old)
+                is_news = work.old.exists and not file.began
+                is_undone = is_gone and is_news and not is_moved(file.before, written())
+            elif not work.old.exists:
+                is_back = is_restored or mostly(counted(version), file.back)
+                is_undone = is_back and not landed.new.exists
+            elif is_binary(before) or is_binary(after) or counted(version) == file.before:
                 is_undone = is_restored
             elif file.may_restore(version):
-                hunks = self._hunks(landed.old.id, work.old.id, version, before)
-                fresh = [hunk for hunk in hunks if hunk not in seen]
+                patch = self.objects.text(*_LINE_DIFF, landed.old.id, work.old.id)
+                hunks = hunks_in(patch, version, before)
+                is_undone = any(file.undoes(h, hunks, written) for h in hunks if h not in seen)
                 seen.update(hunks)
-                is_undone = any(self._undoes(hunk, hunks, file) for hunk in fresh)
             else:
                 is_undone = False
             if is_undone and not self.is_own(commit):
                 yield commit
             if is_restored:
                 return
-
-    def _whole_file(self, landed: FileChange, work: FileChange, was: bytes, file: "_File") -> bool:
-        """Whether the work deletes a file that LANDED added, or adds one that it deleted."""
-        if not landed.old.exists:
-            # git takes any two files that are half alike for a rename.
-            is_gone = not work.new.exists or (work.path != landed.path and work.new != work.old)
-            is_news = work.old.exists and not file.began
-            return is_gone and is_news and not self._is_moved(file.before)
-        if landed.new.exists:
-            return False
-        return landed.old == work.new or _mostly(_counted_in(was), file.back)
-
-    def _undoes(self, hunk: Hunk, hunks: list[Hunk], file: "_File") -> bool:
-        added, removed = Counter(hunk.added), Counter(hunk.removed)
-        added, removed = added - removed, removed - added
-        is_news = added & (file.before - file.began) or removed & (file.began - file.before)
-        if not (is_news and removed <= file.back and file.has_lost(added)):
-            return False
-        if added and removed:
-            return True
-        # One line of a larger change, such as an import, may well go in the course of an edit.
-        if (added + removed).total() == 1 and len(hunks) > 1 and not file.lost_all(hunks):
-            return False
-        if removed:
-            return file.has_in_place(hunk)
-        return not self._is_moved(added) and not _is_edited(added, file.back)
-
-    def _is_moved(self, lines: Lines) -> bool:
-        return 3 * (lines & self._written).total() > 2 * lines.total()
-
-    def _hunks(self, old_id: str, new_id: str, old: bytes, new: bytes) -> list[Hunk]:
-        plain = ("--no-ext-diff", "--no-textconv", "--no-color", "--inter-hunk-context=0")
-        patch = self.objects.text("diff", *plain, "--histogram", "--text", "-U0", old_id, new_id)
-        old_lines, new_lines, hunks = old.split(b"\n"), new.split(b"\n"), []
-        for header in _HUNK.finditer(patch):
-            (first, end), added = _span(header[1], header[2]), _span(header[3], header[4])
-            around = _significant(old_lines[:first])[-1:] + _significant(old_lines[end:])[:1]
-            removed = _significant(old_lines[first:end])
-            hunks.append(Hunk(removed, _significant(new_lines[slice(*added)]), around))
-        return [hunk for hunk in hunks if hunk.removed or hunk.added]
-
-
-class _File:
-    """A file's lines when the workspace began, in the target, and with the work."""
-
-    def __init__(self, began: bytes, before: bytes, after: bytes) -> None:
-        self.began, self.before = _counted_in(began), _counted_in(before)
-        self._after = _significant(after.split(b"\n"))
-        now = Counter(self._after)
-        self.gone, self.back = self.before - now, now - self.before
-
-    def may_restore(self, version: bytes) -> bool:
-        lines = _counted_in(version)
-        return bool((self.before - lines) & self.gone or (lines - self.before) & self.back)
-
-    def has_lost(self, added: Lines) -> bool:
-        """Whether ADDED is gone, but for common lines, which the work may have written too."""
-        rare = Counter({line: n for line, n in added.items() if self.before[line] <= n})
-        return (rare or added) <= self.gone
-
-    def lost_all(self, hunks: list[Hunk]) -> bool:
-        added = Counter(line for hunk in hunks for line in hunk.added)
-        removed = Counter(line for hunk in hunks for line in hunk.removed)
-        return added - removed <= self.gone and removed - added <= self.back
-
-    def has_in_place(self, hunk: Hunk) -> bool:
-        """Whether the lines that HUNK removed stand together again, beside an old neighbour."""
-        text, lines = b"\n".join((b"", *self._after, b"")), hunk.removed
-        runs = [run for line in hunk.neighbours for run in ((line, *lines), (*lines, line))]
-        return any(b"\n".join((b"", *run, b"")) in text for run in runs or [lines])
-
-
-def _span(start: str, count: str | None) -> tuple[int, int]:
-    length = int(count or 1)
-    first = int(start) - bool(length)
-    return first, first + length
-
-
-def _significant(lines: list[bytes]) -> tuple[bytes, ...]:
-    """Return the lines that have a word, without their spacing or a final comma."""
-    return tuple(b" ".join(line.split()).rstrip(b",") for line in lines if _WORD.search(line))
-
-
-def _counted(lines: list[bytes]) -> Lines:
-    return Counter(_significant(lines))
-
-
-def _counted_in(content: bytes) -> Lines:
-    return _counted(content.split(b"\n"))
-
-
-def _mostly(part: Counter[bytes], whole: Counter[bytes]) -> bool:
-    return 2 * (part & whole).total() > part.total()
-
-
-def _is_edited(old: Lines, new: Lines) -> bool:
-    """Whether NEW has most of the words of OLD, or gives OLD's one setting another value."""
-    words = [Counter(_WORD.findall(b" ".join(lines.elements()))) for lines in (old, new)]
-    key = _KEY.match(next(iter(old))) if old.total() == 1 else None
-    return _mostly(*words) or bool(key and any(line.startswith(key[0]) for line in new))

@@ -25,7 +25,9 @@ def inspected(scratch, base, a, b, how="parallel", message="Work", name="b"):
     for files in a if isinstance(a, list) else [a]:
         onto = commit(repo, files)
     git(repo, "switch", "-qc", "b", onto if how == "after" else began)
-    if how == "reset":
+    if how == "committed, then reset":
+        commit(repo, b)
+    if how.endswith("reset"):
         git(repo, "reset", "-q", "--soft", onto)
     tip = commit(repo, b, message)
     git(repo, "rebase", "-q", onto)
@@ -75,6 +77,16 @@ def test_a_soft_reset_undoes_each_kind_of_landed_change(scratch):
     work["b.py"] = "def b():\n    return 1\n"
     found = inspected(scratch, base, [first, second], work, "reset")
     assert sorted(found) == [f"undoes {path}" for path in sorted(first)]
+
+
+def test_a_line_that_looks_like_the_landed_one_is_no_edit_of_it(scratch):
+    """It stands elsewhere, or was written before the landed one was there."""
+    base = dict.fromkeys(("apart.md", "together.md"), "# Changes\n- First\n")
+    landed = {path: f"{text}- Add the feature A\n" for path, text in base.items()}
+    work = {"apart.md": "- Add the feature B\n" + base["apart.md"]}
+    assert inspected(scratch / "1", base, landed, work, "reset")[0] == "undoes apart.md"
+    work = {"together.md": base["together.md"] + "- Add the feature B\n"}
+    assert "undoes together.md" in inspected(scratch, base, landed, work, "committed, then reset")
 
 
 def test_editing_moving_and_reformatting_landed_code_undoes_nothing(scratch):
