@@ -9,7 +9,15 @@ from typing import NamedTuple
 
 from pcc_common.vcs import git, reflogs
 from pcc_merge.inspection.diffs import RAW_DIFF, Diff, FileChange, Objects, is_binary, parse_raw
-from pcc_merge.inspection.undone_lines import FileLines, Hunk, Lines, counted, hunks_in, is_moved, mostly
+from pcc_merge.inspection.undone_lines import (
+    FileLines,
+    Hunk,
+    Lines,
+    counted,
+    hunks_in,
+    is_moved,
+    mostly,
+)
 
 _SAYS_REVERT = re.compile(r"(?im)^\W*(?:[\w()/!-]+: *)?revert|\b(?:and|this|also|partly) revert")
 _LINE_DIFF = (
@@ -92,7 +100,9 @@ class _Search:
         key, onto = self.objects.directory, self.commits.onto
         if landed not in self._written:
             written = self._added_lines(onto, self.commits.candidate)
-            earlier = next((c for c in self._earlier_tips if not git.is_ancestor(key, landed, c)), None)
+            earlier = next(
+                (c for c in self._earlier_tips if not git.is_ancestor(key, landed, c)), None
+            )
             if earlier and (fork := git.ask(key, "merge-base", earlier, onto)):
                 written -= self._added_lines(fork, earlier)
             self._written[landed] = written

@@ -87,11 +87,7 @@ class Rebaser:
                 return self._run(job, checkout, head, outcome)
         except Stuck as stuck:
             settles = all(conflict.resolvable for conflict in stuck.conflicts)
-            way = (
-                "Pass --resolve to settle it."
-                if settles
-                else f"Run `git rebase {job.target}` in it."
-            )
+            way = "Pass --resolve to settle it." if settles else self._by_hand(job, outcome)
             return outcome._replace(status=CONFLICT, reason=f"{stuck} {way}", conflicts=stuck.paths)
         except Refused as refusal:
             return outcome._replace(reason=str(refusal))
@@ -104,9 +100,7 @@ class Rebaser:
             occupants.require_no_others(caller, checkout)
             switch.recover(caller, checkout)
         switch.require_whole(caller, checkout)
-        plan = stacking.plan(
-            caller, job.workspace, head, onto, self.landings, follows=job.target == job.lands_on
-        )
+        plan = self._plan(job, head, onto)
         up_to_date = outcome._replace(status=UP_TO_DATE, commit=None if self.dry_run else head)
         if not (plan.left_out or plan.parent_tip) and git.is_ancestor(caller.repo.key, onto, head):
             return up_to_date
@@ -146,6 +140,16 @@ class Rebaser:
             notes.append(working_files.about_hidden(overwritten, saved.ref))
         self._announce(job, checkout, notes)
         return outcome._replace(commit=new.head, saved=saved.ref)
+
+    def _plan(self, job: Job, head: str, onto: str) -> stacking.Plan:
+        follows = job.target == job.lands_on
+        return stacking.plan(self.caller, job.workspace, head, onto, self.landings, follows=follows)
+
+    def _by_hand(self, job: Job, outcome: Outcome) -> str:
+        repo, head = self.caller.repo, outcome.previous or "HEAD"
+        onto = targets.newest(repo, job.target, holding=job.holding)
+        command = stacking.git_command(repo, self._plan(job, head, onto), job.target, head, onto)
+        return f"Run `{command}` in it."
 
     def _replay(self, bench: Workbench, checkout: Checkout) -> Replay:
         copies = {} if self.dry_run else self._copies

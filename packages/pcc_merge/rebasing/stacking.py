@@ -1,5 +1,6 @@
 """Deciding which commits a rebase takes along, for a workspace that may be stacked on another."""
 
+import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,7 +8,8 @@ from pcc_common.caller import Caller
 from pcc_common.state import workspaces
 from pcc_common.state.workspaces import Workspace
 from pcc_common.vcs import git
-from pcc_common.work import merged
+from pcc_common.vcs.repos import Repo
+from pcc_common.work import branches, merged
 from pcc_merge import history, parents
 
 
@@ -51,3 +53,13 @@ def plan(
         return as_it_is
     of_parent = history.past(caller, parent, tip, onto, landings).landed
     return Plan(without_parent, None, tip, of_parent)
+
+
+def git_command(repo: Repo, plan: Plan, target: str, head: str, onto: str) -> str:
+    """Return the `git rebase` that carries out PLAN, naming the remote if ONTO is its commit."""
+    names = (branches.short(ref) for ref, tip in branches.tips(repo, target).items() if tip == onto)
+    where = plan.parent_tip[:10] if plan.parent_tip else shlex.quote(next(names, target))
+    if not plan.left_out:
+        return f"git rebase {where}"
+    last = git.text(repo.key, "merge-base", head, *plan.left_out)
+    return f"git rebase --onto {where} {last[:10]}"

@@ -69,3 +69,14 @@ def test_it_follows_a_plain_branch_that_was_amended(repo):
     amend(repo, "amended")
     land(repo, "high")
     assert subjects(repo) == ["amended", "high 1"]
+
+
+def test_a_conflict_s_advice_names_the_remote_s_branch_and_leaves_the_parent_out(repo):
+    low, high = stack(repo, "main")
+    amend(low, "amended")
+    old = git(high, "rev-parse", "HEAD^")
+    land(repo, "low")
+    git(repo, "update-ref", "refs/remotes/origin/main", commit(repo, {"app.py": parting("main")}))
+    git(repo, "reset", "-q", "--hard", "HEAD^")
+    [done] = pcc_merge(high, "rebase", status=1)
+    assert f"`git rebase --onto origin/main {old[:10]}`" in done["reason"]
