@@ -2,8 +2,8 @@
 
 import pytest
 
-from support import world
-from support.merging import land, pcc_merge, state, subjects, workspace
+from support import killing, world
+from support.merging import land, pcc_merge, state, subjects, with_function, workspace
 from support.world import commit, git, write
 
 CELLS = "first\n" + "cell\n" * 6 + "last\n"
@@ -102,3 +102,28 @@ def test_notes_hooks_branches_and_the_committer_are_as_after_git_rebase(repo, sc
     new = git(path, "rev-parse", "part", "HEAD").split()
     assert (scratch / "rebase.log").read_text().split() == [old[0], new[0], old[1], new[1]]
     assert git(path, "log", "-1", "--format=%cn %N").split() == ["Ko", "reviewed"]
+
+
+def test_a_rebase_that_is_killed_loses_no_outputs_and_leaves_other_notebooks(notebooks, scratch):
+    commit(notebooks, {"other.nb": CELLS})
+    path = workspace(notebooks, "one", {"one.txt": ""})
+    write(path, dict.fromkeys((NOTEBOOK, "other.nb"), CELLS + "out: 42\n"))
+    commit(notebooks, {NOTEBOOK: CELLS.replace("first", "main")})
+    writes = '" "*" read-tree "* | *" update-ref -m "*'
+    for _ in killing.at_each_step(scratch, ["pcc-merge", "rebase"], cwd=path, calls=writes):
+        pcc_merge(path, "rebase")
+        assert (path / NOTEBOOK).read_text() == CELLS.replace("first", "main")
+        assert (path / "other.nb").read_text() == CELLS + "out: 42\n"
+        assert CELLS + "out: 42\n" in saved_notebooks(notebooks)
+
+
+def test_undoing_a_suggestion_saves_outputs_that_were_staged(notebooks):
+    commit(notebooks, {".gitattributes": "*.nb filter=strip\napp.py filter=strip\n"})
+    path = workspace(notebooks, "one", {"app.py": with_function("one", "re")})
+    commit(notebooks, {"app.py": with_function("main", "sys")})
+    world.run("git", "merge", "main", cwd=path, status=1)
+    pcc_merge(path, "suggest", "--apply")
+    write(path, {"app.py": (path / "app.py").read_text() + "out: 42\n"})
+    git(path, "add", "-A")
+    said = world.run("pcc-merge", "suggest", "--undo", cwd=path).stderr
+    assert git(path, "show", said.partition("git show ")[2].split()[0]).endswith("out: 42")
