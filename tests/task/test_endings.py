@@ -143,3 +143,18 @@ def test_a_workspace_that_was_rebased_and_has_other_changes_still_gets_the_resul
     assert (task["name"], task["files"]) == ("x", 2)
     assert world.git(task["path"], "status", "--porcelain") == " M README.md"
     assert world.git(task["path"], "rev-parse", "HEAD^") == running.base
+
+
+def test_a_result_does_not_overwrite_what_a_clean_filter_hides():
+    world.git(".", "config", "filter.strip.clean", "grep -v ^out:")
+    world.commit(".", {".gitattributes": "late.txt filter=strip\n", "late.txt": "cell\n"})
+    driving.run(HALF, "--detach", prompt="x")
+    running = driving.until_waiting("x")
+    notebook = Path("../repo-worktrees/x/late.txt")
+    notebook.write_text("cell\nout: 42\n")
+    world.git(notebook.parent, "add", "-A")
+    driving.open_gate(running)
+
+    (task,) = world.records("pcc-task", "wait", running.id)
+    assert notebook.read_text() == "cell\nout: 42\n"
+    assert Path(task["path"], "late.txt").read_text() == "late\n"
