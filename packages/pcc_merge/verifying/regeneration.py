@@ -5,6 +5,7 @@ from functools import cache
 
 from pcc_common.config import Config
 from pcc_common.errors import Refused
+from pcc_common.system import log
 from pcc_common.vcs import git, ignore_rules
 from pcc_common.vcs.repos import Checkout
 from pcc_common.work import snapshots
@@ -39,10 +40,19 @@ def needed(config: Config, repo_key: str, tip: str, onto: str) -> dict[str, list
     return {c: sorted({*ours[c], *theirs[c]}) for c in commands if c in both}
 
 
-def commit(
-    config: Config, checkout: Checkout, commands: Iterable[str], *, amend: bool
-) -> list[str]:
-    """Commit the changes to the files of COMMANDS, and return their paths."""
+def require_nothing_dropped(repo_key: str, tip: str, onto: str, paths: list[str]) -> None:
+    """Refuse work that is only a change to PATHS, such as an upgrade, which would be lost."""
+    own = git.fields(repo_key, "diff", "-z", "--name-only", "--no-renames", f"{onto}...{tip}", "--")
+    if set(own) <= set(paths) and (lost := git.changed(repo_key, onto, tip).keys() & own):
+        raise Refused(
+            f"it changes only {log.listed(sorted(lost))}, which its target has changed too and "
+            "which is regenerated, never merged. Make that change again on top of the target.",
+            code="regenerate_failed",
+        )
+
+
+def amend(config: Config, checkout: Checkout, commands: Iterable[str]) -> None:
+    """Add the changes to the files of COMMANDS to the checkout's last commit."""
     wanted = set(commands)
     status = git.fields(checkout.path, *snapshots.STATUS)
     # Not `snapshots.changes`: set-up may have written a lock file, and it would leave that out.
@@ -51,17 +61,15 @@ def commit(
     }
     paths = sorted(path for path in changed if command_for(config, path) in wanted)
     if not paths:
-        return []
+        return
     git.run(checkout.path, "read-tree", "HEAD")
     listing = "".join(f"{path}\0" for path in paths).encode(errors="surrogateescape")
     git.run(checkout.path, "update-index", "--add", "--remove", "-z", "--stdin", stdin=listing)
-    how = ("--amend", "--no-edit") if amend else ("-m", f"Regenerate {', '.join(paths[:3])}")
-    arguments = ("commit", "-q", "--allow-empty", "--cleanup=verbatim", *how)
+    arguments = ("commit", "-q", "--allow-empty", "--cleanup=verbatim", "--amend", "--no-edit")
     try:
         git.run(checkout.path, *slots.NO_HOOKS, *arguments, env=_identity(checkout))
     except git.GitError as error:
         raise Refused(f"its regenerated files could not be committed: {error}") from None
-    return paths
 
 
 def _identity(checkout: Checkout) -> dict[str, str]:
@@ -70,7 +78,7 @@ def _identity(checkout: Checkout) -> dict[str, str]:
         return {}
     shown = git.text(checkout.path, "log", "-1", "--no-show-signature", "--format=%cn%n%ce")
     parts = dict(zip(("NAME", "EMAIL"), shown.split("\n"), strict=True))
-    return {f"GIT_{who}_{part}": parts[part] for who in ("AUTHOR", "COMMITTER") for part in parts}
+    return {f"GIT_COMMITTER_{part}": parts[part] for part in parts}
 
 
 def _by_command(config: Config, paths: Iterable[str]) -> dict[str, list[str]]:

@@ -91,6 +91,9 @@ class Verifier:
         if not (needed := regeneration.needed(self._config, self._key, tip, onto)):
             return commit, []
         paths = sorted({path for its in needed.values() for path in its})
+        if commit == onto:
+            regeneration.require_nothing_dropped(self._key, tip, onto, paths)
+            return commit, []
         log.say(f"regenerating {log.listed(paths)} for {name}.")
         result = commit
 
@@ -105,7 +108,7 @@ class Verifier:
             for command, its in needed.items():
                 place.require(f"`{command}`", command, {"PCC_FILES": "\n".join(its)})
             place.collect()
-            regeneration.commit(self._config, checkout, needed, amend=commit != onto)
+            regeneration.amend(self._config, checkout, needed)
             result = git.text(checkout.path, "rev-parse", "HEAD")
 
         order = _Order(commit, slot, name, target, box or self._box)
