@@ -13,7 +13,7 @@ def of(caller: Caller, checkout: Checkout) -> list[Session]:
 
 
 def others(caller: Caller, checkout: Checkout) -> list[Session]:
-    """Those but the caller's own session."""
+    """Return the live sessions in CHECKOUT, but for the caller's own."""
     found = of(caller, checkout)
     return [session for session in found if not caller.session or session.id != caller.session.id]
 
@@ -32,6 +32,6 @@ def require_at_rest(checkout: Checkout, where: str = "it", error: type[PccError]
 
 
 def require_merged(checkout: Checkout) -> None:
-    """A `git stash pop` leaves conflicts with no operation under way."""
+    """Refuse unmerged files, which `git stash pop` leaves with no operation under way."""
     if git.fields(checkout.path, "ls-files", "-z", "--unmerged"):
         raise Refused("it has unmerged files. Resolve them and `git add` them first.")

@@ -8,7 +8,7 @@ from pcc_common.errors import Refused
 from pcc_common.system import log
 from pcc_common.vcs import git
 from pcc_common.work import merged
-from pcc_merge import history, trial_merge
+from pcc_merge import history, squash_message, trial_merge
 from pcc_merge.memory_repo import Workbench
 from pcc_merge.trial_merge import Conflict, PathTest, Trial
 
@@ -103,7 +103,7 @@ class Replay:
         listing = ("rev-list", "--reverse", "--no-merges", end, "--not", onto, *landed)
         commits = self.bench.text(*listing).split() or [end]
         messages = [raw.partition(b"\n\n")[2].strip() for raw in self.bench.read(commits)]
-        one = self._commit(tree, [onto], like=commits[0], message=b"\n\n".join(messages) + b"\n")
+        one = self._commit(tree, [onto], like=commits[0], message=squash_message.combine(messages))
         self._follow(dict.fromkeys(commits, one))
         return one
 

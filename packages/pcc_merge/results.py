@@ -21,15 +21,19 @@ def record(kind: str, repo: Repo, fields: dict[str, Any], *, dry_run: bool) -> R
 
 @contextmanager
 def blocked_by_removal(caller: Caller, workspace: Workspace | None) -> Iterator[None]:
-    """A workspace can be removed while it is being read. git's complaint would not say so."""
+    """Turn an error into a refusal if WORKSPACE was removed meanwhile: git would not say so."""
     try:
         yield
     except (PccError, OSError) as error:
-        if not workspace or isinstance(error, Refused):
-            raise
-        now = workspaces.by_id(caller.db, workspace.id)
-        if now and now.is_open and not now.step:
-            raise
-        raise Refused(
-            f"it was removed meanwhile. See `pcc-session restore {workspace.name}`."
-        ) from None
+        if workspace and not isinstance(error, Refused):
+            require_not_removed(caller, workspace)
+        raise
+
+
+def require_not_removed(caller: Caller, workspace: Workspace) -> Workspace:
+    """Return WORKSPACE as it is now, or refuse if it has been removed."""
+    now = workspaces.by_id(caller.db, workspace.id)
+    if now and now.is_open and not now.step:
+        return now
+    way_out = f"See `pcc-session restore {workspace.name}`."
+    raise Refused(f"it was removed meanwhile. {way_out}", code="removed")

@@ -2,7 +2,7 @@
 
 import json
 
-from pcc_common.settings import Setting, choice, duration, text
+from pcc_common.settings import Setting, choice, duration, switch, text, whole
 from pcc_common.settings.shared import TEST as TEST
 
 
@@ -20,6 +20,9 @@ TEST_TIMEOUT = Setting("land.timeout", duration, 3600.0, "How long a landing's t
 WAIT = Setting(
     "land.wait", duration, 60.0, "How long to wait for an agent mid-turn in the target's checkout."
 )
+BATCH = Setting("land.batch", switch, False, "Whether workspaces that wait are tested together.")
+JOBS = Setting("land.jobs", whole(1, 64), 1, "How many candidates are tested at once.")
+RETRIES = Setting("land.retries", whole(0, 10), 0, "How often failed tests are run again.")
 RADAR_DELAY = Setting("radar.delay", duration, 2.0, "How long the radar gathers edits for one run.")
 SETUP = Setting(
     "land.setup",

@@ -9,6 +9,7 @@ from pcc_common.inputs import Item
 from pcc_common.state import sessions, workspaces
 from pcc_common.state.workspaces import Workspace
 from pcc_common.vcs.repos import Checkout
+from pcc_common.work import snapshots
 
 SCRATCH = workspaces.SCRATCH
 
@@ -19,22 +20,39 @@ def with_work(caller: Caller) -> list[Workspace]:
 
 
 def parked(caller: Caller) -> list[Workspace]:
-    """By what is so, not by the stored state: an agent may have been killed."""
+    """Return those with no live session, whatever their stored state: an agent may be dead."""
     occupied = {session.path for session in sessions.live(caller.db, caller.repo.key)}
     return [w for w in with_work(caller) if w.path not in occupied and w.checkout]
 
 
+def occupied(caller: Caller) -> list[Workspace]:
+    """Return those in which a session is live."""
+    paths = {session.path for session in sessions.live(caller.db, caller.repo.key)}
+    return [workspace for workspace in with_work(caller) if workspace.path in paths]
+
+
+def is_ready(caller: Caller, workspace: Workspace, idle: bool) -> bool:
+    """Return whether it is parked or, with IDLE, has only idle agents and nothing uncommitted."""
+    checkout = workspace.checkout if workspace.is_open and not workspace.step else None
+    if not checkout:
+        return False
+    if not (present := sessions.live_in(caller.db, caller.repo.key, checkout.path)):
+        return True
+    are_idle = idle and all(session.activity == sessions.IDLE for session in present)
+    return are_idle and not checkout.operation and not snapshots.changes(checkout)
+
+
 def items(arguments: Iterable[str], *also: str, zero: bool) -> Iterator[Item]:
-    """Names, and records of the types that can stand for a workspace, or of the types ALSO."""
+    """Yield names, and records that can stand for a workspace or are of the types ALSO."""
     # Not by `name`, which may be null in a record that must not be passed over.
-    types = ("task", "workspace", "session", *also)
+    types = ("task", "workspace", "session", "landing", *also)
     for item in inputs.expand(arguments, "type", types=types, zero=zero):
         name = item.record and (item.record.get("name") or item.record.get("branch"))
         yield Item(str(name), item.record) if item.record else item
 
 
 def find(caller: Caller, item: Item) -> Workspace | None:
-    """None for a record that has no workspace: a task that changed nothing, or a lone session."""
+    """Return ITEM's workspace, or None for a task that changed nothing or a lone session."""
     record = item.record or {}
     kind = record.get("type")
     if kind == "task" and record.get("branch", "") is None:
@@ -55,7 +73,7 @@ def find(caller: Caller, item: Item) -> Workspace | None:
 
 
 def named(caller: Caller, name: str) -> Workspace:
-    """By its name or id, its branch, or the id of a session in it."""
+    """Find a workspace by its name or id, its branch, or the id of a session in it."""
     key = caller.repo.key
     if found := workspaces.find(caller.db, key, name):
         return found

@@ -5,8 +5,9 @@ from contextlib import ExitStack, contextmanager
 
 from pcc_common.caller import Caller
 from pcc_common.system import locks, log
-from pcc_merge.landing import finalize, testing
+from pcc_merge.landing import finalize
 from pcc_merge.rebasing import switch
+from pcc_merge.verifying.verifier import end_strays
 
 
 @contextmanager
@@ -18,7 +19,7 @@ def landing_lock(caller: Caller, *, recover: bool) -> Iterator[None]:
         except locks.Busy:
             log.say("waiting for another `land` in this repository.")
             stack.enter_context(locks.hold("land", caller.repo.key))
-        testing.end_stray(caller)
+        end_strays(caller)
         if recover:
             switch.recover(caller)
             finalize.recover(caller)

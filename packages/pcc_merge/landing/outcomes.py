@@ -12,13 +12,22 @@ LANDED, TESTS_FAILED, UNDONE = "landed", "tests_failed", "undone"
 
 
 class Options(NamedTuple):
-    test: str | None
-    no_test: bool
-    commit: str | None
-    accept: bool
-    squash: bool
-    push: bool
-    dry_run: bool
+    """The flags of `land`. None stands for one that was not given, and has a setting."""
+
+    test: str | None = None
+    no_test: bool = False
+    commit: str | None = None
+    accept: bool = False
+    carry: bool = False
+    at: str | None = None
+    squash: bool = False
+    push: bool = False
+    dry_run: bool = False
+    idle: bool = False
+    batch: bool | None = None
+    jobs: int | None = None
+    retries: int | None = None
+    box: str | None = None
 
 
 class Outcome(NamedTuple):
@@ -58,25 +67,3 @@ class Outcome(NamedTuple):
         fields = self._asdict() | {"at": clock.stamp(self.at or time.time())}
         fields |= {"findings": list(self.findings), "guesses": list(self.guesses)}
         return results.record("landing", repo, fields, dry_run=dry_run)
-
-
-def for_person(record: Record) -> str:
-    """A line as each landing ends, since tests may take long."""
-    from pcc_common import output
-    from pcc_common.system import log
-
-    status, target = record["status"], record["target"]
-    if status == LANDED:
-        status = f"would land on {target}" if record["dry_run"] else f"landed on {target}"
-    elif status == UNDONE:
-        status = f"{'would be ' if record['dry_run'] else ''}taken off {target}"
-    facts = [status.replace("tests_failed", "tests failed")]
-    facts += [f"now at {record['commit'][:10]}"] if record["commit"] else []
-    facts += [word for word in ("pushed", "reclaimed") if record[word]]
-    details = (
-        [f"the resolver settled {', '.join(record['resolved'])}"] if record["resolved"] else []
-    )
-    details += [f"| {line}" for line in (record["output"] or "").splitlines()[-15:]]
-    details += [record["reason"]] if record["reason"] else []
-    head = f"{output.bold(record['name'])}: {', '.join(facts)}"
-    return "\n".join([head, *(f"  {log.printable(line)}" for line in details)])

@@ -1,78 +1,147 @@
 """What keeps a workspace from landing, and committing the work that it has not."""
 
 import shlex
+from collections.abc import Mapping
+from functools import cached_property
 
 from pcc_common.caller import Caller
 from pcc_common.errors import Refused
-from pcc_common.state import event_kinds, events
 from pcc_common.state.workspaces import Workspace
-from pcc_common.system import locks, log
+from pcc_common.system import locks, log, wording
 from pcc_common.tools import Sibling
 from pcc_common.vcs import git
 from pcc_common.vcs.repos import Checkout
 from pcc_common.work import leaks, merged, snapshots, template_files
-from pcc_merge import history, occupants, working_files
+from pcc_merge import history, occupants, working_files, workspace_lookup
 from pcc_merge.history import Past
+from pcc_merge.landing import attempts, ledger
 from pcc_merge.landing.outcomes import Options
 from pcc_merge.memory_repo import nul_separated, workbench
+from pcc_merge.results import BLOCKED
 
 _CLAIM = Sibling("claim", used_by=__name__)
 
 
 def require_accepted(workspace: Workspace, options: Options) -> None:
     if workspace.hold and not options.accept:
-        raise Refused(f"{workspace.hold.rstrip('.')}. Look at its work, then land with --accept.")
+        way_out = "Look at its work, then land with --accept."
+        raise Refused(f"{workspace.hold.rstrip('.')}. {way_out}", code="held")
+
+
+def require_shown(
+    checkout: Checkout, tip: str, work: list[snapshots.Change], options: Options
+) -> None:
+    """Refuse, for --at, a workspace that holds anything but the commit that was named."""
+    if options.at is None:
+        return
+    if git.commit(checkout.path, options.at) != tip or (work and options.commit is None):
+        raise Refused(
+            f"it has changed: it is no longer just {options.at[:10]}. Look at its work again.",
+            code="changed",
+        )
 
 
 def require_own_commits(caller: Caller, past: Past, target: str, onto: str) -> None:
-    if past.carried:
+    """Refuse to carry along another's commits, unless this work may be what they need to land."""
+    if past.carried and not _has_failed_to_land(caller, past.carried, target):
         listing = ("rev-list", "--count", past.carried, "--not", onto, *past.landed)
-        count = int(git.text(caller.repo.key, *listing))
+        count = wording.counted(int(git.text(caller.repo.key, *listing)), "commit")
         raise Refused(
-            f"it would carry along {count} commit{'s' * (count != 1)} from before its base that "
-            f"{target} lacks. Land that work first, or leave it out by running "
-            f"`git rebase --onto {shlex.quote(target)} {past.carried[:10]}` in it."
+            f"it would carry along {count} from before its base that {target} lacks. Land that "
+            "work first, land both with --carry, or leave it out by running "
+            f"`git rebase --onto {shlex.quote(target)} {past.carried[:10]}` in it.",
+            code="carries",
         )
+
+
+def _has_failed_to_land(caller: Caller, commit: str, target: str) -> bool:
+    """Return whether someone tried to land COMMIT, and only its content was found at fault."""
+    for workspace in workspace_lookup.with_work(caller):
+        last = None if workspace.hold else attempts.latest(caller, workspace)
+        is_it = last and last.has_failed and (last.tip, last.target) == (commit, target)
+        if last and is_it and (last.status != BLOCKED or last.findings):
+            return True
+    return False
 
 
 def require_nothing_undone(
     caller: Caller, workspace: Workspace, tip: str, target: str, onto: str
 ) -> None:
-    """An agent may have rebased onto another's landing before that was taken back."""
-    found = events.of_kind(caller.db, workspace.repo, event_kinds.LANDING_UNDONE)
-    undone = [event for event in found if event.address != workspace.id]
+    """Refuse work that was rebased onto another's landing before that was undone."""
+    undone = sorted(row for row in ledger.undone(caller) if row.workspace != workspace.id)
     commits = history.ahead(workspace.repo, tip, onto) if undone else set()
-    for event in undone:
-        commit = event.data.get("commit", "")
+    for _, name, commit in undone:
         if commit in commits and not merged.find(caller.repo, commit, onto):
             raise Refused(
-                f"it would bring back {event.data['name']}, whose landing was undone. Land that "
-                f"first, or run `git rebase --onto {shlex.quote(target)} {commit[:10]}` in it."
+                f"it would bring back {name}, whose landing was undone. Land that first, "
+                f"or run `git rebase --onto {shlex.quote(target)} {commit[:10]}` in it.",
+                code="carries",
             )
 
 
-def require_unclaimed(caller: Caller, workspace: Workspace, paths: list[str]) -> None:
-    check = ("check", "--session", workspace.id, "-z", "-")
-    held = _CLAIM.records(*check, directory=workspace.path, stdin=nul_separated(paths))
-    if exclusive := [claim for claim in held if claim["mode"] == "exclusive"]:
-        holders = log.listed(claim["holder"] for claim in exclusive)
+def require_no_template_files(
+    checkout: Checkout, changes: Mapping[str, str], options: Options
+) -> None:
+    added = [path for path, how in changes.items() if how == "A"]
+    if not options.accept and (unfit := template_files.unfit_to_land(checkout, added)):
         raise Refused(
-            f"{holders} holds an exclusive claim on {log.listed(c['path'] for c in exclusive)}. "
-            "Land again once that is released."
+            f"it commits {log.listed(unfit)}, which set-up copied or linked into it. Take that "
+            "out of its commits and add it to .gitignore, or land with --accept.",
+            code="template_files",
         )
 
 
-def uncommitted(caller: Caller, checkout: Checkout, options: Options) -> list[snapshots.Change]:
-    """The work that --commit is to include."""
-    if work := snapshots.changes(checkout):
+class Claims:
+    """One look at the exclusive claims, for as many workspaces as COUNT."""
+
+    def __init__(self, caller: Caller, count: int) -> None:
+        self._caller, self._count = caller, count
+
+    @cached_property
+    def _may_be_exclusive(self) -> bool:
+        """Ask once for a batch, which saves a process for each workspace if nothing is claimed."""
+        if self._count == 1:
+            return True
+        listed = _CLAIM.records("list", directory=self._caller.repo.root)
+        return any(claim["mode"] == "exclusive" for claim in listed)
+
+    def require_free(self, workspace: Workspace, paths: list[str]) -> None:
+        if not self._may_be_exclusive:
+            return
+        check = ("check", "--session", workspace.id, "-z", "-")
+        held = _CLAIM.records(*check, directory=workspace.path, stdin=nul_separated(paths))
+        if exclusive := [claim for claim in held if claim["mode"] == "exclusive"]:
+            holders = log.listed(claim["holder"] for claim in exclusive)
+            claimed = log.listed(claim["path"] for claim in exclusive)
+            raise Refused(
+                f"{holders} holds an exclusive claim on {claimed}. "
+                "Land again once that is released.",
+                code="claimed",
+            )
+
+
+def read_checkout(checkout: Checkout) -> tuple[str, list[snapshots.Change]]:
+    """Return its HEAD and its uncommitted work, less the template's files."""
+    status = git.fields(checkout.path, *snapshots.STATUS, "--branch", "--no-ahead-behind")
+    if work := snapshots.changes(checkout, status):
         occupants.require_merged(checkout)
     templates = template_files.unchanged(checkout, (change.path for change in work))
-    work = [change for change in work if change.path not in templates]
+    tip = status[0].removeprefix("# branch.oid ")
+    if tip == "(initial)":
+        raise Refused("it is on a branch that has no commit. Switch it back to its own.")
+    return tip, [change for change in work if change.path not in templates]
+
+
+def require_committable(
+    caller: Caller, checkout: Checkout, work: list[snapshots.Change], options: Options
+) -> None:
+    """Refuse uncommitted WORK, unless --commit was given and can take all of it."""
     leaks.require_none(checkout, (change.path for change in work))
     if work and options.commit is None:
         raise Refused(
             f"it has uncommitted work in {log.listed(change.path for change in work)}. "
-            "Commit that, or land with --commit MESSAGE."
+            "Commit that, or land with --commit MESSAGE.",
+            code="uncommitted",
         )
     if nested := [c.path for c in work if c.repository and not _is_at_a_commit(checkout, c)]:
         raise Refused(
@@ -81,7 +150,6 @@ def uncommitted(caller: Caller, checkout: Checkout, options: Options) -> list[sn
         )
     if work:
         occupants.require_no_others(caller, checkout)
-    return work
 
 
 def commit(
@@ -107,7 +175,7 @@ def commit(
 
 
 def pretend_commit(checkout: Checkout, work: list[snapshots.Change], tip: str, why: str) -> str:
-    """What `commit` would make, on no branch."""
+    """Return the commit that `commit` would make, on no branch."""
     tree = snapshots.tree(checkout, work)
     before = working_files.replaced(checkout.path, tip, tree)
     templates = {path: before[path] for path in template_files.unchanged(checkout, before)}
@@ -116,7 +184,7 @@ def pretend_commit(checkout: Checkout, work: list[snapshots.Change], tip: str, w
 
 
 def _unstage(caller: Caller, workspace: Workspace, checkout: Checkout, saved: str) -> None:
-    """While the hooks ran, a session may have started here and staged work of its own."""
+    """Put the index back, unless a session started here while the hooks ran."""
     with locks.hold("repo", caller.repo.key):
         if not occupants.others(caller, checkout):
             snapshots.save(checkout, workspace.name)

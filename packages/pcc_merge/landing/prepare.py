@@ -1,142 +1,217 @@
 """The first step of a landing: make the candidate commit. It moves no branch but by --commit."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
-from pcc_common.caller import Caller
 from pcc_common.errors import Refused
+from pcc_common.state import workspaces
 from pcc_common.state.workspaces import Workspace
 from pcc_common.vcs import git
 from pcc_common.work import merged
 from pcc_merge import history, occupants, workspace_lookup
-from pcc_merge.landing import preconditions
-from pcc_merge.landing.outcomes import Options
-from pcc_merge.landing.target import Target
-from pcc_merge.memory_repo import workbench
+from pcc_merge.landing import ledger, preconditions
+from pcc_merge.landing.candidates import AlreadyThere, Candidate
+from pcc_merge.landing.outcomes import Options, Outcome
+from pcc_merge.landing.remote import Remote
+from pcc_merge.landing.target import Target, TargetCheckout
+from pcc_merge.memory_repo import Workbench
 from pcc_merge.rebasing import switch
-from pcc_merge.replay import Replay
+from pcc_merge.replay import Replay, Stuck
+from pcc_merge.results import BLOCKED, CONFLICT
+from pcc_merge.verifying import regeneration
+from pcc_merge.verifying.verifier import Verifier
 
 
-class Candidate(NamedTuple):
-    """A workspace's commits, replayed on its target."""
+class Preparer:
+    """Prepares up to COUNT workspaces for one target. It reads the target's state only once."""
 
-    workspace: Workspace
-    tip: str
-    """The workspace's HEAD."""
-    previous: str
-    """Where the local target must be for this to land."""
-    onto: str
-    """What it was replayed on: `previous`, or the remote-tracking branch if that is ahead."""
-    commit: str
-    resolved: tuple[str, ...] = ()
+    def __init__(
+        self, options: Options, target: Target, bench: Workbench, verifier: Verifier, count: int
+    ) -> None:
+        self._options, self._target, self._bench, self._verifier = options, target, bench, verifier
+        self._caller, self._key = target.caller, target.caller.repo.key
+        self._claims = preconditions.Claims(self._caller, count)
 
+    def prepare(
+        self, workspace: Workspace, before: Sequence[Candidate]
+    ) -> Candidate | AlreadyThere | Outcome:
+        """Replay WORKSPACE on its target, as that will be once the candidates BEFORE have landed.
 
-class AlreadyThere(NamedTuple):
-    """Work that COMMIT, the tip of the branch WHERE, already holds."""
+        A conflict or a finding gives an Outcome. A precondition that is not met raises Refused.
+        """
+        caller, options, name = self._caller, self._options, self._target.name
+        checkout = workspace_lookup.checkout_of(workspace)
+        preconditions.require_accepted(workspace, options)
+        occupants.require_at_rest(checkout)
+        switch.require_whole(caller, checkout)
+        if checkout.branch == name:
+            raise Refused(f"it has {name} itself checked out. Switch it to another branch.")
+        tip, work = preconditions.read_checkout(checkout)
+        preconditions.require_shown(checkout, tip, work, options)
+        preconditions.require_committable(caller, checkout, work, options)
+        previous, onto = (before[-1].commit,) * 2 if before else self._choose_base(tip)
+        if not work:
+            self._require_commits(workspace, tip, onto)
+            # Its pull request may have been merged, and not yet pulled.
+            for where, remote in self._unpulled.items():
+                if merged.of_workspace(caller.repo, workspace, tip, [remote]):
+                    return AlreadyThere(workspace, tip, remote, where)
+        past = history.past(caller, workspace, tip, onto, {c.tip: c.commit for c in before})
+        if not options.carry:
+            preconditions.require_own_commits(caller, past, self._name_of(onto), onto)
+        preconditions.require_nothing_undone(caller, workspace, tip, self._name_of(onto), onto)
+        self._require_no_divergence(tip, onto, past.landed)
+        if work:
+            self._claims.require_free(workspace, [change.path for change in work])
+            message = options.commit or ""
+            if options.dry_run:
+                tip = preconditions.pretend_commit(checkout, work, tip, message)
+            else:
+                tip = preconditions.commit(caller, workspace, checkout, work, message)
+        try:
+            candidate = self._replay(workspace, tip, previous, onto, past.landed)
+        except Stuck as stuck:
+            return self._conflict(workspace, tip, onto, stuck)
+        if candidate.commit == onto:
+            return AlreadyThere(workspace, tip, onto, self._name_of(onto))
+        preconditions.require_no_template_files(checkout, candidate.changes, options)
+        self._claims.require_free(workspace, list(candidate.changes))
+        self._require_target_clean(candidate)
+        return self._inspect(candidate, before)
 
-    workspace: Workspace
-    tip: str
-    commit: str
-    where: str
+    @cached_property
+    def _remote(self) -> Remote | None:
+        """Return the remote for --push, just fetched unless this is a dry run."""
+        if not self._options.push:
+            return None
+        remote = Remote(self._target)
+        if not self._options.dry_run:
+            remote.fetch()
+        return remote
 
+    @cached_property
+    def _tips(self) -> dict[str, str]:
+        remote, tips, name = self._remote, self._target.tips, self._target.name
+        if name not in tips:
+            how = f"git branch {name} {next(iter(tips), 'COMMIT')}"
+            raise Refused(f"its target {name} is no local branch. Make it with `{how}`.")
+        if remote:
+            remote.require_not_rewound(tips[name])
+        return tips
 
-class Empty(Refused):
-    """The workspace has no commits of its own."""
+    @cached_property
+    def _unpulled(self) -> dict[str, str]:
+        """Return the remote-tracking branch by name, if it has commits that the target lacks."""
+        local = self._tips[self._target.name]
+        others = ((name, tip) for name, tip in self._tips.items() if tip != local)
+        return {name: tip for name, tip in others if not git.is_ancestor(self._key, tip, local)}
 
+    @cached_property
+    def _checkout(self) -> TargetCheckout:
+        return TargetCheckout(self._target)
 
-def prepare(
-    caller: Caller,
-    options: Options,
-    workspace: Workspace,
-    target: Target,
-    before: Sequence[Candidate] = (),
-) -> Candidate | AlreadyThere:
-    """Replay WORKSPACE on its target, as that will be once the candidates BEFORE have landed."""
-    key = caller.repo.key
-    checkout = workspace_lookup.checkout_of(workspace)
-    preconditions.require_accepted(workspace, options)
-    occupants.require_at_rest(checkout)
-    switch.require_whole(caller, checkout)
-    if checkout.branch == target.name:
-        raise Refused(f"it has {target.name} itself checked out. Switch it to another branch.")
-    work = preconditions.uncommitted(caller, checkout, options)
-    tip = git.text(checkout.path, "rev-parse", "HEAD")
-    previous, onto = _choose_base(options, target, tip)
-    onto = before[-1].commit if before else onto
-    if not work:
-        _require_commits(caller, workspace, tip, onto)
-        # Its pull request may have been merged, and not yet pulled.
-        for name, remote in target.tips.items():
-            has_news = not git.is_ancestor(key, remote, previous)
-            if has_news and merged.of_workspace(caller.repo, workspace, tip, [remote]):
-                return AlreadyThere(workspace, tip, remote, name)
-    past = history.past(caller, workspace, tip, onto, {c.tip: c.commit for c in before})
-    preconditions.require_own_commits(caller, past, target.name, onto)
-    preconditions.require_nothing_undone(caller, workspace, tip, target.name, onto)
-    _require_no_divergence(target, tip, onto, past.landed)
-    if work:
-        preconditions.require_unclaimed(caller, workspace, [change.path for change in work])
-        message = options.commit or ""
-        if options.dry_run:
-            tip = preconditions.pretend_commit(checkout, work, tip, message)
-        else:
-            tip = preconditions.commit(caller, workspace, checkout, work, message)
-    with workbench(caller.repo, keep_objects=True) as bench:
-        replay = Replay(bench, resolve=True)
-        commit = (replay.squash if options.squash else replay.branch)(tip, onto, past.landed)
-    if commit == onto:
-        return AlreadyThere(workspace, tip, onto, target.name)
-    preconditions.require_unclaimed(caller, workspace, list(git.changed(key, onto, commit)))
-    _require_target_clean(options, target, previous, commit)
-    return Candidate(workspace, tip, previous, onto, commit, tuple(replay.settled_paths))
+    def _name_of(self, onto: str) -> str:
+        return next((n for n, tip in self._unpulled.items() if tip == onto), self._target.name)
 
-
-def _choose_base(options: Options, target: Target, tip: str) -> tuple[str, str]:
-    """Return the local target's tip, and the commit to build on, which may be the remote's."""
-    key = target.caller.repo.key
-    if options.push and not options.dry_run:
-        target.fetch()
-    tips = target.tips
-    local, remote = tips.pop(target.name, None), next(iter(tips.values()), None)
-    if local is None:
-        how = f"git branch {target.name}{f' {next(iter(tips))}' if remote else ' COMMIT'}"
-        raise Refused(f"its target {target.name} is no local branch. Make it with `{how}`.")
-    if remote is None or git.is_ancestor(key, remote, local):
+    def _choose_base(self, tip: str) -> tuple[str, str]:
+        """Return the local target's tip, and the commit to build on, which may be the remote's."""
+        local = self._tips[self._target.name]
+        for remote in self._unpulled.values():
+            if git.is_ancestor(self._key, local, remote):
+                shared = git.ask(self._key, "merge-base", tip, remote) or local
+                if self._options.push or not git.is_ancestor(self._key, shared, local):
+                    return local, remote
+            elif self._options.push:
+                raise self._diverged()
         return local, local
-    if git.is_ancestor(key, local, remote):
-        shared = git.ask(key, "merge-base", tip, remote) or local
-        needs_remote = options.push or not git.is_ancestor(key, shared, local)
-        return local, remote if needs_remote else local
-    if options.push:
-        raise _diverged(target)
-    return local, local
 
+    def _require_no_divergence(self, tip: str, onto: str, landed: list[str]) -> None:
+        """Refuse work that builds on the remote: replaying it would copy the remote's commits."""
+        for remote in set(self._unpulled.values()) - {onto}:
+            shared = git.ask(self._key, "merge-base", tip, remote)
+            if shared and history.ahead(self._key, shared, onto, *landed):
+                raise self._diverged()
 
-def _require_no_divergence(target: Target, tip: str, onto: str, landed: list[str]) -> None:
-    """Refuse work that builds on the remote: replaying it would copy the remote's commits."""
-    key = target.caller.repo.key
-    for remote in set(target.tips.values()) - {onto}:
-        shared = git.ask(key, "merge-base", tip, remote)
-        if shared and history.ahead(key, shared, onto, *landed):
-            raise _diverged(target)
+    def _diverged(self) -> Refused:
+        problem = f"{self._target.name} and its remote have diverged."
+        return Refused(f"{problem} Pull, then land again.", code="diverged")
 
+    def _require_commits(self, workspace: Workspace, tip: str, onto: str) -> None:
+        has_own = history.ahead(self._key, tip, workspace.base, onto)
+        if not has_own and not merged.of_workspace(self._caller.repo, workspace, tip, [onto]):
+            way_out = f"Remove it with `pcc-session cleanup {workspace.name}`."
+            raise Refused(f"it has no commits to land. {way_out}", code="empty")
 
-def _diverged(target: Target) -> Refused:
-    return Refused(f"{target.name} and its remote have diverged. Pull, then land again.")
+    def _replay(
+        self, workspace: Workspace, tip: str, previous: str, onto: str, landed: list[str]
+    ) -> Candidate:
+        config, name = self._caller.config, self._target.name
+        replay = Replay(
+            self._bench,
+            resolve=True,
+            regenerated=lambda path: regeneration.command_for(config, path) is not None,
+            directory=workspace.path,
+        )
+        commit = (replay.squash if self._options.squash else replay.branch)(tip, onto, landed)
+        made, regenerated = self._verifier.regenerate(
+            commit, tip=tip, onto=onto, slot=0, name=workspace.name, target=name
+        )
+        copied = {old: made if new == commit else new for old, new in replay.copied.items()}
+        commit, resolved = made, {*replay.settled_paths, *regenerated}
+        guesses = tuple(
+            {"path": c.path, "line": guess.line, "symbol": guess.symbol, "preview": guess.preview}
+            for c in replay.settled
+            for guess in (c.result.guesses if c.result else ())
+        )
+        changes = git.changed(self._key, onto, commit)
+        return Candidate(
+            *(workspace, name, tip, previous, onto, commit, changes, copied),
+            *(tuple(sorted(resolved)), guesses),
+        )
 
+    def _conflict(self, workspace: Workspace, tip: str, onto: str, stuck: Stuck) -> Outcome:
+        advice = dict.fromkeys(c.result.advice for c in stuck.conflicts if c.result)
+        way_out = f"Run `git rebase {self._name_of(onto)}` in it, then land again."
+        reason = " ".join(filter(None, [str(stuck), way_out, *advice]))
+        outcome = Outcome(workspace.name, self._target.name, CONFLICT, reason)
+        return outcome._replace(conflicts=stuck.paths, tip=tip, onto=onto)
 
-def _require_commits(caller: Caller, workspace: Workspace, tip: str, onto: str) -> None:
-    has_own = history.ahead(caller.repo.key, tip, workspace.base, onto)
-    if not has_own and not merged.of_workspace(caller.repo, workspace, tip, [onto]):
-        way = f"Remove it with `pcc-session cleanup {workspace.name}`."
-        raise Empty(f"it has no commits to land. {way}")
+    def _require_target_clean(self, candidate: Candidate) -> None:
+        """Refuse, before any test runs, what would overwrite work in the target's checkout."""
+        changes = candidate.changes
+        if candidate.previous != candidate.onto:
+            changes = git.changed(self._key, candidate.previous, candidate.commit)
+        try:
+            self._checkout.require_room(changes)
+        except Refused:
+            if not self._options.dry_run:
+                self._target.wait_for_idle()
+            del self._checkout
+            self._checkout.require_room(changes)
 
+    def _inspect(self, candidate: Candidate, before: Sequence[Candidate]) -> Candidate | Outcome:
+        from pcc_merge.inspection.combined import inspect_combined
+        from pcc_merge.inspection.findings import describe
 
-def _require_target_clean(options: Options, target: Target, previous: str, commit: str) -> None:
-    """Refuse, before any test runs, what would overwrite work in the target's checkout."""
-    try:
-        target.require_room(previous, commit)
-    except Refused:
-        if not options.dry_run:
-            target.wait_for_idle()
-        target.require_room(previous, commit)
+        findings = inspect_combined(
+            self._caller.repo,
+            tip=candidate.tip,
+            onto=candidate.onto,
+            candidate=candidate.commit,
+            began=candidate.workspace.began,
+            name=candidate.workspace.name,
+            target=candidate.target,
+            parties=self._parties(before),
+        )
+        candidate = candidate._replace(findings=tuple(finding.record() for finding in findings))
+        if not findings or self._options.accept:
+            return candidate
+        reason = f"{describe(findings)} Put that right, or land with --accept."
+        return candidate.outcome(BLOCKED, reason)._replace(code="findings")
+
+    def _parties(self, before: Sequence[Candidate]) -> Iterator[tuple[str, str, str]]:
+        """Yield each earlier landing's name, with the target's commit before and after it."""
+        for landing in ledger.select(self._caller, ledger.LANDED):
+            if workspace := workspaces.by_id(self._caller.db, landing.workspace):
+                yield workspace.name, landing.previous, landing.result
+        yield from ((c.workspace.name, c.onto, c.commit) for c in before)

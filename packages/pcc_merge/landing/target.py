@@ -1,6 +1,7 @@
 """Moving the target branch, with the checkout that has it."""
 
 import time
+from collections.abc import Iterable, Mapping
 from concurrent import futures
 from contextlib import ExitStack
 
@@ -12,10 +13,9 @@ from pcc_common.vcs import git, repos
 from pcc_common.vcs.repos import Checkout
 from pcc_common.work import branches, snapshots
 from pcc_merge import occupants, working_files
+from pcc_merge.landing import submodules
 from pcc_merge.radar import footprints
 from pcc_merge.settings import WAIT
-
-_NETWORK_TIMEOUT = 300
 
 
 class Target:
@@ -31,7 +31,7 @@ class Target:
 
     @property
     def tips(self) -> dict[str, str]:
-        """Its commit and its remote twin's, by their short names. The local one is first."""
+        """Return its commit, then its remote-tracking branch's, by their short names."""
         found = branches.tips(self.caller.repo, self.name)
         return {branches.short(ref): commit for ref, commit in found.items()}
 
@@ -45,7 +45,7 @@ class Target:
         return next((c for c in repos.checkouts(repo) if c.branch == self.name), None)
 
     def wait_for_idle(self) -> None:
-        """Files that change under an agent mid-turn confuse it. One turn is waited for once."""
+        """Wait, once for each turn, for an agent in its checkout: moving files would confuse it."""
         patience = self.caller.config.get(WAIT)
         deadline = time.monotonic() + patience
         if busy := self._mid_turn():
@@ -67,26 +67,10 @@ class Target:
 
     def require_room(self, old: str, new: str, *, way_out: str = "Commit or stash") -> None:
         """Refuse if going from OLD to NEW would touch uncommitted work in its checkout."""
-        if not (checkout := self.checkout):
-            return
-        where = "the main checkout" if checkout.is_main else checkout.path
-        occupants.require_at_rest(checkout, where)
-        changes = git.changed(self._key, old, new)
-        moving = footprints.of(dict.fromkeys(changes, "M"))
-        work = (change.path for change in snapshots.changes(checkout))
-        if dirty := [path for path in work if footprints.of({path: "M"}).meets(moving)]:
-            raise Refused(
-                f"{log.listed(dirty)} has uncommitted changes in {where}. "
-                f"{way_out} them, then try again."
-            )
-        if ignored := working_files.in_the_way(checkout, changes):
-            raise Refused(
-                f"it would overwrite the ignored {log.listed(ignored)} in {where}. "
-                "Move that away, then try again."
-            )
+        TargetCheckout(self).require_room(git.changed(self._key, old, new), way_out=way_out)
 
     def advance(self, old: str, new: str, why: str) -> bool:
-        """False if the target is no longer at OLD."""
+        """Move the target from OLD to NEW. Return False if it is no longer at OLD."""
         with ExitStack() as lock, futures.ThreadPoolExecutor(1) as pool:
             lock.enter_context(locks.hold("repo", self._key))
             if self.tip != old:
@@ -106,7 +90,7 @@ class Target:
             return git.is_ancestor(self._key, new, self.ref)
 
     def _not_moved(self, old: str, new: str, error: git.GitError) -> PccError:
-        """Only after a `Refused` is the landing forgotten: git has then changed nothing."""
+        """Return the error for a failed move: a `Refused` only if git has changed nothing."""
         problem, checkout = f"{self.name} could not be moved: {error}", self.checkout
         if not checkout or not error.disk_is_full:
             return Refused(problem)
@@ -123,12 +107,17 @@ class Target:
             working_files.whole(self._key, "update-ref", "-m", why, self.ref, new, old)
 
     def retreat(self, old: str, new: str, why: str) -> None:
-        """It may be called again after being cut off."""
+        """Move the target back from OLD to NEW. It may be called again after being cut off."""
         with locks.hold("repo", self._key):
             if checkout := self.checkout:
                 working_files.save_hidden(checkout, old, new)
                 working_files.shift(checkout, old, new)
             working_files.whole(self._key, "update-ref", "-m", why, self.ref, new, old)
+        self.update_submodules(old, new)
+
+    def update_submodules(self, old: str, new: str, sources: Iterable[str] = ()) -> None:
+        if checkout := self.checkout:
+            submodules.follow(checkout, old, new, sources)
 
     def tell_occupants(self, what: str, old: str, new: str, once: str) -> None:
         present = occupants.of(self.caller, checkout) if (checkout := self.checkout) else []
@@ -150,21 +139,30 @@ class Target:
                 once=key,
             )
 
-    def fetch(self) -> None:
-        remote = self._remote()
-        # Spelled out, as a single-branch clone would not note it.
-        twin = f"+{self.ref}:refs/remotes/{remote}/{self.name}"
-        fetch = ("fetch", "-q", "--no-write-fetch-head", remote, twin)
-        done = git.run(self.caller.repo.root, *fetch, check=False, timeout=_NETWORK_TIMEOUT)
-        if done.returncode and b"couldn't find remote ref" not in done.stderr:
-            cause = git.complaint(done.stderr)
-            raise PccError(f"cannot fetch {remote}: {cause} Land without --push, or try again.")
 
-    def push(self, commit: str) -> None:
-        push = ("push", "-q", self._remote(), f"{commit}:{self.ref}")
-        git.run(self.caller.repo.root, *push, timeout=_NETWORK_TIMEOUT)
+class TargetCheckout:
+    """One look at the checkout that has a target, against which many candidates are checked."""
 
-    def _remote(self) -> str:
-        if remote := branches.Refs(self.caller.repo).remote_of(self.name):
-            return remote
-        raise PccError("there is no remote to push to. Add origin, or leave out --push.")
+    def __init__(self, target: Target) -> None:
+        self._checkout = checkout = target.checkout
+        self._work = [change.path for change in snapshots.changes(checkout)] if checkout else []
+
+    def require_room(self, changes: Mapping[str, str], *, way_out: str = "Commit or stash") -> None:
+        """Refuse CHANGES that would touch uncommitted work or ignored files."""
+        if not (checkout := self._checkout):
+            return
+        where = "the main checkout" if checkout.is_main else checkout.path
+        occupants.require_at_rest(checkout, where)
+        moving = footprints.of(dict.fromkeys(changes, "M"))
+        if dirty := [path for path in self._work if footprints.of({path: "M"}).meets(moving)]:
+            raise Refused(
+                f"{log.listed(dirty)} has uncommitted changes in {where}. "
+                f"{way_out} them, then try again.",
+                code="target_busy",
+            )
+        if ignored := working_files.in_the_way(checkout, changes):
+            raise Refused(
+                f"it would overwrite the ignored {log.listed(ignored)} in {where}. "
+                "Move that away, then try again.",
+                code="target_busy",
+            )

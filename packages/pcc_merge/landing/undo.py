@@ -8,17 +8,18 @@ from pcc_common.system import log
 from pcc_common.tools import Sibling
 from pcc_common.vcs import git
 from pcc_common.work import snapshots
-from pcc_merge.landing import attempts, ledger
+from pcc_merge.landing import attempts, ledger, verdicts
 from pcc_merge.landing.ledger import Landing
 from pcc_merge.landing.outcomes import UNDONE, Outcome
 from pcc_merge.landing.target import Target
 
+NOT_RESTORED = "not_restored"
 _SESSION = Sibling("session", used_by=__name__)
 _WATCH = Sibling("merge_watch", used_by=__name__)
 
 
 def last(caller: Caller, *, dry_run: bool) -> Outcome:
-    """The caller holds the `land` lock. An undo that was cut off is the one that is meant."""
+    """Undo the last landing, or finish an undo that was cut off. Hold the landing lock."""
     if not dry_run and (resumed := recover(caller)):
         return resumed
     landings = ledger.select(caller, ledger.LANDED)
@@ -34,7 +35,8 @@ def last(caller: Caller, *, dry_run: bool) -> Outcome:
     except Refused as refusal:
         raise Refused(f"cannot undo the landing of {workspace.name}: {refusal}") from None
     if dry_run:
-        return Outcome(workspace.name, landing.target, UNDONE, previous=landing.result)
+        remark = _untested_remark(caller, landing)
+        return Outcome(workspace.name, landing.target, UNDONE, remark, previous=landing.result)
     snapshots.keep(caller.repo.key, workspace.name, landing.result)
     ledger.mark(caller, landing, ledger.UNDOING)
     return _carry_out(caller, landing, workspace)
@@ -59,7 +61,7 @@ def _require_untouched(caller: Caller, landing: Landing, target: Target) -> None
     tips = target.tips
     if tips.pop(target.name, None) != landing.result:
         raise Refused(f"{landing.target} has moved on since. {revert}")
-    if any(git.is_ancestor(caller.repo.key, landing.result, twin) for twin in tips.values()):
+    if any(git.is_ancestor(caller.repo.key, landing.result, tip) for tip in tips.values()):
         raise Refused(f"it has been pushed. {revert}")
     # A commit would move the target on, and so rule the undo out.
     target.require_room(landing.result, landing.previous, way_out="Stash")
@@ -74,11 +76,12 @@ def _carry_out(caller: Caller, landing: Landing, workspace: Workspace) -> Outcom
             ledger.mark(caller, landing, ledger.LANDED)
             raise
     workspaces.record_landing(caller.db, workspace, landing.earlier_tip, landing.earlier_commit)
-    reason = None
+    reason, code = _untested_remark(caller, landing), None
     if not workspace.is_open or workspace.step:
         reply = _SESSION.ask("restore", workspace.id, directory=caller.repo.root)
         if reply.error:
             reason = f"its commits are at {landing.tip}, but it was not restored: {reply.error}"
+            code = NOT_RESTORED
     # If it was rebased since, the landed commits are its own again.
     if git.is_ancestor(caller.repo.key, landing.result, workspace.base):
         workspaces.move_base(caller.db, workspace, landing.previous)
@@ -99,16 +102,29 @@ def _carry_out(caller: Caller, landing: Landing, workspace: Workspace) -> Outcom
         data=data,
         once=once,
     )
-    ledger.drop(caller, landing)
+    ledger.record_undo(caller, landing, workspace.name)
     _tell_subscribers(caller, landing)
     outcome = Outcome(
         workspace.name, landing.target, UNDONE, reason, landing.previous, landing.result
     )
-    return attempts.remember(caller, workspace, outcome._replace(tip=landing.tip))
+    return attempts.remember(caller, workspace, outcome._replace(tip=landing.tip, code=code))
+
+
+def _untested_remark(caller: Caller, landing: Landing) -> str | None:
+    """Warn if the commit before LANDING was tested only together with later ones of its batch."""
+    others = (other for other in ledger.select(caller, ledger.LANDED) if other.id != landing.id)
+    if not landing.batch or all(other.batch != landing.batch for other in others):
+        return None
+    if any(not verdict.failure for verdict in verdicts.of(caller, landing.previous)):
+        return None
+    return (
+        f"that leaves {landing.target} at {landing.previous[:10]}, in the middle of a batch: "
+        "a commit that was not tested by itself. Test it, or undo again."
+    )
 
 
 def _tell_subscribers(caller: Caller, landing: Landing) -> None:
-    """The next poll would, but none may come: those who were told have stopped waiting."""
+    """Poll now for those who were told of the merge. They have stopped waiting for a poll."""
     told = events.of_kind(caller.db, landing.repo, event_kinds.BRANCH_MERGED)
     if any(event.data["target_commit"] == landing.result for event in told):
         reply = _WATCH.ask("poll", "--quiet", "--offline", directory=caller.repo.root)

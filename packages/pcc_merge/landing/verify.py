@@ -1,26 +1,89 @@
-"""The second step of a landing: test the candidate commit."""
+"""The second step of a landing: test commits, several at once, and keep their verdicts."""
+
+import json
+import time
+from collections.abc import Callable, Mapping
+from concurrent import futures
 
 from pcc_common.caller import Caller
-from pcc_common.errors import PccError
-from pcc_common.system import log
-from pcc_merge.landing import testing, workspace_for_tests
-from pcc_merge.landing.outcomes import TESTS_FAILED, Outcome
+from pcc_common.errors import PccError, explain
+from pcc_merge.landing import verdicts
+from pcc_merge.landing.scheduler import Runs
+from pcc_merge.landing.verdicts import Stored
+from pcc_merge.verifying.verifier import Verifier
+
+_TICK = 0.25
+_FAILURE_TRUSTED_FOR = 3600
+"""A target may have failed for a cause outside the repository, which has since been put right."""
 
 
-def verify(caller: Caller, test: str, outcome: Outcome, commit: str) -> Outcome:
-    """Run TEST on COMMIT, and return OUTCOME with the verdict added."""
-    log.say(f"testing {outcome.name} on {outcome.target}.")
-    try:
-        checkout = workspace_for_tests.prepare(caller, outcome.target, commit)
-    except PccError as error:
-        if error.code != "setup_failed":
-            raise
-        return outcome._replace(status=TESTS_FAILED, reason=str(error))
-    verdict = testing.run(caller, checkout, test, outcome.name)
-    if edited := workspace_for_tests.tidy(checkout):
-        log.say(f"the tests changed {log.listed(edited)}. Those changes do not land.")
-    outcome = outcome._replace(log=verdict.log, output=verdict.output)
-    if not verdict.failure:
-        return outcome
-    reason = f"the tests {verdict.failure} on the combined result. See {verdict.log}"
-    return outcome._replace(status=TESTS_FAILED, reason=reason)
+class TestRuns:
+    """The test runs of one command in one repository. A dry run's are not stored."""
+
+    def __init__(
+        self, caller: Caller, verifier: Verifier, test: str, box: str | None, *, dry_run: bool
+    ) -> None:
+        self._caller, self._verifier, self._dry_run = caller, verifier, dry_run
+        self._method = json.dumps([test, box])
+        self._runs: dict[str, list[Stored]] = {}
+        self.count = 0
+
+    def of(self, commit: str) -> Runs:
+        """Return how COMMIT has fared in this command."""
+        runs = self._runs.get(commit, [])
+        failures = sum(bool(run.failure) for run in runs)
+        return Runs(failures < len(runs), failures)
+
+    def of_target(self, commit: str, retries: int) -> Runs:
+        """Return how a target's tip has fared. An earlier command's verdict counts as final."""
+        if commit not in self._runs:
+            for stored in verdicts.of(self._caller, commit):
+                if stored.method == self._method:
+                    self._runs[commit] = [stored] * (1 + retries if stored.failure else 1)
+        last = self.last(commit)
+        if last and last.failure and time.time() - last.at > _FAILURE_TRUSTED_FOR:
+            self._runs[commit] = []
+        return self.of(commit)
+
+    def last(self, commit: str) -> Stored | None:
+        return next(reversed(self._runs.get(commit, [])), None)
+
+    def forget(self, commit: str) -> None:
+        """Have COMMIT tested afresh if it is a candidate again."""
+        self._runs.pop(commit, None)
+
+    def run(self, target: str, names: Mapping[str, str], meanwhile: Callable[[], None]) -> None:
+        """Test each commit in NAMES, each in its own slot. Raise if none of them got a verdict."""
+        with futures.ThreadPoolExecutor(len(names)) as pool:
+            jobs = {
+                pool.submit(
+                    self._verifier.verify, commit, slot=slot, name=name, target=target
+                ): commit
+                for slot, (commit, name) in enumerate(names.items())
+            }
+            try:
+                meanwhile()
+                while futures.wait(jobs, _TICK).not_done:
+                    meanwhile()
+            except BaseException:
+                while futures.wait(jobs, 0).not_done:
+                    for slot in range(len(jobs)):
+                        self._verifier.cancel(slot)
+                    futures.wait(jobs, _TICK)
+                raise
+        problems: list[PccError] = []
+        for job, commit in jobs.items():
+            if error := job.exception():
+                problems.append(explain(error))
+                continue
+            verdict = job.result()
+            said = (verdict.log, verdict.failure, verdict.output)
+            self._keep(Stored(commit, self._method, target, time.time(), *said))
+        if len(problems) == len(jobs):
+            raise problems[0]
+
+    def _keep(self, verdict: Stored) -> None:
+        self.count += 1
+        self._runs.setdefault(verdict.tested, []).append(verdict)
+        if not self._dry_run:
+            verdicts.store(self._caller, verdict)

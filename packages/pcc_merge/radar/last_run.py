@@ -4,7 +4,7 @@ import json
 import time
 
 from pcc_common.caller import Caller
-from pcc_common.state import sessions
+from pcc_common.state import sessions, workspaces
 from pcc_merge import tables, workspace_lookup
 from pcc_merge.radar import notices
 from pcc_merge.radar.conflicts import Hit
@@ -44,6 +44,20 @@ def forget_target(caller: Caller, address: str) -> None:
     """Drop a checkout's conflicts with its target, with which it has caught up."""
     with tables.of(caller).transaction():
         _store(caller, [hit for hit in _load(caller) if hit.addresses != [address]])
+
+
+def forget_landed(caller: Caller, address: str) -> None:
+    """Forget a landed workspace's conflicts with its target, and with others that have landed."""
+
+    def has_landed(other: str) -> bool:
+        workspace = workspaces.by_id(caller.db, other)
+        return bool(workspace and workspace.landed_tip)
+
+    with tables.of(caller).transaction():
+        known = _load(caller)
+        over = [h for h in known if address in h.addresses and all(map(has_landed, h.addresses))]
+        if over:
+            _store(caller, [hit for hit in known if hit not in over])
 
 
 def _load(caller: Caller) -> list[Hit]:

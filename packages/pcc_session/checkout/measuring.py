@@ -23,12 +23,14 @@ class Measure(NamedTuple):
 
 
 def measure_all(caller: Caller, found: list[Workspace]) -> list[Measure]:
-    targets: dict[str, str | None] = {}
+    targets: dict[str, list[str]] = {}
     for name, workspace in {w.target: w for w in found if w.is_open}.items():
         with suppress(PccError):
-            targets[name] = next(iter(unlanded_work.target_commits(caller, workspace)), None)
+            tips = list(dict.fromkeys(unlanded_work.target_commits(caller, workspace)))
+            is_behind = len(tips) == 2 and git.is_ancestor(workspace.repo, *tips)
+            targets[name] = tips[1:] if is_behind else tips
     with ThreadPoolExecutor() as pool:
-        measures = list(pool.map(lambda w: _measure(w, targets.get(w.target)), found))
+        measures = list(pool.map(lambda w: _measure(w, targets.get(w.target, [])), found))
     own_tips = [
         m.tip if m.tip != w.base and m.ahead != 0 else None
         for m, w in zip(measures, found, strict=True)
@@ -40,20 +42,31 @@ def measure_all(caller: Caller, found: list[Workspace]) -> list[Measure]:
     ]
 
 
-def _measure(workspace: Workspace, target: str | None) -> Measure:
-    """Measure it against the commit TARGET. A status check that fails counts as dirty."""
+def _count(workspace: Workspace, tip: str, targets: list[str]) -> tuple[int, int]:
+    """Return how far TIP is behind the first of TARGETS, and its commits that have not landed."""
+    if tip == targets[0]:
+        return 0, 0
+    both_ways = ("rev-list", "--count", "--left-right", f"{targets[0]}...{tip}")
+    behind, ahead = map(int, git.text(workspace.repo, *both_ways).split())
+    # A landing that rebased them left the workspace with the commits' old ids.
+    landed, commit, elsewhere = workspace.landed_tip, workspace.landed_commit, targets[1:]
+    if ahead and landed and commit and git.is_ancestor(workspace.repo, commit, targets[0]):
+        elsewhere.append(landed)
+    if ahead and elsewhere:
+        own = ("rev-list", "--count", "--ignore-missing", tip, "--not", targets[0], *elsewhere)
+        ahead = int(git.text(workspace.repo, *own))
+    return behind, ahead
+
+
+def _measure(workspace: Workspace, targets: list[str]) -> Measure:
+    """Measure against the target's newest commits. A status check that fails counts as dirty."""
     if not (checkout := workspace.checkout):
         return Measure(workspace.tip, None, None, None)
     tip, behind, ahead, dirty = git.commit(checkout.path, "HEAD"), None, None, True
     changed: list[str] = []
     with suppress(PccError, OSError):
-        if tip == target:
-            behind = ahead = 0
-        elif tip and target:
-            counts = git.text(
-                checkout.path, "rev-list", "--count", "--left-right", f"{target}...{tip}"
-            )
-            behind, ahead = map(int, counts.split())
+        if tip and targets:
+            behind, ahead = _count(workspace, tip, targets)
         changed = [change.path for change in snapshots.changes(checkout)]
         dirty = bool(
             changed or hidden_changes.hidden_edits(checkout, hidden_changes.index(checkout))

@@ -30,12 +30,15 @@ def test_eight_workspaces_that_add_to_one_file_all_land_with_tests(repo, scratch
     calls = "[f() for name, f in vars(app).items() if name.startswith('use_')]"
     monkeypatch.setenv("PCC_LAND_TEST", f'{sys.executable} -Sc "import app; print(len({calls}))"')
     monkeypatch.setenv("PCC_WORKTREE_POST_CREATE", f"echo once >>{scratch}/set-ups")
+    monkeypatch.setenv("PCC_LAND_SETUP", "lockfiles")
 
     done = pcc_merge(repo, "land", "--all")
 
     assert statuses(done) == [(module, "landed") for module in modules]
     assert [record["resolved"] for record in done] == [[]] + [["app.py"]] * 7
-    assert [int(Path(record["log"]).read_text()) for record in done] == list(range(1, 9))
+    assert [int(Path(record["log"]).read_text().split()[-1]) for record in done] == list(
+        range(1, 9)
+    )
     assert subjects(repo) == [f"{module} 1" for module in modules]
     assert git(repo, "status", "--porcelain") == ""
     assert not any(path.exists() for path in paths)

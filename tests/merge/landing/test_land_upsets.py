@@ -78,7 +78,6 @@ def test_the_tests_of_a_killed_land_are_ended_by_the_next(repo, scratch):
     pid = scratch / "pid"
     with start_landing(repo, "--test", f"echo $$ >{pid}; exec sleep 600", "one") as landing:
         world.eventually(lambda: pid.exists() and pid.read_text())
-        world.eventually(lambda: list(scratch.glob("pcc/logs/land/*/runner")))
         landing.kill()
     assert subjects(repo) == []
     land(repo, "one")

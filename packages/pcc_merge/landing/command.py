@@ -1,0 +1,140 @@
+"""One `land` command: it feeds what it is given to a queue for each repository."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+
+from pcc_common import errors
+from pcc_common.caller import Caller
+from pcc_common.cli import for_person
+from pcc_common.errors import PccError, UsageError
+from pcc_common.inputs import Item
+from pcc_common.output import Record
+from pcc_common.state.workspaces import Workspace
+from pcc_common.system import log
+from pcc_merge import settings, workspace_lookup
+from pcc_merge.landing import display
+from pcc_merge.landing.arrivals import Arrivals
+from pcc_merge.landing.outcomes import Options, Outcome
+from pcc_merge.landing.queue import Queue
+from pcc_merge.verifying.verifier import Verifier
+
+NO_TEST = (
+    "there is no test command. Pass --test CMD, run "
+    "`parallel-cc config set land.test CMD`, or land untested with --no-test."
+)
+
+
+def with_settings(caller: Caller, options: Options) -> Options:
+    """Return OPTIONS with the repository's settings in place of the flags that were not given."""
+    config = caller.config
+    test = None if options.no_test else options.test or config.get(settings.TEST)
+    if not test and not options.no_test:
+        raise UsageError(NO_TEST, code="no_test")
+    return options._replace(
+        test=test,
+        batch=config.get(settings.BATCH) if options.batch is None else options.batch,
+        jobs=options.jobs or config.get(settings.JOBS),
+        retries=config.get(settings.RETRIES) if options.retries is None else options.retries,
+        box=options.box or config.get(settings.BOX),
+    )
+
+
+class Command:
+    """Lands NAMES, or with none every workspace that is ready."""
+
+    def __init__(self, caller: Caller, names: Sequence[str], options: Options) -> None:
+        self._caller, self._names, self._options = caller, names, options
+        self._queues: dict[str, Queue] = {}
+        self._verifiers = ExitStack()
+        self._problems: list[PccError] = []
+        self._outcomes: list[Outcome] = []
+        self._may_suggest_batch = options.batch is None
+        self._is_silent = True
+
+    def results(self, *, zero: bool) -> Iterator[Record | PccError | int]:
+        caller, began = self._caller, time.monotonic()
+        with self._verifiers:
+            if "-" not in self._names:
+                self._queue_at(caller).recover()
+            given = self._names or [w.id for w in self._ready()]
+            yield from self._land(Arrivals(given, zero=zero))
+        if not for_person():
+            return
+        if len(self._outcomes) > 1:
+            runs = sum(queue.tests.count for queue in self._queues.values())
+            elapsed = time.monotonic() - began
+            log.line(display.summary(self._outcomes, runs, elapsed, dry_run=self._options.dry_run))
+        if not self._names:
+            self._explain_all()
+
+    def _ready(self) -> list[Workspace]:
+        caller, idle = self._caller, self._options.idle
+        found = workspace_lookup.with_work(caller)
+        return [w for w in found if workspace_lookup.is_ready(caller, w, idle)]
+
+    def _land(self, arrivals: Arrivals) -> Iterator[Record | PccError | int]:
+        def admit(*, wait: bool = False) -> None:
+            for item in arrivals.take(wait=wait, gather=wait and self._options.batch is not False):
+                self._admit(item)
+
+        while True:
+            admit(wait=not self._busy() and not self._problems)
+            while self._problems:
+                self._is_silent = False
+                yield self._problems.pop(0)
+            if not (queue := self._busy()):
+                if arrivals.have_ended:
+                    return
+                continue
+            self._suggest_batch(queue)
+            for result in queue.step(admit):
+                self._is_silent = False
+                if isinstance(result, PccError):
+                    yield result
+                    continue
+                self._outcomes.append(result)
+                yield errors.NO if result.has_failed else errors.YES
+                yield result.record(queue.caller.repo, dry_run=self._options.dry_run)
+
+    def _busy(self) -> Queue | None:
+        return next((queue for queue in self._queues.values() if queue.waiting.entries), None)
+
+    def _admit(self, item: Item | PccError) -> None:
+        if isinstance(item, PccError):
+            self._problems.append(item)
+            return
+        try:
+            queue = self._queue_at(self._caller.at(item.repo))
+            if workspace := workspace_lookup.find(queue.caller, item):
+                queue.waiting.add(workspace, named=bool(self._names))
+            else:
+                log.say(f"{item.value} has no work to land.")
+        except (PccError, OSError) as error:
+            self._problems.append(errors.explain(error))
+
+    def _queue_at(self, caller: Caller) -> Queue:
+        if caller.repo.key not in self._queues:
+            options = with_settings(caller, self._options)
+            verifier = Verifier(caller, test=options.test, box=options.box)
+            queue = Queue(caller, options, self._verifiers.enter_context(verifier))
+            self._queues[caller.repo.key] = queue
+        return self._queues[caller.repo.key]
+
+    def _suggest_batch(self, queue: Queue) -> None:
+        count, options = len(queue.waiting.entries), queue.options
+        if self._may_suggest_batch and count > 1 and options.test and not options.batch:
+            self._may_suggest_batch = False
+            log.say(
+                f"{count} workspaces wait. With --batch they are tested together, in fewer runs."
+            )
+
+    def _explain_all(self) -> None:
+        """Tell a person what --all or --idle passed over."""
+        if self._is_silent:
+            log.line("No parked workspace has work to land.")
+        tried = {outcome.workspace_id for outcome in self._outcomes}
+        live = [w.name for w in workspace_lookup.occupied(self._caller) if w.id not in tried]
+        if live:
+            how = "Name one to land it" + ("" if self._options.idle else ", or add --idle")
+            log.line(f"Passed over while an agent is there: {log.listed(live)}. {how}.")
