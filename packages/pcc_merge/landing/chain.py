@@ -87,7 +87,10 @@ class Chain:
         try:
             made = self._prepare(preparer, entry, self._speculative)
             if isinstance(made, AlreadyThere):
-                made = publish.acknowledge(self._options, self.target, made)
+                # --idle meets a live workspace again and again after it has landed.
+                is_news = entry.named or not (workspace.landed_tip and self._options.idle)
+                outcome = publish.acknowledge(self._options, self.target, made)
+                made = outcome if is_news or outcome.reclaimed else None
         except (PccError, OSError) as error:
             problem = explain(error)
             if entry.named or problem.code != "empty":
