@@ -5,6 +5,7 @@ COLUMNS = {
         "name",
         "status",
         "stage",
+        "landing",
         "provider",
         "duration_seconds",
         "cost_usd",

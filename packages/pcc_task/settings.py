@@ -17,6 +17,18 @@ GRACE = Setting(
     "How long a box outlives its task's timeout, should nobody be there to bring the work home.",
     needs_trust=True,
 )
+STALL = Setting(
+    "task.stall",
+    duration,
+    900.0,
+    "How long an agent may make no progress, with no tool running, before it is resumed.",
+)
+STALL_RETRIES = Setting(
+    "task.stallRetries", whole(0, 100), 2, "How often a task's stalled agent is resumed."
+)
+MAX_WAIT = Setting(
+    "task.maxWait", duration, 12 * 3600.0, "How long in all a task may wait out rate limits."
+)
 MAX_CONCURRENT = Setting(
     "task.maxConcurrent", whole(1, 1000), 3, "How many tasks of one batch run at once."
 )

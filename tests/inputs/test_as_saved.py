@@ -18,7 +18,7 @@ from pcc_front.settings_files.json_file import JsonFile
 from pcc_review import texts, transcripts
 from pcc_sandbox.templates import catalog
 from pcc_task import settings as task_settings
-from pcc_task.planning import plans
+from pcc_task.planning import plans, task_lists
 from support import world
 
 UNDERSTOOD = {
@@ -57,7 +57,11 @@ FORMATS = {
     "settings": ('{\n"a": "é"\n}\n', lambda: JsonFile("file").get(["a"]), "é"),
     "template": ('setup = """\né\nb\n"""\n', template, ["é\nb"]),
     "ignore file": ("café\n*.log\n", ignored, ["café", "a.log"]),
-    "tasks": ("- é\n  more\n- b\n", lambda: [p.text for p in plans.listed("-")], ["é\nmore", "b"]),
+    "tasks": (
+        "- é\n  more\n- b\n",
+        lambda: [p.text for p in task_lists.listed("-")],
+        ["é\nmore", "b"],
+    ),
     "plan": (
         "## Phase 1: é\ntext\n",
         lambda: plans.single(None, ["file"], "1", ".", ".").title,
@@ -164,7 +168,7 @@ def test_a_profile_in_utf_16_is_left_alone(scratch):
 )
 def test_what_only_lays_out_a_list_is_no_task(content, stdin):
     stdin(content.encode())
-    assert [prompt.text for prompt in plans.listed("-")] == ["Add login", "Add search"]
+    assert [prompt.text for prompt in task_lists.listed("-")] == ["Add login", "Add search"]
 
 
 @pytest.mark.parametrize(

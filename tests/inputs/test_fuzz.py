@@ -43,7 +43,7 @@ from pcc_sync.push import packing
 from pcc_sync.remote import compression, remote_side
 from pcc_sync.remote.transport import Broken
 from pcc_task import agents, masking
-from pcc_task.planning import plans
+from pcc_task.planning import plans, task_lists
 
 LONG = int(os.environ.get("PCC_FUZZ", "0"))
 ODD = ["\n", "\r", " ", "\t", "\0", "\ufeff", "\u2028", "é", "İ", "\u017f", "²", "😀", "\\", '"']
@@ -154,7 +154,7 @@ def test_the_json_editor_sets_a_value_in_any_layout_or_changes_nothing(document,
 def test_each_task_of_a_list_has_a_text_and_a_title(stdin, text):
     stdin(text.encode())
     with suppress(UsageError):
-        for prompt in plans.listed("-"):
+        for prompt in task_lists.listed("-"):
             assert prompt.text.strip()
             assert prompt.title.isprintable()
 

@@ -19,7 +19,7 @@ from pcc_merge.resolver import syntax
 from pcc_review import attachments, comments, texts
 from pcc_sandbox.templates import catalog, project
 from pcc_task.masking import Secrets
-from pcc_task.planning import plans
+from pcc_task.planning import plans, task_lists
 from pcc_task.results import quarantine
 from pcc_task.results.replay_commits import CommitReplay
 from pcc_task.state import task_log, tasks
@@ -44,7 +44,7 @@ class Endless(io.RawIOBase):
     [
         (lambda: list(inputs.expand(["-"], "name")), "over 64 MiB", 64 << 20),
         (lambda: list(inputs.expand(["-"], "name", zero=True)), "over 64 MiB", 64 << 20),
-        (lambda: plans.listed("-"), "over 8 MiB", 8 << 20),
+        (lambda: task_lists.listed("-"), "over 8 MiB", 8 << 20),
         (lambda: control.read_prompt(Caller(None), "-", None), "over 1 MiB", 1 << 20),
         (lambda: texts.given("-", "the text", 50_000), "over 50,000 characters", 200_000),
     ],
@@ -88,7 +88,7 @@ def test_json_may_be_nested_200_deep():
 def test_a_list_of_tasks_has_the_limits_of_other_json(content, cause, stdin):
     stdin(content.encode())
     with pytest.raises(UsageError, match=cause):
-        plans.listed("-")
+        task_lists.listed("-")
 
 
 def test_no_setting_is_upset_by_deep_json():

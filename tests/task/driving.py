@@ -22,8 +22,12 @@ def run(command, *flags, prompt="Do the work", **options):
 
 
 def start(*arguments, **options):
+    return start_verb("run", *arguments, **options)
+
+
+def start_verb(*arguments, **options):
     pipe = subprocess.PIPE
-    argv = ["pcc-task", "run", *arguments]
+    argv = ["pcc-task", *arguments]
     return subprocess.Popen(argv, stdout=pipe, stderr=pipe, text=True, **options)
 
 

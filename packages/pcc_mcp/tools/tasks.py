@@ -24,6 +24,10 @@ class Task(Result):
     flagged: Annotated[list[str], about("Changed files that need a look before it lands.")]
     box: str | None
     cost_usd: float | None
+    after: list[str] | None = None
+    landing: Annotated[str | None, about("landed, or why its work has not.")] = None
+    landing_reason: str | None = None
+    repairs: int = 0
 
 
 @tool(ADDS, open_world=True)
@@ -37,6 +41,8 @@ async def execute_in_sandbox(
     provider: Annotated[str, about("By default the user's choice.")] = "",
     timeout_sec: Annotated[int, about("0: the default, an hour.", ge=0)] = 0,
     background: Annotated[bool, about("Return at once; `pcc-task wait ID` follows it.")] = False,
+    after: Annotated[list[str] | None, about("Earlier tasks whose work it builds on.")] = None,
+    land: Annotated[bool, about("Land the result once the user's tests pass on it.")] = False,
 ) -> Task:
     """Have another agent do a task unattended in an isolated box, and get back a branch to review.
     Use it for long, self-contained work. It starts from a commit, and it may cost money."""
@@ -50,5 +56,7 @@ async def execute_in_sandbox(
         provider=provider,
         timeout=timeout_sec or None,
         detach=background,
+        after=after or [],
+        land=land,
     )
     return Task(**task)

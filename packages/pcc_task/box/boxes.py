@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, Any
 
@@ -14,6 +14,9 @@ from pcc_task.box.credentials import OWN
 from pcc_task.children import SANDBOX, SYNC, Child, Children
 
 REPO = "repo"
+UNFIT = "box_unfit"
+"""The code of the error that says that the agent cannot work in such a box."""
+_UNFIT_STATUS = 78
 _NOTE = "the task's agent"
 # If the runner dies the stream is empty, and then no earlier script must run.
 _UNPACK = (
@@ -59,22 +62,26 @@ class Box:
         finally:
             children.end(child)
 
-    def start_agent(self, timeout: float) -> None:
-        flags = ("--detach", "--timeout", f"{timeout:f}", "--note", _NOTE)
-        self.ask("exec", *flags, "--shell", "--", f'exec sh "$HOME/{OWN}/work.sh"')
+    def start_agent(self, timeout: float, launch: int, resume: Sequence[str] = ()) -> None:
+        """Start the agent on its prompt, or by the command RESUME. The first LAUNCH is 0."""
+        flags = ("--detach", "--timeout", f"{timeout:f}", "--note", _note(launch))
+        arguments = shlex.join([str(launch), *resume]) if launch else ""
+        self.ask("exec", *flags, "--shell", "--", f'exec sh "$HOME/{OWN}/work.sh" {arguments}')
 
-    def agent_step(self) -> dict[str, Any] | None:
-        return next((step for step in self.ask("show")["steps"] if step["note"] == _NOTE), None)
+    def agent_step(self, launch: int) -> dict[str, Any] | None:
+        steps = self.ask("show")["steps"]
+        return next((step for step in steps if step["note"] == _note(launch)), None)
 
-    def stop_agent(self) -> None:
-        if (step := self.agent_step()) and step["state"] == "running":
+    def stop_agent(self, launch: int) -> None:
+        if (step := self.agent_step(launch)) and step["state"] == "running":
             self.ask("stop", str(step["id"]))
 
-    def follow(self, *, ended: bool) -> Child:
+    def follow(self, launch: int, *, ended: bool) -> Child:
         # The agent goes on while a person is in the box, and so must the watch on its spending.
         flags = ("--no-log", "--no-wait")
         argv = ("exec", *flags, self.id, "--", "sh", "-c", home_archive.script("follow"), "sh")
-        return self._children.start(SANDBOX, *argv, "ended" if ended else "", reads_only=True)
+        arguments = ("ended" if ended else "", str(launch or ""))
+        return self._children.start(SANDBOX, *argv, *arguments, reads_only=True)
 
     def collect(self, base: str, message: str, forced: str, into: IO[bytes]) -> None:
         text = message.encode(errors="replace")
@@ -113,10 +120,15 @@ class Box:
         return self._children.start(SANDBOX, *argv, stdout=stdout)
 
 
+def _note(launch: int) -> str:
+    return f"{_NOTE}, resumed ({launch})" if launch else _NOTE
+
+
 def _finish(child: Child, stdin: bytes = b"") -> tuple[bytes, list[str]]:
     out, err = child.communicate(stdin)
     remarks = err.decode(errors="replace").strip().splitlines()[-3:]
     if child.returncode:
         cause = " ".join(remarks) or f"a step in the box ended with status {child.returncode}."
-        raise PccError(cause.removeprefix("pcc-sandbox: "), code="box")
+        code = UNFIT if child.returncode == _UNFIT_STATUS else "box"
+        raise PccError(cause.removeprefix("pcc-sandbox: "), code=code)
     return out, remarks

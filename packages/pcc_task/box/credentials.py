@@ -10,6 +10,7 @@ import shutil
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
+from pcc_common.agents.headless import Cloud
 from pcc_common.errors import UsageError
 from pcc_common.system import children, files
 from pcc_common.vcs import git
@@ -35,32 +36,44 @@ class Grant(NamedTuple):
     """Each one's name, by its value."""
     hosts: list[str]
     base_url: str | None
+    expanded: dict[str, str]
+    """Variables whose values the box's shell expands."""
 
     def environment(self) -> str:
         lines = (f"export {name}={shlex.quote(value)}\n" for name, value in self.variables.items())
-        return "".join(lines) + (_SSH if f"{OWN}/ssh-key" in self.files else "")
+        expanded = (f'export {name}="{value}"\n' for name, value in self.expanded.items())
+        return "".join((*lines, *expanded)) + (_SSH if f"{OWN}/ssh-key" in self.files else "")
 
 
 def gather(spec: Spec) -> Grant:
     """Read it all from this process's environment and files, or say what is missing."""
     agent, access = agents.named(spec.agent), spec.access
-    base_url = os.environ.get(agent.BASE_URL or "") or None
-    hosts = [host for host in (_host(base_url) if base_url else agent.HOST,) if host]
-    grant = Grant({**agent.VARIABLES, **dict(spec.variables)}, {}, {}, hosts, base_url)
+    cloud = _cloud_of(agent)
+    url_variable = cloud.base_url if cloud else agent.BASE_URL
+    base_url = os.environ.get(url_variable or "") or None
+    usual_hosts = cloud.hosts if cloud else (agent.HOST,)
+    hosts = [host for host in ((_host(base_url),) if base_url else usual_hosts) if host]
+    variables = {**agent.VARIABLES, **dict(spec.variables)}
+    grant = Grant(variables, {}, {}, hosts, base_url, {})
+    if name := getattr(agent, "TEMP_VARIABLE", None):
+        grant.expanded[name] = "${TMPDIR:-/tmp}"
     git_settings = {"user.name": access.git_user, "user.email": access.git_email}
 
     def give(name: str, value: str) -> None:
         grant.variables[name] = value
         grant.secrets.setdefault(value, name)
 
-    if agent.CREDENTIALS:
-        name = _first_set(*agent.CREDENTIALS, needed_by=spec.agent)
+    if cloud:
+        _sign_in_to(cloud, grant)
+    elif agent.CREDENTIALS:
+        advice = getattr(agent, "SIGN_IN_ADVICE", "")
+        name = _first_set(*agent.CREDENTIALS, needed_by=spec.agent, advice=advice)
         give(agent.CREDENTIALS[name], os.environ[name].strip())
-    if agent.BASE_URL and base_url:
-        grant.variables[agent.BASE_URL] = base_url
+    if url_variable and base_url:
+        grant.variables[url_variable] = base_url
         if found := re.match(r"\w+://[^/:@]*:([^/]+)@", base_url):
             for password in (found[1], unquote(found[1])):
-                grant.secrets.setdefault(password, f"the password in {agent.BASE_URL}")
+                grant.secrets.setdefault(password, f"the password in {url_variable}")
     for name in access.secrets:
         give(name, os.environ[_first_set(name, needed_by=f"--secret {name}")])
     if access.ssh_key:
@@ -77,6 +90,41 @@ def gather(spec: Spec) -> Grant:
             git_settings["url.https://github.com/.insteadOf"] = "git@github.com:"
     grant.files[".config/git/config"] = _git_config(git_settings)
     return grant
+
+
+def _cloud_of(agent: agents.Agent) -> Cloud | None:
+    """Return the cloud that this environment tells the agent to use, if any."""
+    clouds: list[Cloud] = agent.clouds(os.environ) if hasattr(agent, "clouds") else []
+    return next((cloud for cloud in clouds if _is_on(cloud.switch)), None)
+
+
+def _is_on(name: str) -> bool:
+    return os.environ.get(name, "").strip().lower() not in ("", "0", "false", "no", "off")
+
+
+def _sign_in_to(cloud: Cloud, grant: Grant) -> None:
+    complete = next((names for names in cloud.credentials if all(map(_is_on, names))), None)
+    if not complete:
+        wanted = ", or ".join(" and ".join(names) for names in cloud.credentials)
+        problem = f"with {cloud.switch}, a box needs {wanted}. Your own sign-in does not go along."
+        raise UsageError(f"{problem} Export them, then try again.", code="credential")
+    for name in filter(_is_on, (cloud.switch, *cloud.settings, *complete)):
+        value = os.environ[name].strip()
+        if name in cloud.key_files:
+            value = grant.files[f"{OWN}/{name}"] = _key_file(name, value)
+            grant.expanded[name] = f"$HOME/{OWN}/{name}"
+            fields = re.findall(r'"(?:private_key|refresh_token|client_secret)": *(".*?")', value)
+            grant.secrets.update({json.loads(field): name for field in fields})
+        else:
+            grant.variables[name] = value
+        if name in complete:
+            grant.secrets.setdefault(value, name)
+
+
+def _key_file(name: str, path: str) -> str:
+    if not os.path.isabs(path) or not os.path.isfile(path):
+        raise UsageError(f"{name} must be the absolute path of a key file.", code="credential")
+    return files.decode(files.read(path) or b"", path)
 
 
 def identity(checkout: str, user: str | None, email: str | None) -> tuple[str, str]:
@@ -112,11 +160,12 @@ def npm_registry(chosen: str | None) -> str:
     return chosen.rstrip("/") + "/"
 
 
-def _first_set(*names: str, needed_by: str) -> str:
+def _first_set(*names: str, needed_by: str, advice: str = "") -> str:
     if found := next((name for name in names if os.environ.get(name, "").strip()), None):
         return found
     wanted = " or ".join(names)
-    raise UsageError(f"{needed_by} needs {wanted}. Export it, then try again.", code="credential")
+    problem = f"{needed_by} needs {wanted}. Export it, then try again. {advice}"
+    raise UsageError(problem.rstrip(), code="credential")
 
 
 def _host(url: str) -> str:

@@ -9,11 +9,14 @@ from collections.abc import Mapping
 
 from pcc_common.vcs import caches
 from pcc_task import agents
+from pcc_task.box import history
 from pcc_task.box.credentials import OWN, Grant
+from pcc_task.box.history import History
 from pcc_task.state.spec import Spec
 
 SECRETS = f"{OWN}/secrets.json"
 """For a runner that takes the task up later: the store has no secrets, and it must mask them."""
+_RESUME_PROMPT = "You were interrupted. Go on with your task from where you left off.\n"
 
 
 def script(name: str) -> str:
@@ -21,11 +24,14 @@ def script(name: str) -> str:
         return file.read()
 
 
-def pack(spec: Spec, grant: Grant, budget: float | None, base: str) -> bytes:
+def pack(
+    spec: Spec, grant: Grant, budget: float | None, base: str, past: History | None = None
+) -> bytes:
     agent = agents.named(spec.agent)
     launch = agents.Launch(spec.model, budget, grant.base_url, spec.command)
     own = {
         "prompt": spec.prompt,
+        "resume-prompt": _RESUME_PROMPT,
         "agent": f"exec {shlex.join(agent.argv(launch))}\n",
         "environment": grant.environment(),
         "exclude": "".join(f"{name}\n" for name in sorted(caches.NAMES)),
@@ -33,9 +39,15 @@ def pack(spec: Spec, grant: Grant, budget: float | None, base: str) -> bytes:
         "prepare.sh": script("prepare"),
         "work.sh": script("work"),
     }
+    if past:
+        own["history"] = "".join(f"{tip} {name}\n" for name, tip in past.tips.items())
     texts = {f"{OWN}/{name}": text for name, text in own.items()}
     texts |= {**agent.home_files(launch), **grant.files, SECRETS: json.dumps(grant.secrets)}
+    if not past and (instructions := getattr(agent, "INSTRUCTIONS", None)):
+        texts[instructions] = history.ADVICE
     contents = {path: text.encode(errors="surrogateescape") for path, text in texts.items()}
+    if past:
+        contents[f"{OWN}/history.tar"] = past.archive
     if spec.carried:
         contents[f"{OWN}/carried.tar"] = _carried(spec)
     return _private_tar(contents)

@@ -1,5 +1,6 @@
 """One task in the hands of a runner: its row, its log, its workspace and its box."""
 
+import time
 from datetime import datetime
 
 from pcc_common import errors
@@ -47,7 +48,12 @@ class Job:
 
     def wake_box(self) -> None:
         box = self.box.wake(self.lifetime)
-        self.save(box_until=datetime.fromisoformat(box["expires_at"]).timestamp())
+        paused = time.time() - (self.task.box_paused_at or time.time())
+        self.save(
+            box_until=datetime.fromisoformat(box["expires_at"]).timestamp(),
+            box_paused=self.task.box_paused + max(paused, 0),
+            box_paused_at=None,
+        )
 
     def fail(self, error: Exception) -> None:
         known = errors.explain(error)

@@ -102,14 +102,21 @@ def budget_records(caller: Caller) -> list[Record]:
 
 
 def box_rate(caller: Caller, needs: BoxNeeds) -> tuple[str, float]:
-    """The provider that a box would come from, and dollars an hour, without making one."""
+    """Return the provider that a box would come from, and dollars an hour, without making one."""
     rates = caller.config.get(BOX_RATES)
     if (provider := needs.provider) and provider in rates:
         return provider, rates[provider]
+    return usable_provider(caller, needs)
+
+
+def usable_provider(caller: Caller, needs: BoxNeeds) -> tuple[str, float]:
+    """Ask pcc-sandbox which provider it would use, and return that with its rate."""
     asked = needs.choice_flags()
-    if chosen := _chosen(caller, SANDBOX.records("providers", *asked, directory=caller.repo.root)):
+    found = SANDBOX.records("providers", *asked, directory=caller.repo.root)
+    if chosen := _chosen(caller, found):
         return chosen
-    raise PccError("no such provider is usable. See `pcc-sandbox providers`.")
+    why = "".join(f" {p['reason']}" for p in found if p["name"] == needs.provider and p["reason"])
+    raise PccError(f"no such provider is usable.{why} See `pcc-sandbox providers`.")
 
 
 def _chosen(caller: Caller, providers: list[Record]) -> tuple[str, float] | None:
@@ -177,4 +184,7 @@ def describe_estimate(record: Record) -> str:
     )
     cheaper = record["cheaper_provider"]
     advice = f" Box time costs less with --provider {cheaper}." if cheaper else ""
-    return f"{likely} At worst: {worst}.{advice}"
+    rounds = record.get("order") or []
+    steps = "".join(f"\n{n:>3}. {', '.join(names)}" for n, names in enumerate(rounds, 1))
+    order = f"\nThe order:{steps}" if len(rounds) > 1 else ""
+    return f"{likely} At worst: {worst}.{advice}{order}"

@@ -2,12 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from pcc_common import config, inputs
+from pcc_common import inputs
 from pcc_common.errors import UsageError
-from pcc_common.settings.shared import PROVIDERS
 from pcc_common.system import files, log
 
 DEFAULT_PLANS = ("PLAN.md", ".apm/Implementation_Plan.md")
@@ -19,8 +18,6 @@ _PHASE = re.compile(
 )
 _HEADING_START = 200
 """How far into a line a phase is looked for. On a long rule the search is quadratic."""
-_BULLET = re.compile(r"(?:[-*+•]|\d+[.)])(?:\s+|$)(?:\[(.)\](?:\s+|$))?")
-_RULE = re.compile(r"[-=*_~\s\x1a]*")
 _MEMORY = (
     "The Markdown files under .apm/ hold the memory of earlier work. Read them first, and "
     "log what you do there in the same form."
@@ -34,12 +31,16 @@ class Prompt(NamedTuple):
     carried: tuple[str, ...] = ()
     """Paths in the checkout that must go along."""
     provider: str | None = None
+    after: tuple[str, ...] = ()
+    """The names, labels or titles of the tasks that it waits for."""
+    label: str | None = None
+    """What other prompts call it if they go by its place in a list."""
 
 
 def single(
     text: str | None, paths: Sequence[str], phase: str | None, directory: str, top: str
 ) -> Prompt:
-    """TEXT alone, or one file alone, arrives unchanged. PHASE is one number, or several: `2,3`."""
+    """Make one prompt. TEXT or one file alone stays unchanged. PHASE may be several: `2,3`."""
     if not paths and (text is None or phase):
         paths = _default_plan(top, required=text is None)
     full = [path if path == "-" else os.path.join(directory, path) for path in paths]
@@ -62,7 +63,7 @@ def single(
 def apart(
     text: str | None, paths: Sequence[str], phase: str | None, directory: str, top: str
 ) -> list[Prompt]:
-    """A task for each of the phases, or else for each of the files. TEXT goes to them all."""
+    """Make a prompt for each phase, or else for each file. TEXT goes to them all."""
     if "-" in paths or not (phase or paths):
         raise UsageError("--each needs plans to share out. Give --prompt-file or --focus-phase.")
     if phase:
@@ -92,65 +93,6 @@ def title_of(text: str) -> str:
     # A no-break space would be spelled out in a commit's subject.
     title = log.printable(re.sub(r"[^\S ]", " ", next(filter(None, lines), "Task")))
     return title if len(title) <= 72 else title[:71].rstrip() + "…"
-
-
-def listed(path: str) -> list[Prompt]:
-    """The tasks in a file: one a line, a Markdown list, JSON lines or a JSON list.
-
-    A line that is taken for a task costs money, so a mixture is refused.
-    """
-    source = "stdin" if path == "-" else path
-    lines = files.lines(read(path).rstrip())
-    if len(lines) > 1 and lines[0].startswith("```") and lines[-1] == "```":
-        lines = ["", *lines[1:-1]]
-    text = "\n".join(lines)
-    if re.search(r'(\A\s*|^)\[\s*(["{]|\]$)', text, re.MULTILINE):
-        entries = config.parse_json(text, source)
-        entries = entries if isinstance(entries, list) else [entries]
-        return [_from_json(entry, f"{source}, entry {n}") for n, entry in enumerate(entries, 1)]
-    if re.search(r'(\A\s*|^)\{\s*"', text, re.MULTILINE):
-        numbered = ((n, line) for n, line in enumerate(lines, 1) if line.strip())
-        return [
-            _from_json(config.parse_json(line, source, first_line=n), f"{source}, line {n}")
-            for n, line in numbered
-        ]
-    return [Prompt(item, title_of(item)) for item in _items(lines, source)]
-
-
-def _items(lines: list[str], source: str) -> Iterator[str]:
-    """An indented line belongs to the item above it. A tick, a heading or a rule is no task."""
-    items: list[tuple[list[str], bool]] = []
-    is_list = any(_BULLET.match(line.strip()) and not _RULE.fullmatch(line) for line in lines)
-    item_indent = None
-    for number, (line, below) in enumerate(zip(lines, [*lines[1:], ""], strict=True), 1):
-        text, indent = line.strip(), len(line) - len(line.lstrip())
-        if text and item_indent is not None and indent > item_indent:
-            items[-1][0].append(text)
-        elif _RULE.fullmatch(text):
-            continue
-        elif bullet := _BULLET.match(text):
-            item_indent = indent
-            items.append(([text[bullet.end() :]], bullet[1] in tuple("xX✓✔")))
-        elif not re.match(r"#(?!\d)", text) and not re.fullmatch(r"===+\s*", below):
-            if is_list:
-                raise UsageError(
-                    f"{source}, line {number}: this is outside the list. "
-                    "Start it with - to make it a task, or with # to skip it."
-                )
-            items.append(([text], False))
-    return filter(None, ("\n".join(parts).strip() for parts, done in items if not done))
-
-
-def _from_json(entry: object, where: str) -> Prompt:
-    fields = entry if isinstance(entry, dict) else {"prompt": entry}
-    text, name, provider = map(fields.get, ("prompt", "name", "provider"))
-    if not isinstance(text, str) or not text.strip() or not isinstance(name, str | None):
-        raise UsageError(
-            f'{where}: not a task. Write {{"prompt": "…"}}, with a "name" if you like.'
-        )
-    if provider not in (None, "auto", *PROVIDERS):
-        raise UsageError(f"{where}: there is no such provider. Name one of {', '.join(PROVIDERS)}.")
-    return Prompt(text, title_of(text), name, provider=provider)
 
 
 def _default_plan(top: str, *, required: bool) -> list[str]:

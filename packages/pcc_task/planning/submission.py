@@ -1,10 +1,10 @@
 """Putting a batch of tasks in the queue."""
 
+import json
 import os
 import re
 import statistics
 import time
-import unicodedata
 from collections.abc import Mapping
 from itertools import count
 
@@ -17,6 +17,8 @@ from pcc_common.system import log
 from pcc_common.vcs import git
 from pcc_common.work import branches, snapshots
 from pcc_task.masking import Secrets
+from pcc_task.planning import ordering
+from pcc_task.planning.ordering import Order
 from pcc_task.planning.plans import Prompt
 from pcc_task.state import budgets, tasks
 from pcc_task.state.spec import Spec
@@ -50,11 +52,12 @@ def blank(caller: Caller, spec: Spec, budget: float | None) -> Task:
 def submit(
     caller: Caller,
     prompts: list[Prompt],
+    order: Order,
     spec: Spec,
     templates: Mapping[str | None, Task],
     secrets: Secrets,
 ) -> list[Task]:
-    """TEMPLATES has, for each provider of the prompts, what its tasks have in common."""
+    """Queue a task for each prompt. TEMPLATES has what those of each provider have in common."""
     db, repo, batch = caller.db.require(tasks.SCHEMA), caller.repo, store.new_id("batch")
     refs = git.text(repo.key, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split()
     made = []
@@ -71,13 +74,18 @@ def submit(
             title = secrets.mask(prompt.title)
             if prompt.name in in_use:
                 raise UsageError(f"the name {prompt.name} is in use. Choose another.")
-            name = prompt.name or _free_name(title, taken)
+            name = prompt.name or free_name(title, taken)
             taken.add(name)
             in_use.add(name)
             template = templates[prompt.provider]
             task = template._replace(id=store.new_id("task"), name=name, batch=batch, title=title)
             made.append(task._replace(created_at=time.time()))
-        for task, prompt in zip(made, prompts, strict=True):
+        awaited = {earlier for after in order.after for earlier in after}
+        for index, prompt in enumerate(prompts):
+            before = (made[e] if isinstance(e, int) else e for e in order.after[index])
+            after = {earlier.id: earlier.name for earlier in before}
+            in_plan = bool(after) or index in awaited
+            made[index] = task = made[index]._replace(after=json.dumps(after), has_prompt=in_plan)
             box = spec.box._replace(provider=prompt.provider)
             spec._replace(prompt=prompt.text, carried=prompt.carried, box=box).store(task)
             db.insert("tasks", task._asdict())
@@ -111,7 +119,7 @@ def submit_repair(
         git_user=log.printable(spec.access.git_user),
         git_email=log.printable(spec.access.git_email),
     )
-    spec._replace(carried=(), land=False, mends=None).store(task)
+    spec._replace(carried=(), land=False).store(task)
     with db.transaction():
         db.insert("tasks", task._asdict())
         if original:
@@ -128,7 +136,7 @@ def checked_name(name: str) -> str:
 
 
 def workspace_flags(caller: Caller, base: str | None, target: str | None) -> tuple[str, ...]:
-    """For `pcc-session create`, which may run hours later, when HEAD means something else."""
+    """Return the flags for `pcc-session create`, which may run when HEAD means something else."""
     top = caller.checkout.path
     if not (commit := git.commit(top, base or "HEAD")):
         raise UsageError(
@@ -149,9 +157,8 @@ def workspace_flags(caller: Caller, base: str | None, target: str | None) -> tup
     return (*flags, *([] if has_submodules else ["--no-setup"]))
 
 
-def _free_name(title: str, taken: set[str]) -> str:
-    plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
-    stem = "-".join(re.findall("[a-z0-9]+", plain))
+def free_name(title: str, taken: set[str]) -> str:
+    stem = ordering.slug(title)
     if len(stem) > _NAME_LENGTH:
         stem = stem[: _NAME_LENGTH + 1].rpartition("-")[0] or stem[:_NAME_LENGTH]
     stem = "task" if not stem or stem in _RESERVED or workspaces.is_scratch(stem) else stem

@@ -85,8 +85,9 @@ class Display:
         for task in active[: max(1, (size.lines or 24) - 4)]:
             spent = "" if task.duration is None else clock.span(task.duration)
             cost = usd(task.cost) if task.cost else ""
+            stage = "paused" if task.paused_at else task.stage or task.status
             rows.append(
-                f"{task.name:<{max(width, 4)}}  {task.stage or task.status:<10}  {spent:>5}  "
+                f"{task.name:<{max(width, 4)}}  {stage:<10}  {spent:>5}  "
                 f"{cost:>7}  {self._last.get(task.id, '')}"
             )
         running = sum(task.status == RUNNING for task in active)

@@ -12,6 +12,7 @@ from pcc_common.state.workspaces import Workspace
 from pcc_common.system import locks, log
 from pcc_common.vcs import git
 from pcc_common.work import filters, leaks, snapshots
+from pcc_task.box import history
 from pcc_task.box.boxes import Box
 from pcc_task.box.job import Job
 from pcc_task.planning.plans import APM
@@ -61,7 +62,7 @@ def _deliver(job: Job, box: Box) -> None:
             job.replace_workspace()
         held.directory = job.workspace.path
         result = CommitReplay(held, task.base, task.box_base, job.spec.carried).of(
-            tips, job.log.secrets
+            tips, job.log.secrets, history.given_to(task)
         )
         loose = [*result.ignored, *result.in_submodules]
         if result.tip == task.base and not (loose or result.others or result.leaks):
@@ -91,7 +92,8 @@ def _write_back(job: Job, box: Box) -> None:
         if not found:
             return
         held, tips = found
-        result = CommitReplay(held, task.base, task.box_base, ()).of(tips, job.log.secrets)
+        replay = CommitReplay(held, task.base, task.box_base, ())
+        result = replay.of(tips, job.log.secrets, history.given_to(task))
         if result.leaks:
             where = job.log.secrets.mask(log.listed(map(" in ".join, result.leaks), SHOWN))
             job.save(outcome=FAILED, reason=f"its result holds a secret ({where}), and was dropped")

@@ -6,6 +6,7 @@ withheld is not a deletion.
 """
 
 import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from pcc_common.errors import PccError
@@ -46,10 +47,11 @@ class CommitReplay:
         self._with_returns: set[str] = set()
         self._cleaned: dict[tuple[str, str], str] = {}
 
-    def of(self, tips: dict[str, str], secrets: Secrets) -> Result:
+    def of(self, tips: dict[str, str], secrets: Secrets, history: Sequence[str] = ()) -> Result:
+        """Make the commits up to TIPS again. HISTORY is the real commits that the box was given."""
         held, head = self._held, tips["HEAD"]
         listing = ("rev-list", "--reverse", "--topo-order", "--parents")
-        found = held.text(*listing, *tips.values(), f"^{self._box_base}").splitlines()
+        found = held.text(*listing, *tips.values(), "--not", self._box_base, *history).splitlines()
         if len(found) > _COMMITS_LIMIT:
             raise PccError(f"the box has more than {_COMMITS_LIMIT:,} new commits.")
         parents = {line.split()[0]: line.split()[1:] for line in found}
@@ -60,8 +62,10 @@ class CommitReplay:
         # A filter such as LFS keeps a copy of what it is given.
         self._clean(set() if leaks else everything)
 
-        made: dict[str, str] = {}
-        trees = {self._base: held.text("rev-parse", f"{self._base}^{{tree}}")}
+        # The agent may have merged, or rebased onto, a commit of the real history.
+        outside = {old for olds in parents.values() for old in olds} - {*parents, self._box_base}
+        made = {commit: commit for commit in outside} if history else {}
+        trees = {c: held.text("rev-parse", f"{c}^{{tree}}") for c in (self._base, *made)}
         for commit, olds in parents.items():
             news = list(dict.fromkeys(made.get(old, self._base) for old in olds)) or [self._base]
             tree = self._tree([change for change in changes[commit] if change.path not in ignored])
@@ -89,7 +93,7 @@ class CommitReplay:
     def _scan(
         self, commits: list[str], changes: set[Change], secrets: Secrets
     ) -> list[tuple[str, str]]:
-        """Where there are secrets that were not there before the task, in any commit."""
+        """Find the secrets that were not there before the task, in any commit."""
         blobs = {change.blob for change in changes if change.mode not in (ABSENT, GITLINK)}
         found = self._secrets_in([*commits, *blobs], secrets)
         suspect = [change for change in changes if change.blob in found]
@@ -118,7 +122,7 @@ class CommitReplay:
         return found
 
     def _ignored(self, paths: set[str]) -> set[str]:
-        """Of what was carried in, and of new memory logs, what the user keeps out of git."""
+        """Return the carried files and new memory logs that the user keeps out of git."""
         asked = [path for path in paths if path in self._carried or path.startswith(f"{APM}/")]
         return ignored_among(self._held.directory, asked)
 

@@ -6,20 +6,22 @@ import time
 from contextlib import suppress
 from datetime import datetime
 
-from pcc_common.errors import PccError
+from pcc_common.errors import PccError, Refused
 from pcc_common.output import Record
 from pcc_common.settings.shared import BOX_RATES
 from pcc_common.state import workspaces
-from pcc_common.system import log
+from pcc_common.system import files, log
 from pcc_common.vcs import git, repos
 from pcc_common.work import snapshots
 from pcc_task import agents
-from pcc_task.box import credentials, home_archive, pool, templates
+from pcc_task.box import boxes, credentials, history, home_archive, pool, templates
 from pcc_task.box.job import Job
 from pcc_task.children import SANDBOX, SESSION, Cancelled
 from pcc_task.masking import Secrets
 from pcc_task.repairing import steps
 from pcc_task.results import delivery
+from pcc_task.running import dependencies, resuming
+from pcc_task.state import tasks
 from pcc_task.state.budgets import usd
 from pcc_task.state.tasks import CLOSING, PREPARING, UPLOADING, WORKING
 
@@ -39,6 +41,8 @@ def set_up(job: Job, resumed: bool) -> None:
     except Cancelled:
         job.save(stage=CLOSING, outcome=job.task.stop)
     except Exception as error:
+        if isinstance(error, PccError) and error.code == boxes.UNFIT:
+            resuming.halt_batch(job, f"the agent of {job.task.name} could not work in its box")
         job.fail(error)
     if job.task.stage == CLOSING and (resumed or job.task.fault or not job.task.box):
         with suppress(PccError):
@@ -51,8 +55,8 @@ def _begin_repair(job: Job) -> None:
     if not (checkout := job.workspace.checkout):
         raise PccError("its workspace is gone. See `pcc-session workspaces --all`.")
     head = git.text(checkout.path, "rev-parse", "HEAD")
-    files = snapshots.tree(checkout)
-    job.save(base=snapshots.commit(checkout.path, files, [head], "pcc: the files to repair"))
+    tree = snapshots.tree(checkout)
+    job.save(base=snapshots.commit(checkout.path, tree, [head], "pcc: the files to repair"))
 
 
 def _fill_box(job: Job, resumed: bool) -> None:
@@ -74,10 +78,11 @@ def _prepare(job: Job, grant: credentials.Grant, resumed: bool) -> None:
     task, children = job.task, job.children
     making = None
     if not task.workspace:
-        flags = (f"--name={task.name}", *job.spec.workspace_flags)
+        stacked = _stacked_flags(job)
+        flags = (f"--name={task.name}", *job.spec.workspace_flags, *stacked)
         flags += (f"--repo={job.spec.checkout}",) if repos.at(job.spec.checkout) else ()
         making = children.begin(SESSION, "create", *flags)
-    if making and job.spec.template:  # Set-up needs the workspace's lock files.
+    if making and templates.name_of(job.spec):  # Set-up needs the workspace's lock files.
         job.adopt(children.finish(making)[0]["id"])
         making = None
     try:
@@ -87,6 +92,15 @@ def _prepare(job: Job, grant: credentials.Grant, resumed: bool) -> None:
     finally:
         if making:
             job.adopt(children.finish(making)[0]["id"])
+
+
+def _stacked_flags(job: Job) -> list[str]:
+    try:
+        return [] if job.task.land else dependencies.stacked_flags(job.db, job.task)
+    except Refused as conflict:
+        tasks.ask_to_stop(job.db, tasks.SKIPPED, str(conflict), "id = ?", job.task.id)
+        job.must_stop()
+        raise Cancelled from None
 
 
 def _make_box(job: Job, grant: credentials.Grant) -> Record:
@@ -142,9 +156,18 @@ def _upload(job: Job, grant: credentials.Grant) -> None:
             file["path"] for file in sent if file.get("status") in ("withheld", "excluded")
         ]:
             job.log.say(f"Kept out of the box: {log.listed(left, delivery.SHOWN)}.")
-        box_base, remarks = prepare(home_archive.pack(job.spec, grant, task.budget, workspace.base))
+        home = home_archive.pack(job.spec, grant, task.budget, workspace.base, _history(job))
+        box_base, remarks = prepare(home)
     for remark in remarks:
         job.log.warn(remark)
     if not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", box_base):
         raise PccError("the box could not make a repository. Check that git works in its image.")
     job.save(box_base=box_base)
+
+
+def _history(job: Job) -> history.History | None:
+    if not job.spec.history:
+        return None
+    past = history.pack(job.repo, job.config, job.spec, job.workspace)
+    files.replace(job.task.file(history.TIPS), " ".join(past.tips.values()).encode())
+    return past

@@ -52,7 +52,7 @@ def _may_pass(job: Job, cause: PccError) -> bool:
     """Return whether to go on trying: an outage is no reason to give up on a working agent."""
     is_outage = cause.status == errors.FAILED and cause.code not in ("internal", "no_key")
     task = job.task
-    has_time = time.time() < (task.agent_since or 0) + task.waited + task.timeout
+    has_time = task.agent_since is not None and task.time_used < task.timeout
     if passes := is_outage and task.stage == WORKING and has_time and not job.must_stop():
         job.log.warn(f"Warning: cannot reach the box, and will go on trying: {cause}")
     return passes

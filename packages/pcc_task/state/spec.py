@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 
 from pcc_common import places
 from pcc_common.errors import PccError
+from pcc_common.state import workspaces
 from pcc_common.state.store import Store
 from pcc_common.system import files
+from pcc_task.state import tasks
 from pcc_task.state.tasks import Task
 
 SPEC = "spec.json"
@@ -79,14 +81,14 @@ class Spec(NamedTuple):
     """How many repairs --land may start for it."""
     keep_prompt: bool = False
     history: int = 0
+    base: str | None = None
+    """--base, as it was given."""
     variables: tuple[tuple[str, str], ...] = ()
     """For the agent's environment. They are stored, so none may be a secret."""
     in_workspace: bool = False
     """A repair by a session's own agent, which needs no box and no credentials."""
     setup: str | None = None
     """The setting `task.setup`."""
-    mends: str | None = None
-    """The id of the workspace that --base named, whose commits are to land with the task's."""
 
     def dump(self) -> str:
         nested = {"access": self.access._asdict(), "box": self.box._asdict()}
@@ -123,3 +125,12 @@ def forget(db: Store, task: Task) -> None:
     with suppress(FileNotFoundError):
         os.unlink(task.file(SPEC))
     db.update("tasks", task.id, {"has_prompt": False})
+
+
+def forget_finished(db: Store, repo_key: str) -> None:
+    """Delete the requests that were kept for work which has since landed or been discarded."""
+    for task in tasks.select(db, f"repo = ? AND has_prompt AND NOT {tasks.UNSETTLED}", repo_key):
+        if task.path:
+            workspace = workspaces.by_id(db, task.workspace or "")
+            if not workspace or not workspace.is_open:
+                forget(db, task)

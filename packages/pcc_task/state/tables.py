@@ -45,6 +45,8 @@ SCHEMA = Schema(
         ALTER TABLE tasks ADD COLUMN paused_at REAL;
         ALTER TABLE tasks ADD COLUMN paused_until REAL;
         ALTER TABLE tasks ADD COLUMN box_paused REAL NOT NULL DEFAULT 0;
+        ALTER TABLE tasks ADD COLUMN box_paused_at REAL;
+        ALTER TABLE tasks ADD COLUMN conversation TEXT;
         CREATE TABLE task_pool_claims (box TEXT PRIMARY KEY, task TEXT NOT NULL);
         INSERT OR IGNORE INTO task_pool_claims SELECT box, id FROM tasks
             WHERE box IS NOT NULL AND stage IS NOT NULL;

@@ -99,7 +99,7 @@ class Task(NamedTuple):
     repair_of: str | None = None
     """In the row of a repair, the id of the workspace that it mends."""
     has_prompt: bool = False
-    """It has ended, and its request is still stored."""
+    """Its request is still stored after its end. Before that: it is to be, should the task fail."""
     notified: bool = False
     launches: int = 0
     """How often its agent was resumed."""
@@ -110,6 +110,14 @@ class Task(NamedTuple):
     paused_until: float | None = None
     box_paused: float = 0
     """Seconds for which its box was paused, and so cost nothing."""
+    box_paused_at: float | None = None
+    conversation: str | None = None
+    """The agent's conversation, once it has had to be resumed."""
+
+    @property
+    def time_used(self) -> float:
+        """How much of its timeout is gone."""
+        return (self.paused_at or time.time()) - (self.agent_since or time.time()) - self.waited
 
     @property
     def waits_for(self) -> dict[str, str]:
@@ -138,7 +146,7 @@ class Task(NamedTuple):
     def box_seconds(self) -> float:
         if self.box_since is None:
             return 0
-        until = min(time.time(), self.box_until or time.time())
+        until = self.box_paused_at or min(time.time(), self.box_until or time.time())
         return max(0, until - self.box_since - self.box_paused)
 
     @property

@@ -7,10 +7,11 @@ from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.settings.shared import RETENTION
 from pcc_task.repairing import repairs
-from pcc_task.state import tasks
+from pcc_task.state import spec, tasks
 from pcc_task.supervisor import control, records, registry
 
 _COSTS_KEPT = 400 * 86400
+_EXPIRED = {"expired": True, "reported": True, "summary": None, "has_prompt": False}
 
 
 @verb
@@ -33,11 +34,12 @@ def cleanup(caller: Caller, dry_run: bool, purge: bool) -> Answer:
     )
     forgotten = [*map(tasks.record, old), *records.supervisors(db, ended)]
     if not dry_run:
+        spec.forget_finished(db, caller.repo.key)
         for supervisor in ended:
             control.forget(db, supervisor)
         for task in old:
             shutil.rmtree(task.file(""), ignore_errors=True)
-            db.update("tasks", task.id, {"expired": True, "reported": True, "summary": None})
+            db.update("tasks", task.id, _EXPIRED)
         repairs.forget(db, caller.repo.key, now - caller.config.get(RETENTION))
         db.execute("DELETE FROM tasks WHERE expired AND ended_at < ?", [now - _COSTS_KEPT])
         db.execute("DELETE FROM task_pool_claims WHERE task NOT IN (SELECT id FROM tasks)")

@@ -4,7 +4,7 @@ from pcc_common.caller import Caller
 from pcc_common.cli import Answer, for_person, verb
 from pcc_common.system import log
 from pcc_task.running import runner
-from pcc_task.state import tasks
+from pcc_task.state import later_landings, tasks
 
 
 @verb
@@ -16,6 +16,7 @@ def list_(caller: Caller, active: bool) -> Answer:
     """
     condition = f"repo = ? AND {tasks.ACTIVE if active else 'NOT expired'}"
     found = tasks.select(caller.db.require(tasks.SCHEMA), condition, caller.repo.key)
+    found = later_landings.applied(caller.db, found)
     batches = {task.batch for task in found if task.ended_at is None}
     if for_person() and not all(map(runner.is_running, batches)):
         log.say("Some tasks have no runner. `pcc-task wait --all` takes them up again.")

@@ -2,7 +2,7 @@ import click
 
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_task.state import tasks
+from pcc_task.state import later_landings, tasks
 
 
 @verb
@@ -12,4 +12,5 @@ def show(caller: Caller, name: str) -> Answer:
 
     Example: pcc-task show add-login --field path
     """
-    return Answer([tasks.record(tasks.require(caller, name))], view="sheet")
+    (task,) = later_landings.applied(caller.db, [tasks.require(caller, name)])
+    return Answer([tasks.record(task)], view="sheet")

@@ -78,11 +78,14 @@ done
 [ -z "$left" ] || echo "has ignored files" >&2
 [ "$head" != "$base" ] || [ -s "$scratch/tips" ] || exit 0
 
-{ echo "^$base" && echo "$head" && cut -d' ' -f1 "$scratch/tips"; } >"$scratch/range"
+{
+  echo "^$base" && echo "$head" && cut -d' ' -f1 "$scratch/tips"
+  [ ! -f "$own/history" ] || sed 's/ .*//; s/^/^/' "$own/history"
+} >"$scratch/range"
 {
   git rev-list --objects --no-object-names --stdin <"$scratch/range"
   # The host has never seen the base, and needs its trees to tell what has changed.
-  git rev-list --objects --no-object-names --filter=blob:none "$base"
+  git rev-list --objects --no-object-names --filter=blob:none -n 1 "$base"
   # Nor need it have a file that was only moved.
   git rev-list --stdin <"$scratch/range" | sed "s/\$/ $base/" | git diff-tree --stdin -r |
     sed -n 's/^:[0-7]* 1[02]0[0-7]* [0-9a-f]* \([0-9a-f]*\) .*/\1/p'

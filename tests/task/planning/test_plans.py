@@ -1,7 +1,7 @@
 import pytest
 
 from pcc_common.errors import UsageError
-from pcc_task.planning import plans
+from pcc_task.planning import plans, task_lists
 from support import world
 
 
@@ -60,13 +60,13 @@ def test_several_files_are_joined_and_those_in_the_checkout_go_along(scratch):
 def test_a_list_of_tasks_is_read_as_people_write_it(scratch, content):
     world.write(scratch, {"tasks": content})
 
-    assert [prompt.text for prompt in plans.listed("tasks")] == ["Add login", "Add search"]
+    assert [prompt.text for prompt in task_lists.listed("tasks")] == ["Add login", "Add search"]
 
 
 def test_an_indented_line_belongs_to_its_list_item(scratch):
     world.write(scratch, {"tasks": "- Add login\n  - with OAuth\n- #12 is a bug: fix it\n"})
 
-    assert [p.text for p in plans.listed("tasks")] == [
+    assert [p.text for p in task_lists.listed("tasks")] == [
         "Add login\n- with OAuth",
         "#12 is a bug: fix it",
     ]
@@ -86,4 +86,4 @@ def test_a_bad_list_is_refused_with_its_line(scratch, content, cause):
     world.write(scratch, {"tasks": content})
 
     with pytest.raises(UsageError, match=cause):
-        plans.listed("tasks")
+        task_lists.listed("tasks")
