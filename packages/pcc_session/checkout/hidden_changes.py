@@ -80,6 +80,13 @@ def _repositories_with_work(cache: str) -> Iterator[str]:
                 yield folder
 
 
+def has_hidden_edits(checkout: Checkout) -> bool:
+    """Whether `hidden_edits` finds any. The index is parsed only if some file in it is marked."""
+    tags = b"\0" + git.run(checkout.path, "ls-files", "-z", "-v").stdout
+    is_any_marked = tags.count(b"\0H ") < tags.count(b"\0") - 1
+    return is_any_marked and bool(hidden_edits(checkout, index(checkout)))
+
+
 def hidden_edits(checkout: Checkout, tracked: Index) -> list[str]:
     """Return the edited files that are marked assume-unchanged or skip-worktree."""
     marked = (path for path, entry in tracked.items() if entry.tag == "S" or entry.tag.islower())

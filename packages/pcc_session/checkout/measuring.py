@@ -62,15 +62,17 @@ def _measure(workspace: Workspace, targets: list[str]) -> Measure:
     """Measure against the target's newest commits. A status check that fails counts as dirty."""
     if not (checkout := workspace.checkout):
         return Measure(workspace.tip, None, None, None)
-    tip, behind, ahead, dirty = git.commit(checkout.path, "HEAD"), None, None, True
+    tip, behind, ahead, dirty = None, None, None, True
     changed: list[str] = []
     with suppress(PccError, OSError):
-        if tip and targets:
+        # Its first line is `# branch.oid COMMIT`, which spares a process.
+        status = git.fields(checkout.path, *snapshots.STATUS, "--branch", "--no-ahead-behind")
+        tip = status[0].split()[-1].removeprefix("(initial)")
+        changed = [change.path for change in snapshots.changes(checkout, status)]
+        dirty = bool(changed) or hidden_changes.has_hidden_edits(checkout)
+    with suppress(PccError, OSError):
+        if (tip := tip or git.commit(checkout.path, "HEAD")) and targets:
             behind, ahead = _count(workspace, tip, targets)
-        changed = [change.path for change in snapshots.changes(checkout)]
-        dirty = bool(
-            changed or hidden_changes.hidden_edits(checkout, hidden_changes.index(checkout))
-        )
     return Measure(tip, ahead, behind, dirty, log.listed(changed, 3) or None)
 
 
