@@ -146,7 +146,7 @@ class Config:
     def _warn_untrusted(self, key: str, effect: str) -> None:
         if key not in self._warned:
             self._warned.add(key)
-            log.say(f"{key} in {REPO_FILE} {effect} until you run `parallel-cc trust`.")
+            log.say(f"{key} in {REPO_FILE} {effect} until you run `pcc trust`.")
 
 
 def in_environment(setting: Setting[Any]) -> str:

@@ -98,14 +98,14 @@ def is_damage(error: sqlite3.DatabaseError) -> bool:
 
 def _of_the_store(error: sqlite3.DatabaseError) -> str:
     if is_damage(error):
-        return f"it is damaged ({error}). Run `parallel-cc doctor --fix`."
+        return f"it is damaged ({error}). Run `pcc doctor --fix`."
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     if code == sqlite3.SQLITE_FULL:
         return _no_room(places.home())
     is_the_disk = code in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
     if is_the_disk and (trouble := store_trouble()):
         return trouble
-    return f"{error}. Run `parallel-cc doctor`."
+    return f"{error}. Run `pcc doctor`."
 
 
 def _of_the_system(error: OSError) -> str:

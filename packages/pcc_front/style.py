@@ -6,7 +6,7 @@ from pcc_common import output
 
 
 def paint(text: str, colour: str | None) -> str:
-    """COLOUR is one of click's, or `dim` or `bold`."""
+    """Return TEXT in COLOUR: one of click's, or `dim` or `bold`."""
     if not (text and colour and output.has_colour()):
         return text
     if colour in ("dim", "bold"):

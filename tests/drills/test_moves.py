@@ -74,7 +74,7 @@ def test_fix_makes_a_deleted_worktree_anew_and_follows_a_renamed_one(repo):
     deleted, renamed = map(drilling.workspace_with_work, ("auth", "search"))
     shutil.rmtree(deleted)
     renamed = renamed.rename(renamed.with_name("finder"))
-    assert "parallel-cc doctor" in pcc("pcc-merge", "rebase", "auth", status=1).stdout
+    assert "pcc doctor" in pcc("pcc-merge", "rebase", "auth", status=1).stdout
     [check] = work.of_this_repository(Caller())
     assert check.detail == f"the folder of auth, {deleted}, is gone"
     check.fix()

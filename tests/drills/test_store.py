@@ -101,7 +101,7 @@ def test_with_a_damaged_store_tools_say_so_and_agents_start_but_never_on_top_of_
     store.connect().close()
     overwrite(store_file(), 0, 100)
     for argv in drilling.EVERY_TOOL:
-        fails_in_one_line(argv, "it is damaged", "parallel-cc doctor --fix")
+        fails_in_one_line(argv, "it is damaged", "pcc doctor --fix")
     drilling.hooks_let_the_agent_pass()
 
     launch = ["pcc-session", "run", "--name", "ann", "--", "sh", "-c", "echo; exec cat"]

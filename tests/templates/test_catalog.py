@@ -32,7 +32,7 @@ def test_a_repositorys_template_needs_trust_in_it_as_it_is_now(tool, repo):
         world.write(repo, {".parallel-cc.json": json.dumps({"sandbox": {"templates": templates}})})
 
     define("make deps")
-    assert "parallel-cc trust" in tool.said("create", "--template", "ours", status=2)
+    assert "pcc trust" in tool.said("create", "--template", "ours", status=2)
     world.run("parallel-cc", "trust")
     (ours,) = tool.ask("templates", "show", "ours")
     assert (ours["source"], ours["setup"]) == ("repository", ["make deps"])

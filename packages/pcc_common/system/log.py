@@ -53,7 +53,7 @@ def command(argv: Sequence[str]) -> None:
 
 
 def fault(where: str, error: BaseException) -> None:
-    """Record a failure that nobody is there to see, for `parallel-cc doctor`. Never raises."""
+    """Record a failure that nobody is there to see, for `pcc doctor`. Never raises."""
     entry = {"at": clock.stamp(time.time()), "where": where, "message": str(explain(error))}
     with suppress(OSError):
         path = os.path.join(places.folder(), FAULTS)

@@ -91,7 +91,7 @@ def require(directory: str) -> Checkout:
     if key:
         problem = (
             f"{top} was a worktree of {known_as(key).root}, which is gone or has forgotten it. "
-            "Its files are untouched. Run `parallel-cc doctor` in the repository, wherever that is."
+            "Its files are untouched. Run `pcc doctor` in the repository, wherever that is."
         )
     raise UsageError(problem, code="no_repository")
 

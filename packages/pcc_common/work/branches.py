@@ -29,7 +29,7 @@ def default(repo: Repo, config: Config) -> str:
         return str(others.pop())
     raise UsageError(
         "cannot tell which branch is the default. "
-        "Pass --target, or run `parallel-cc config set defaultBranch NAME`."
+        "Pass --target, or run `pcc config set defaultBranch NAME`."
     )
 
 

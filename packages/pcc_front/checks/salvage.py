@@ -1,4 +1,7 @@
-"""Replacing a damaged store with a new one that has every row which can still be read."""
+"""Replacing a damaged store with a new one that has every row which can still be read.
+
+The front does this itself, since the store holds the tables of every tool and belongs to none.
+"""
 
 import os
 import shutil
@@ -30,7 +33,10 @@ class Salvage(NamedTuple):
 
 
 def salvage() -> Salvage:
-    """Nothing is changed until the new store is whole, so a full disk leaves all as it was."""
+    """Replace the store with what can be read of it.
+
+    Nothing is changed until the new store is whole, so a full disk leaves all as it was.
+    """
     path = places.home("state.db")
     with locks.hold("migrate"), tempfile.TemporaryDirectory(dir=places.folder("tmp")) as folder:
         copy, fresh = f"{folder}/damaged.db", f"{folder}/fresh.db"
@@ -57,7 +63,7 @@ def salvage() -> Salvage:
 
 
 def _first_page(path: str) -> bytes:
-    """Of a new store: a sound header, and a catalogue that leads to the shared tables of any."""
+    """Return a new store's first bytes: a sound header, and the shared tables' catalogue."""
     store.lay_out(path, steps=1)
     with open(path, "rb") as file:
         content = file.read()
@@ -101,7 +107,7 @@ def _copy_all(path: str, start: bytes, new: sqlite3.Connection) -> tuple[int, li
 
 
 def _rows(db: sqlite3.Connection, table: str, torn: list[str]) -> Iterator[Row]:
-    """Each row that can be read, once."""
+    """Yield each row that can be read, once."""
     try:
         yield from db.execute(f"SELECT * FROM {table} NOT INDEXED").fetchall()
         return
@@ -112,7 +118,7 @@ def _rows(db: sqlite3.Connection, table: str, torn: list[str]) -> Iterator[Row]:
 
 
 def _by_row_id(db: sqlite3.Connection, table: str, way: int) -> Iterator[tuple[int, Row]]:
-    """From one end. Each row is sought anew from the top, which leads around a damaged page."""
+    """Yield rows from one end. Each is sought anew, which leads around a damaged page."""
     beyond, order, row_id = (">", "ASC", 0) if way > 0 else ("<", "DESC", 2**62)
     query = f"SELECT rowid, * FROM {table} WHERE rowid {beyond} ? ORDER BY rowid {order} LIMIT 1"
     gap = 0
@@ -131,7 +137,7 @@ def _by_row_id(db: sqlite3.Connection, table: str, way: int) -> Iterator[tuple[i
 
 
 def _by_key(db: sqlite3.Connection, table: str) -> Iterator[Row]:
-    """A table without row ids is read from both ends, as far as the damage."""
+    """Yield the rows of a table without row ids, from both ends, as far as the damage."""
     for order in ("ASC", "DESC"):
         with suppress(sqlite3.DatabaseError):
             naming = "SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk"

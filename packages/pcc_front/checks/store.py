@@ -40,7 +40,7 @@ def the_store(caller: Caller) -> Iterator[Check]:
 
 
 def _out_of_reach(shown: str, error: sqlite3.DatabaseError) -> Check | None:
-    """A store that may well be whole must never be set aside."""
+    """Return the finding if the store is locked or unwritable. It may be whole, so it stays."""
     if "locked" in str(error) and isinstance(error, sqlite3.OperationalError):
         remedy = f"End the process that holds it: `lsof {shown}` names it."
     elif errors.is_damage(error):

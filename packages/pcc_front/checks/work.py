@@ -28,7 +28,7 @@ def of_this_repository(caller: Caller) -> Iterator[Check]:
 
 
 def left_behind(caller: Caller) -> Iterator[Check]:
-    """Folders that may hold the only copy of something, and that no command will mention."""
+    """Report folders that may hold the only copy of something, and that no command mentions."""
     with suppress(sqlite3.Error, OSError):  # `the_store` has said that.
         yield from _of_vanished_repositories(caller)
         yield from _of_forgotten_boxes(caller)
@@ -47,7 +47,7 @@ def _mend(caller: Caller, done: str, *words: str) -> str:
 
 
 def _forgotten(caller: Caller) -> Iterator[Check]:
-    """What git, the trash and running agents show to be missing from the store."""
+    """Return what git, the trash and running agents show to be missing from the store."""
     if found := _ask(caller, "rebuild", "--dry-run"):
         detail = f"the store does not know {log.listed(map(_label, found), _MOST_NAMES)}"
         rebuild = partial(_mend, caller, "entered again", "rebuild")

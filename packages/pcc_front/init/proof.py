@@ -7,9 +7,10 @@ import time
 from pcc_common import output, settings
 from pcc_common.caller import Caller
 from pcc_common.config import Config
+from pcc_common.environment import isolation
 from pcc_common.errors import Refused
 from pcc_common.system import children, clock, log, user_commands
-from pcc_common.vcs import git
+from pcc_common.vcs import git, repos
 from pcc_front.routing.forwarding import sibling
 
 
@@ -26,6 +27,7 @@ def prove(caller: Caller) -> None:
     name, path = workspace["name"], workspace["path"]
     log.say(f"testing {name}: {test}")
     env = git.neutral_environment() | {"PCC_MAIN_CHECKOUT": root, "PCC_WORKSPACE": name}
+    env = isolation.redirected(repos.require(path), env, test)
     if status := user_commands.run(test, cwd=path, env=env, output=sys.stderr):
         raise Refused(
             f"the tests exited with {status} in {output.short_path(path)}, so no work could land. "

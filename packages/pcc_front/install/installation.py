@@ -16,7 +16,7 @@ from pcc_front.routing.forwarding import sibling
 
 
 def everything(caller: Caller, shell: str | None = None) -> list[Piece]:
-    """The user's pieces and this repository's. Another shell's alias counts if it is there."""
+    """List the user's pieces and this repository's, with other shells' aliases that are there."""
     aliases = [Alias(name) for name in ([shell] if shell else SHELLS)]
     mine = shell or users_shell()
     pieces: list[Piece] = [AgentHooks(), McpServer()]
@@ -28,7 +28,7 @@ def everything(caller: Caller, shell: str | None = None) -> list[Piece]:
 
 
 def install(piece: Piece) -> bool:
-    """Returns whether the user's file changed."""
+    """Add or update PIECE, and return whether the user's file changed."""
     with locks.hold("install"):
         before = piece.state()
         if before != INSTALLED:
@@ -55,5 +55,5 @@ def drop_copy_if_unused(caller: Caller) -> None:
 
 
 def _cron_is_installed() -> bool:
-    """Its line finds the commands through the copy."""
+    """Whether the poll is in the crontab, whose line finds the commands through the copy."""
     return any(found["installed"] for found in sibling("merge_watch").ask("cron", "show").records)

@@ -44,12 +44,12 @@ class JsonFile:
         return (self._marks + self.text).encode(self._encoding, "backslashreplace")
 
     def get(self, path: Path) -> Any:
-        """The value at PATH, or None."""
+        """Return the value at PATH, or None."""
         item = self._find(path)
         return _decode(self.text, item.value_start)[0] if item else None
 
     def source(self, path: Path) -> str | None:
-        """The value at PATH as it is spelled."""
+        """Return the value at PATH as it is spelled."""
         item = self._find(path)
         return self.text[item.value_start : item.end] if item else None
 
@@ -79,7 +79,7 @@ class JsonFile:
         self._append(holder, "" if isinstance(key, int) else json.dumps(key) + ": ", value)
 
     def remove(self, path: Path) -> None:
-        """The exact inverse of appending, unless that was to something empty."""
+        """Remove PATH. This exactly undoes an append, unless that was to something empty."""
         holder, item = self._find(path[:-1]), self._find(path)
         assert holder and item
         items = self._items(holder.value_start)

@@ -69,7 +69,8 @@ def _head(period: Period, span: float) -> list[str]:
     where = paint(output.cell("repo", totals["repo"]), "bold")
     lines = [f"{where}, the last {clock.span(span)}: {', '.join(filter(None, counts))}"]
     if period.tasks or totals["cost_usd"]:
-        ends = Counter(map(_outcome, period.tasks))
+        landed = {one["workspace_id"] for one in period.landed}
+        ends = Counter(_outcome(task, task["workspace_id"] in landed) for task in period.tasks)
         ended = ", ".join(f"{number} {outcome}" for outcome, number in ends.most_common())
         spent = f"{clock.span(totals['duration_seconds'])}, {dollars(totals['cost_usd'])}"
         lines.append(
@@ -78,12 +79,12 @@ def _head(period: Period, span: float) -> list[str]:
     return lines
 
 
-def _outcome(task: Record) -> str:
+def _outcome(task: Record, has_landed: bool) -> str:
+    if has_landed:
+        return "landed"
     if task["status"] != "succeeded":
         return str(task["status"]).replace("_", " ")
-    if not task["path"] and not task["landing"]:
-        return "changed nothing"
-    return "landed" if task["landing"] == "landed" else "not landed"
+    return "not landed" if task["path"] else "changed nothing"
 
 
 def _sections(period: Period, brevity: int) -> list[_Section]:

@@ -85,7 +85,7 @@ def _accepts(caller: Caller, name: str, shell: str | None) -> bool:
 
 
 def _ask_where(caller: Caller, names: set[str]) -> str:
-    """Returns the scope, and changes NAMES as the answers require."""
+    """Ask for the scope and return it. NAMES change as the answers require."""
     question = "For every repository (global), or for this one (local)?"
     choices = click.Choice([GLOBAL, LOCAL, "skip"])
     scope: str = click.prompt(question, GLOBAL, type=choices, prompt_suffix=" ", err=True)

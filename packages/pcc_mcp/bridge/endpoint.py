@@ -43,7 +43,7 @@ class Endpoint(NamedTuple):
         tool_timeout = _number("PCC_TOOL_TIMEOUT_SEC") or _number("PSBX_TOOL_TIMEOUT_SEC")
         waits = config.get(settings.TIMEOUT), config.get(settings.REVIEW_TIMEOUT), silence
         if not all(waits):
-            raise UsageError("a wait of the bridge is set to 0. See `parallel-cc config list`.")
+            raise UsageError("a wait of the bridge is set to 0. See `pcc config list`.")
         return cls(url, api, key, agent, tool_timeout, *waits)
 
     @property

@@ -46,7 +46,7 @@ def serve(caller: Caller, http: bool, **where: Any) -> Answer | None:
     with loading.quickly():
         from pcc_mcp import stdio
     if sys.stdin.isatty():
-        log.say("waiting for an MCP client on stdin. `parallel-cc install --mcp` sets one up.")
+        log.say("waiting for an MCP client on stdin. `pcc install --mcp` sets one up.")
     stdio.serve(caller.directory)
     return None
 

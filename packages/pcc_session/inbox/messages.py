@@ -55,9 +55,7 @@ def _addresses(caller: Caller, to: str) -> list[str]:
     if workspace and workspace.is_open:
         return [workspace.id]
     state = "has ended" if session or workspace else "is no session or workspace here"
-    raise UsageError(
-        f"{to!r} {state}. See who is there with `parallel-cc status`.", code="not_found"
-    )
+    raise UsageError(f"{to!r} {state}. See who is there with `pcc status`.", code="not_found")
 
 
 def deliver(db: Store, session: Session, room: int = SIZE_LIMIT + 1000) -> str:

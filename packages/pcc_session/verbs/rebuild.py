@@ -11,7 +11,7 @@ from pcc_session.recovery import moves, rebuilding
 def rebuild(caller: Caller, dry_run: bool) -> Answer:
     """Enter again the workspaces, saved work and agents that a lost store knew of.
 
-    `parallel-cc doctor --fix` runs this. Clean-up leaves these workspaces alone until they are
+    `pcc doctor --fix` runs this. Clean-up leaves these workspaces alone until they are
     named.
 
     Example: pcc-session rebuild --dry-run

@@ -51,7 +51,7 @@ spare_count() { [ "$(find .git/worktrees -name pcc-setup.json -size +10c | wc -l
 @test "a repository's own command does not run until it is trusted" {
   echo '{"worktree": {"postCreate": "touch ran"}}' >.parallel-cc.json
   run -0 pcc-session create w
-  has "$output" "parallel-cc trust"
+  has "$output" "pcc trust"
   [ ! -e "$REPO-worktrees/w/ran" ]
 }
 

@@ -70,7 +70,7 @@ class GitHook:
             undo_notes.forget(path)
 
     def _step_in_front(self) -> None:
-        """For a hook that cannot take a line of sh, or that is switched off."""
+        """Put our own hook before one that cannot take a line of sh, or is switched off."""
         # A link, not a rename, which would overwrite.
         os.link(self.path, self._aside, follow_symlinks=False)
         os.unlink(self.path)
