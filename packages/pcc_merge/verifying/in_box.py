@@ -14,7 +14,7 @@ from pcc_common.system import files, log
 from pcc_common.tools import Sibling
 from pcc_common.vcs.repos import Checkout
 from pcc_merge.settings import BOX_TEMPLATE
-from pcc_merge.verifying import runs
+from pcc_merge.verifying import capped_log, runs
 from pcc_merge.verifying.runs import Run
 from pcc_merge.verifying.verdicts import Failed, NoVerdict
 
@@ -30,6 +30,7 @@ git -c user.name=pcc -c user.email=pcc@localhost commit -q --allow-empty -m 'The
 """
 _GATHER_CHANGES = """
 set -e
+command -v git >/dev/null || { echo "The box has no git. Use an image that has it."; exit 1; }
 mkdir -p ../changed/files
 git diff -z --name-only --no-renames --diff-filter=D HEAD >../changed/deleted
 { git diff -z --name-only --no-renames --diff-filter=d HEAD
@@ -142,7 +143,9 @@ class InBox:
         try:
             self.require("pcc's own step", script, {})
         except Failed as failure:
-            raise NoVerdict(f"in its box, {failure}. See {self._run.log}") from None
+            self._run.close()
+            said = capped_log.tail(self._run.log).rpartition("\n")[2]
+            raise NoVerdict(f"in its box, {failure}: {said} See {self._run.log}") from None
 
     def _require_running(self) -> None:
         reply = _SANDBOX.ask("show", self._run.id, directory=self._checkout.repo.root)
