@@ -12,8 +12,7 @@ from pcc_common.system import clock, locks, log
 from pcc_common.vcs import git, repos
 from pcc_common.vcs.repos import Checkout
 from pcc_common.work import branches, snapshots
-from pcc_merge import occupants, working_files
-from pcc_merge.landing import submodules
+from pcc_merge import occupants, submodules, working_files
 from pcc_merge.radar import footprints
 from pcc_merge.settings import WAIT
 

@@ -11,7 +11,15 @@ from pcc_common.system import log
 from pcc_common.vcs import git
 from pcc_common.vcs.repos import Checkout
 from pcc_common.work import leaks, snapshots, template_files
-from pcc_merge import occupants, results, rewriting, targets, working_files, workspace_lookup
+from pcc_merge import (
+    occupants,
+    results,
+    rewriting,
+    submodules,
+    targets,
+    working_files,
+    workspace_lookup,
+)
 from pcc_merge.memory_repo import Workbench, workbench
 from pcc_merge.radar import last_run
 from pcc_merge.rebasing import stacking, switch
@@ -124,7 +132,7 @@ class Rebaser:
         base = replay.rewritten.get(plan.carried, plan.carried) if plan.carried else onto
         aim = {"workspace": job.workspace.id, "base": base} if job.workspace else {}
         saved = switch.apply(caller, checkout, old, new, aim | {"target": job.lands_on})
-        _update_submodules(checkout, old, new)
+        submodules.follow(checkout, old.files, new.files)
         rewriting.update_refs(checkout, replay.rewritten)
         rewriting.finish(checkout.path, replay.copied)
         self.landings[head] = new.head
@@ -187,22 +195,6 @@ def _carried(replay: Replay, old: State, head: str) -> State:
         return State(head, index, index)
     unstaged = bench.commit(old.files, staged)
     return State(head, index, replay.change("uncommitted work", staged, unstaged, index))
-
-
-def _update_submodules(checkout: Checkout, old: State, new: State) -> None:
-    """Update the submodules that moved. A stale one would pass for uncommitted work."""
-    before = working_files.replaced(checkout.path, old.files, new.files)
-    moved = {path for path, entry in before.items() if entry.is_submodule}
-    if moved and (
-        stale := [c.path for c in snapshots.changes(checkout) if c.path in moved and c.tracked]
-    ):
-        update = ("--literal-pathspecs", "submodule", "-q", "update", "--checkout", "--recursive")
-        try:
-            for path in stale:
-                working_files.save_hidden_in_submodule(checkout, path)
-            git.run(checkout.path, *update, "--", *stale, timeout=300)
-        except git.GitError as error:
-            log.say(f"{error} Run `git submodule update` in {checkout.path}.")
 
 
 def _require_room(checkout: Checkout, changes: dict[str, str]) -> None:

@@ -25,7 +25,9 @@ def test_each_kind_blocks_a_landing_until_it_is_accepted(scratch):
 
     landings = land(repo, "--all", status=1)
 
-    found = {r["name"]: [(f["kind"], f["path"], f["other"]) for f in r["findings"]] for r in landings}
+    found = {
+        r["name"]: [(f["kind"], f["path"], f["other"]) for f in r["findings"]] for r in landings
+    }
     assert found == {
         "twice": [("duplicate", "app.py", "a")],
         "numbered": [("migration", "migrations/0002_b.sql", "a")],
