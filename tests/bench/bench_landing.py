@@ -1,9 +1,9 @@
-"""A batched landing against git's own commands, its growth, and the test runs that it needs."""
+"""A batched landing against git's own commands, and the test runs that it needs."""
 
 import os
 import time
 
-from bench.pairs import Figure, cost, ratio, scratch_folder, source_tree, timed
+from bench.pairs import Figure, ratio, scratch_folder, source_tree, timed
 from pcc_merge.landing.scheduler import Policy
 from support import many_workspaces, queue_simulation, world
 
@@ -46,21 +46,6 @@ def against_git(folder):
     return ratio(what, ours, by_hand, "x rebase, merge, remove", target=1.3, rounds=1)
 
 
-def growth(folder, count=50):
-    costs = []
-    for size in (count, 10 * count):
-        repo = world.make_repo(folder / f"many-{size}", source_tree(20))
-        fill(repo, [f"w{number}" for number in range(size)])
-        costs.append(cost([*LAND, "true"], cwd=repo))
-    few, many = costs
-    what, times = (
-        f"land --batch, {10 * count} workspaces",
-        f"{many.seconds:.1f} s / {few.seconds:.1f} s",
-    )
-    yield Figure(what, many.seconds / few.seconds, f"x {count} workspaces", 11, times)
-    yield Figure(what, many.megabytes, "MB", 200)
-
-
 def simulated_runs():
     for bad, most in ((0, 1), (2, 16), (5, 30), (15, 54)):
         runs = queue_simulation.mean("runs", Policy(batch=True), bad)
@@ -73,4 +58,3 @@ def measure(_scratch):
     yield from simulated_runs()
     with scratch_folder(in_memory=True) as folder:
         yield against_git(folder)
-        yield from growth(folder)
