@@ -21,7 +21,7 @@ class Past(NamedTuple):
 
 
 def recorded(caller: Caller) -> dict[str, str]:
-    """Each tip that is known to have landed, with the commit that it became. Oldest first."""
+    """Return each tip that is known to have landed, with the commit it became, oldest first."""
     rows = workspaces.with_landings(caller.db, caller.repo.key)
     return {w.landed_tip: w.landed_commit for w in rows if w.landed_tip and w.landed_commit}
 
@@ -41,7 +41,7 @@ def past(
     onto: str,
     also: dict[str, str] | None = None,
 ) -> Past:
-    """ALSO adds to the landings that are on record."""
+    """Return which commits of TIP have landed or are not its own. ALSO has further landings."""
     key = caller.repo.key
     landings = recorded(caller) | (also or {})
     commits = ahead(key, tip, onto)
@@ -68,5 +68,5 @@ def past(
 
 
 def grafted(bench: Workbench, onto: str, landed: list[str]) -> str:
-    """ONTO as if LANDED had been merged into it, so that a merge takes only what came after."""
+    """Return ONTO as if LANDED were merged into it, so that a merge takes only what came after."""
     return bench.commit(f"{onto}^{{tree}}", onto, *landed) if landed else onto

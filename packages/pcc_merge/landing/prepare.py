@@ -15,7 +15,7 @@ from pcc_merge.landing.outcomes import Options, Outcome
 from pcc_merge.landing.remote import Remote
 from pcc_merge.landing.target import Target, TargetCheckout
 from pcc_merge.memory_repo import Workbench
-from pcc_merge.rebasing import switch
+from pcc_merge.rebasing import stacking, switch
 from pcc_merge.replay import Replay, Stuck
 from pcc_merge.results import BLOCKED, CONFLICT
 from pcc_merge.verifying import regeneration
@@ -71,7 +71,7 @@ class Preparer:
         try:
             candidate = self._replay(workspace, tip, previous, onto, past.landed)
         except Stuck as stuck:
-            return self._conflict(workspace, tip, onto, stuck)
+            return self._conflict(workspace, tip, onto, past.landed, stuck)
         if candidate.commit == onto:
             return AlreadyThere(workspace, tip, onto, self._name_of(onto))
         preconditions.require_no_template_files(checkout, candidate.changes, options)
@@ -169,9 +169,13 @@ class Preparer:
             *(tuple(sorted(resolved)), guesses),
         )
 
-    def _conflict(self, workspace: Workspace, tip: str, onto: str, stuck: Stuck) -> Outcome:
+    def _conflict(
+        self, workspace: Workspace, tip: str, onto: str, landed: list[str], stuck: Stuck
+    ) -> Outcome:
         advice = dict.fromkeys(c.result.advice for c in stuck.conflicts if c.result)
-        way_out = f"Run `git rebase {self._name_of(onto)}` in it, then land again."
+        plan = stacking.Plan(landed)
+        command = stacking.git_command(self._caller.repo, plan, self._target.name, tip, onto)
+        way_out = f"Run `{command}` in it, then land again."
         reason = " ".join(filter(None, [str(stuck), way_out, *advice]))
         outcome = Outcome(workspace.name, self._target.name, CONFLICT, reason)
         return outcome._replace(conflicts=stuck.paths, tip=tip, onto=onto)

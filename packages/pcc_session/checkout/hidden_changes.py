@@ -1,7 +1,8 @@
 """What a checkout holds that `git status` does not show."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from pcc_common.system import files
@@ -23,12 +24,18 @@ class Entry(NamedTuple):
     blob: str
 
 
-Index = dict[str, Entry]
+Index = Mapping[str, Entry]
 
 
 def index(checkout: Checkout) -> Index:
-    rows = (row.split("\t", 1) for row in git.fields(checkout.path, "ls-files", "-z", "-s", "-v"))
-    return {path: Entry(*about.split()[:3]) for about, path in rows}
+    return _parse_index(git.run(checkout.path, "ls-files", "-z", "-s", "-v").stdout)
+
+
+@lru_cache(maxsize=1)  # A removal reads the index before each of its steps.
+def _parse_index(listing: bytes) -> Index:
+    rows = (row.partition("\t") for row in os.fsdecode(listing).split("\0")[:-1])
+    # Each is "TAG MODE BLOB STAGE", and only the blob's length varies.
+    return {path: Entry(about[0], about[2:8], about[9:-2]) for about, _, path in rows}
 
 
 def loose(top: str, tracked: Index, *, search_caches: bool = False) -> Iterator[str]:
@@ -37,7 +44,7 @@ def loose(top: str, tracked: Index, *, search_caches: bool = False) -> Iterator[
     A nested repository is one path. Reading the folder, rather than asking git, misses nothing.
     SEARCH_CACHES adds the repositories inside caches that hold work.
     """
-    with_tracked = {os.path.dirname(path) for path in tracked}
+    with_tracked = {path.rpartition("/")[0] for path in tracked}
     for folder in list(with_tracked):
         while (folder := os.path.dirname(folder)) not in with_tracked:
             with_tracked.add(folder)
@@ -45,7 +52,7 @@ def loose(top: str, tracked: Index, *, search_caches: bool = False) -> Iterator[
     while pending:
         folder = pending.pop()
         for entry in list(os.scandir(os.path.join(top, folder))):
-            path = os.path.join(folder, entry.name)
+            path = f"{folder}/{entry.name}" if folder else entry.name
             is_folder = entry.is_dir(follow_symlinks=False)
             is_tracked = path in tracked and (not is_folder or _is_submodule(tracked[path]))
             if is_tracked or path == ".git":
