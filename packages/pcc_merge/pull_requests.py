@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, Refused, UsageError
 from pcc_common.output import Record
-from pcc_common.state import workspaces
+from pcc_common.state import holds, workspaces
 from pcc_common.state.workspaces import Workspace
 from pcc_common.system import locks, log
 from pcc_common.vcs import forge, git
@@ -90,6 +90,8 @@ def _checked(refs: Refs, work: Work, wishes: Wishes) -> tuple[str, str, str]:
         raise UsageError(f"{problem} See `pcc-session workspaces`.", code="not_found")
     if work.branch == work.target:
         raise UsageError(f"{work.branch} is the target itself. Name a workspace, or pass --target.")
+    if work.workspace and (hold := work.workspace.held) and hold.is_under_way:
+        raise Refused(f"{work.name} is held back: {hold.text}. {holds.waiting_advice(work.name)}")
     if work.workspace and work.workspace.hold and not wishes.accept:
         why = work.workspace.hold.rstrip(".")
         raise Refused(f"{work.name} is held back: {why}. Look at it, then pass --accept.")

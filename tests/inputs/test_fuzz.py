@@ -11,7 +11,7 @@ import re
 import shlex
 import tarfile
 import warnings
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -25,6 +25,7 @@ from pcc_claim import globs
 from pcc_common import config, inputs
 from pcc_common import settings as known_settings
 from pcc_common.errors import PccError, UsageError
+from pcc_common.state import store
 from pcc_common.system import clock, files
 from pcc_common.vcs import ignore_rules
 from pcc_front.init import ecosystems, node, proposal, task_runners
@@ -43,7 +44,8 @@ from pcc_sync.push import packing
 from pcc_sync.remote import compression, remote_side
 from pcc_sync.remote.transport import Broken
 from pcc_task import agents, masking
-from pcc_task.planning import plans, task_lists
+from pcc_task.planning import annotations, ordering, plans, task_lists
+from pcc_task.state import tasks
 
 LONG = int(os.environ.get("PCC_FUZZ", "0"))
 ODD = ["\n", "\r", " ", "\t", "\0", "\ufeff", "\u2028", "é", "İ", "\u017f", "²", "😀", "\\", '"']
@@ -157,6 +159,25 @@ def test_each_task_of_a_list_has_a_text_and_a_title(stdin, text):
         for prompt in task_lists.listed("-"):
             assert prompt.text.strip()
             assert prompt.title.isprintable()
+
+
+@fuzz(noise("\n- ", "\n1. ", "[x] ", " (name: ", " (after: ", "after=", *"ab1),;#`[]", " and "))
+def test_a_plan_is_refused_or_has_each_task_in_one_round(stdin, text):
+    stdin(text.encode())
+    with suppress(UsageError), closing(store.connect()) as db:
+        prompts = task_lists.listed("-")
+        order = ordering.resolve(db.require(tasks.SCHEMA), "repo", prompts)
+        place = {index: n for n, each in enumerate(order.rounds) for index in each}
+        assert sorted(place) == list(range(len(prompts)))
+        assert all(place[e] < place[n] for n, earlier in enumerate(order.after) for e in earlier)
+
+
+@fuzz(noise(" (", "name:", "after:", *"a)[],;*` "))
+def test_an_annotation_is_only_ever_cut_from_the_end_of_the_first_line(item):
+    first, newline, rest = item.partition("\n")
+    text = annotations.split(item).text
+    assert text.endswith(newline + rest)
+    assert first.startswith(text.partition("\n")[0])
 
 
 @fuzz(noise("## ", "phase", "pha\u017fe", " 1", "01", ".", "**", "```", "---\n", "[ ]", "\n"))

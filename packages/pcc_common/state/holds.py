@@ -23,3 +23,13 @@ class Hold(NamedTuple):
     """One of the names above. Code decides by this."""
     text: str
     """The reason, for a person. It can follow "because"."""
+
+    @property
+    def is_under_way(self) -> bool:
+        """Whether an agent's work has yet to arrive. Then there is nothing to accept."""
+        return self.kind in (TASK_RUNNING, WORK_IN_BOX, REPAIRING)
+
+
+def waiting_advice(name: str) -> str:
+    """Return the way out of a hold that `is_under_way`."""
+    return f"Wait for it with `pcc-task wait {name}`, or stop it with `pcc-task kill {name}`."

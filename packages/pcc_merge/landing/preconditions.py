@@ -6,6 +6,7 @@ from functools import cached_property
 
 from pcc_common.caller import Caller
 from pcc_common.errors import Refused
+from pcc_common.state import holds
 from pcc_common.state.workspaces import Workspace
 from pcc_common.system import locks, log, wording
 from pcc_common.tools import Sibling
@@ -23,6 +24,8 @@ _CLAIM = Sibling("claim", used_by=__name__)
 
 
 def require_accepted(workspace: Workspace, options: Options) -> None:
+    if (hold := workspace.held) and hold.is_under_way:
+        raise Refused(f"{hold.text}. {holds.waiting_advice(workspace.name)}", code="held")
     if workspace.hold and not options.accept:
         way_out = "Look at its work, then land with --accept."
         raise Refused(f"{workspace.hold.rstrip('.')}. {way_out}", code="held")

@@ -10,6 +10,7 @@ from contextlib import closing
 
 from pcc_common import errors
 from pcc_common.output import Record
+from pcc_common.settings.shared import NOTIFY
 from pcc_common.state import store
 from pcc_common.state.store import Store
 from pcc_common.system import children, files, log
@@ -71,11 +72,14 @@ class Landing:
         spec = Spec.of(first)
         flags = ["--json", "--batch", f"--box={first.provider}"]
         flags += [f"--test={spec.test}"] if spec.test else []
+        # The person is told once, at the end, and not of each failure that a repair may yet mend.
+        settings = {NOTIFY.variable: ":"}
+        settings |= {"PCC_LAND_TEMPLATE": spec.template} if spec.template else {}
         with tempfile.TemporaryFile() as said:
             self._child = child = children.start(
                 MERGE.argv("land", *flags, *map(str, self.members)),
                 cwd=repos.known_as(first.repo).root,
-                env=os.environ | ({"PCC_LAND_TEMPLATE": spec.template} if spec.template else {}),
+                env=os.environ | settings,
                 stderr=said,
                 place="group",
             )

@@ -46,6 +46,8 @@ def test_ctrl_c_brings_the_work_home_first():
     child = driving.start("--prompt", "x", "--command", HALF, start_new_session=True)
     driving.until_waiting("x")
     assert "still running" in driving.hold("x")
+    (early,) = world.records("pcc-merge", "land", "--accept", "--no-test", "x", status=1)
+    assert (early["code"], "pcc-task wait x" in early["reason"]) == ("held", True)
     os.killpg(child.pid, signal.SIGINT)
 
     (task,) = world.checked_records(child.communicate()[0])
