@@ -173,11 +173,10 @@ def test_a_plan_is_refused_or_has_each_task_in_one_round(stdin, text):
 
 
 @fuzz(noise(" (", "name:", "after:", *"a)[],;*` "))
-def test_an_annotation_is_only_ever_cut_from_the_end_of_the_first_line(item):
-    first, newline, rest = item.partition("\n")
-    text = annotations.split(item).text
-    assert text.endswith(newline + rest)
-    assert first.startswith(text.partition("\n")[0])
+def test_text_with_no_annotation_stays_as_it_is(item):
+    found = annotations.split(item)
+    assert found.text == item or re.search(r"(name|after)\W*[:=]", item, re.I)
+    assert item.startswith(found.text.partition("\n")[0])
 
 
 @fuzz(noise("## ", "phase", "pha\u017fe", " 1", "01", ".", "**", "```", "---\n", "[ ]", "\n"))

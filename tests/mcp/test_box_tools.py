@@ -65,3 +65,10 @@ def test_a_task_comes_back_as_a_branch(repo, client):
     task = client.call("execute_in_sandbox", prompt=prompt, command="cat >said.txt", name="echo")
     assert task["status"] == "succeeded"
     assert world.git(repo, "show", f"{task['branch']}:said.txt") == prompt
+
+    arguments = {"prompt": "More", "command": "cp said.txt again.txt"}
+    stacked = client.call("execute_in_sandbox", **arguments, after=["echo"])
+    assert world.git(repo, "show", f"{stacked['branch']}:again.txt") == prompt
+    world.run("pcc", "config", "set", "--global", "land.test", "test -f new")
+    landed = client.call("execute_in_sandbox", prompt="New", command="touch new", land=True)
+    assert (landed["landing"], (repo / "new").exists()) == ("landed", True)

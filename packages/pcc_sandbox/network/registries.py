@@ -43,7 +43,7 @@ class Registries(NamedTuple):
         for client, key in ((npm, "cafile"), (pip, "cert")):
             if certificates := _certificates(client.pop(key, "")):
                 contents[f"{key}.pem"], client[key] = certificates, f"{own}/{key}.pem"
-        for name in ("NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE"):
+        for name in ("NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE"):
             if certificates := _certificates(os.environ.get(name, "")):
                 contents[f"{name}.pem"], variables[name] = certificates, f"{name}.pem"
         contents |= {"npmrc": _ini(npm), "pip.conf": b"[global]\n" + _ini(pip)}

@@ -1,4 +1,4 @@
-"""The `(name: api; after: schema, auth)` that may end the first line of a task in a list."""
+"""The `(name: api; after: schema, auth)` that may end a list item, or its first line."""
 
 import re
 from typing import NamedTuple
@@ -19,19 +19,24 @@ class Annotated(NamedTuple):
 def split(item: str) -> Annotated:
     """Return a list item without its annotations, and what they say."""
     first, newline, rest = item.partition("\n")
+    head, tail = _cut(first), _cut(newline + rest)
+    return Annotated(head.text + tail.text, head.name or tail.name, head.after + tail.after)
+
+
+def _cut(text: str) -> Annotated:
     name, after = None, list[str]()
-    # A parenthesis that is glued to a word is code, as in `greet(name: str)`.
-    while (found := _GROUP.search(tail := first.rstrip()[-_LONGEST:])) and (
-        tail[: found.start()][-1:].isspace() or tail[: found.start()].endswith((")", "]"))
-    ):
-        first = first.rstrip().removesuffix(found[0]).rstrip()
+    while found := _GROUP.search(end := text.rstrip()[-_LONGEST:]):
+        # A parenthesis that is glued to a word is code, as in `greet(name: str)`.
+        if not re.fullmatch(r"[\s)\]]", end[: found.start()][-1:]):
+            break
+        text = text.rstrip().removesuffix(found[0]).rstrip()
         pieces = re.split(rf"(?:^|[\s,;]){_KEY}", found[1], flags=re.IGNORECASE)
         for key, value in zip(pieces[1::2], pieces[2::2], strict=True):
             if key.lower() == "name":
                 name = _bare(value.strip().rstrip(",;"))
             else:
                 after += filter(None, map(_bare, re.split(r"[,;&]|\sand\s", value)))
-    return Annotated(first + newline + rest, name, tuple(after))
+    return Annotated(text, name, tuple(after))
 
 
 def _bare(word: str) -> str:

@@ -15,6 +15,7 @@ _BULLET = re.compile(r"(?:[-*+•]|(?P<number>\d+)[.)])(?:\s+|$)(?:\[(?P<tick>.)
 _RULE = re.compile(r"[-=*_~\s\x1a]*")
 _KEYS = ("prompt", "name", "provider", "after")
 _STRAY_AFTER = re.compile(r"(?:\n(?:[-*+] )?|[(\[] ?)after:? +`?([\w.-]+)", re.IGNORECASE)
+_MISPLACED = re.compile(r"\s[(\[](?:name:[^()]{1,80})?after: *`?([\w.-]+)", re.IGNORECASE)
 
 
 class _Item(NamedTuple):
@@ -69,7 +70,8 @@ def _from_items(items: list[_Item], source: str) -> list[Prompt]:
     for index, prompt in enumerate(prompts):
         words = (meaning(word) for word in prompt.after)
         prompts[index] = prompt._replace(after=tuple(w for w in words if not {w, slug(w)} & done))
-        for word in names.intersection(_STRAY_AFTER.findall(prompt.text)):
+        strays = names.intersection(_STRAY_AFTER.findall(prompt.text))
+        for word in strays.union(_MISPLACED.findall(prompt.text)):
             log.say(
                 f'{source}: "{prompt.title}" will not wait for {word}. '
                 f"For that, end its first line with (after: {word})."

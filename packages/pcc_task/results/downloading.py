@@ -19,7 +19,7 @@ from pcc_task.state.tasks import CLOSING, Task
 
 
 def download(task: Task, output: str | None) -> tuple[Record, bool]:
-    """Also says whether every file could be written: one that the user has edited is not."""
+    """Copy the changed files. Returns the record, and False if one that was edited was kept."""
     root = repos.known_as(task.repo).root
     output = output or task.file("download")
     staging = task.file("staging")

@@ -36,10 +36,12 @@ def close(job: Job) -> None:
         except PccError as error:
             job.log.warn(f"Could not tidy up: {error}")
     job.save(box_until=min(time.time(), task.box_until or 0))
-    job.must_stop()
-    if task.land and task.path and task.outcome == SUCCEEDED and job.task.stop != KILLED:
+    with job.db.transaction():
+        is_killed = job.must_stop() and job.task.stop == KILLED
+        if task.land and task.path and task.outcome == SUCCEEDED and not is_killed:
+            job.save(stage=LANDING, reserved=0, stop=None, reason=None)
+    if job.task.stage == LANDING:
         job.log.say("Waiting to land.")
-        job.save(stage=LANDING, reserved=0, stop=None, reason=None)
     else:
         finish(job)
 

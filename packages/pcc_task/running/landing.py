@@ -38,7 +38,7 @@ class Landing:
     """One `land` for all the results that are waiting and came from one provider."""
 
     def __init__(self, waiting: list[Task], release: Callable[[str], None]) -> None:
-        """RELEASE is called with the id of each task as soon as this is done with it."""
+        """Take the tasks. RELEASE is called with the id of each as soon as it has a verdict."""
         self.members = {t.workspace: t for t in waiting if t.provider == waiting[0].provider}
         self._release = release
         self._child: children.Child | None = None
@@ -46,8 +46,12 @@ class Landing:
 
     def cancel(self) -> None:
         """End the `land`. Whatever it has not judged yet goes into the next one."""
-        if self._child and self._child.poll() is None and not self._cancelled:
+        if not self._cancelled:
             self._cancelled = True
+            self._interrupt()
+
+    def _interrupt(self) -> None:
+        if self._child and self._child.poll() is None:
             children.signal_group(self._child.pid, signal.SIGTERM)
 
     def run(self) -> None:
@@ -84,6 +88,8 @@ class Landing:
                 place="group",
             )
             assert child.stdout
+            if self._cancelled:
+                self._interrupt()
             try:
                 for record in (json.loads(line) for line in child.stdout if line.endswith(b"\n")):
                     if task := self.members.get(record.get("workspace_id", "")):

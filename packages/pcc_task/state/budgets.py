@@ -56,7 +56,7 @@ def task_budget(config: Config) -> float | None:
 
 
 def _each_value(config: Config, setting: Setting[float | None]) -> list[tuple[float, str | None]]:
-    """The user's and the repository's both hold: a cloned file must not lift the user's limit."""
+    """Return the user's limit and the repository's: a cloned file must not lift the user's."""
     variable, file = os.environ.get(setting.variable), config.user_file
     sources: list[tuple[object, str, str | None]] = [
         (variable, setting.variable, None) if variable else (file.get(setting.key), file.path, None)
@@ -84,7 +84,7 @@ def standing(db: Store, period: str, repo: str | None) -> BudgetUse:
 
 def past_costs(db: Store, repo: str, agent: str) -> list[float]:
     condition = f"repo = ? AND agent = ? AND agent_since IS NOT NULL AND NOT {tasks.ACTIVE}"
-    return [task.cost for task in tasks.select(db, condition, repo, agent)]
+    return [task.cost for task in tasks.select(db, condition, repo, agent) if not task.repair_of]
 
 
 def reservation(db: Store, task: Task, timeout: float) -> float:
@@ -109,7 +109,7 @@ def admit(db: Store, task: Task, timeout: float, within: list[Limit]) -> str | N
 
 
 def review(db: Store, task: Task, within: list[Limit]) -> tuple[list[str], str | None]:
-    """The warnings that are due, and why the task must stop if it must."""
+    """Return the warnings that are due, and why the task must stop if it must."""
     warnings, stop = [], None
     if task.budget is not None:
         whole = f"its budget of {usd(task.budget)}"

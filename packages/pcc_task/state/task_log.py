@@ -32,7 +32,7 @@ class Reader:
         self._count = 0
 
     def new(self) -> Iterator[Entry]:
-        """The whole lines that were added since the last call."""
+        """Give the whole lines that were added since the last call."""
         try:
             with open(self._path, "rb") as file:
                 file.seek(self._offset)
@@ -64,7 +64,7 @@ class Writer:
             self._append("\n")
 
     def say(self, text: str, *, notable: bool = False) -> None:
-        """Once, though a runner that takes the task up may come to the same point again."""
+        """Log TEXT once, though a runner that takes the task up may come to this point again."""
         if text not in self._said:
             self._said.add(text)
             self._add(PCC, text, notable)
@@ -74,7 +74,7 @@ class Writer:
         self.say(text, notable=True)
 
     def relay(self, number: int, text: str) -> None:
-        """The agent's NUMBERth line, unless an earlier reading of its output has logged it."""
+        """Log the agent's NUMBERth line, unless an earlier reading of its output has logged it."""
         if number > _AGENT_LINES:
             self.say(f"The agent has printed {_AGENT_LINES:,} lines. The rest are not kept.")
         elif number > self.agent_lines:

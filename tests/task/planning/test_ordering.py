@@ -28,6 +28,7 @@ def rounds(scratch, content):
         "Page [After: `api` and `db`]\r\nAPI  (Name: api).\r\nTables *(name: db)*\r\n",
         "- Page (name: p; after: api) (after: db)\n- API\n- Tables (name = db)\n- [x] Old\n",
         "1. Page (after: 2, #3, 4, old)\n2. API\n3. Tables\n4. [x] Done\n5. [x] Old (name: old)\n",
+        "- Page\n  (after: api,\n  db)\n- API (name: api)\n- Tables (name: db)\n",
         "- Page (after: API, Tables)\n- API\n- Tables\n",
         '{"prompt": "Page", "after": ["a", "t"]}\n{"prompt": "API", "name": "a", "after": null}\n'
         '{"prompt": "Tables", "name": "t", "after": []}',
@@ -40,10 +41,11 @@ def test_the_order_is_read_as_people_write_it(scratch, content):
 
 def test_a_prompts_own_words_stay_text_and_a_likely_slip_is_pointed_out(scratch, capsys):
     texts = ["Add greet(name: str)", "Show it (after login)", "Fix\nAfter: 200\nafter: api"]
+    texts.append("Do this (after: 1) today")
     plan = "".join(f"- {text}\n".replace("\nA", "\n  A").replace("\na", "\n  a") for text in texts)
 
     assert rounds(scratch, f"{plan}- API (name: api)\n") == [[*texts, "API"]]
-    assert capsys.readouterr().err.count("will not wait for") == 1
+    assert capsys.readouterr().err.count("will not wait for") == 2
 
 
 @pytest.mark.parametrize(
