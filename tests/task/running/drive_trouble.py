@@ -13,10 +13,10 @@ import time
 from support.model import Failure, Model, tool
 from support.other_models import CodexModel, GeminiModel
 
-WAIT = 8
+WAIT, STALL = 8, "10"
 agent, trouble = sys.argv[1:]
 kind = {"claude": Model, "codex": CodexModel, "gemini": GeminiModel}[agent]
-began, times = [], []
+began = []
 
 
 def limited():
@@ -41,7 +41,6 @@ def troubled(request):
 
 
 def first_step(request):
-    times.append(time.time())
     if trouble == "refused":
         return refused()
     command = "echo once >> made.txt"
@@ -52,7 +51,8 @@ with kind(first_step, troubled, troubled) as model:
     model.server.daemon_threads, model.server.block_on_close = True, False
     flags = ["--model=gemini-2.5-flash"] if agent == "gemini" else []
     argv = ["pcc-task", "run", f"--agent={agent}", "--max-concurrent=1", "--task=One", "--task=Two"]
-    env = model.environment() | ({"PCC_TASK_STALL": "10"} if trouble == "stall" else {})
+    env = model.environment() | {"PCC_BUDGET_BOX_RATES": '{"native": 1}'}
+    env |= {"PCC_TASK_STALL": STALL} if trouble == "stall" else {}
     done = subprocess.run([*argv, *flags, "--timeout=4m"], env=env, capture_output=True, text=True)
     heard = json.dumps(model.requests)
     again = None
@@ -60,4 +60,4 @@ with kind(first_step, troubled, troubled) as model:
         trouble = None
         again = subprocess.run(["pcc-task", "retry", "--all"], env=env, capture_output=True).stdout
 result = {"out": done.stdout, "err": done.stderr, "heard": heard, "again": again and again.decode()}
-print(json.dumps(result | {"began": began, "starts": times}))
+print(json.dumps(result))

@@ -35,24 +35,24 @@ def check_resumed(ended, done):
 
 @pytest.mark.parametrize("agent", AGENTS)
 def test_a_rate_limit_pauses_the_batch_and_the_conversation_goes_on(boxes, repo, agent):
-    os.environ["PCC_BUDGET_BOX_RATES"] = '{"native": 1}'
     ended, done = drive(agent, "limit")
 
     check_resumed(ended, done)
     assert "a rate limit. The batch waits" in done["err"]
     assert driving.row("one").waited > 4
+    assert "Its box is paused meanwhile" in done["err"]
     assert "without `--history N`" in done["heard"]
 
 
-@pytest.mark.parametrize("agent", AGENTS[:1])
+@pytest.mark.parametrize("agent", AGENTS)
 def test_a_stalled_agent_is_resumed(boxes, repo, agent):
     ended, done = drive(agent, "stall")
 
     check_resumed(ended, done)
-    assert "no progress for 10s, so it is stopped and resumed (1 of 2)" in done["err"]
+    assert "so it is stopped and resumed (1 of 2)" in done["err"]
 
 
-@pytest.mark.parametrize("agent", AGENTS[:1])
+@pytest.mark.parametrize("agent", AGENTS)
 def test_a_refused_key_stops_the_batch_until_it_is_retried(boxes, repo, agent):
     ended, done = drive(agent, "refused")
 

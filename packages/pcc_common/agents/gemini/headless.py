@@ -16,7 +16,7 @@ INSTRUCTIONS = ".gemini/GEMINI.md"
 
 _SIGNS = {
     headless.REFUSED: r"API.key (not valid|expired|invalid)|PERMISSION_DENIED|UNAUTHENTICATED",
-    headless.RATE_LIMITED: r"\b429\b|quota|RESOURCE_EXHAUSTED|resource has been exhausted",
+    headless.RATE_LIMITED: r"\b429\b|quota|rate limit|RESOURCE_EXHAUSTED|has been exhausted",
     headless.OVERLOADED: r"status 5\d\d|5xx|overloaded|UNAVAILABLE|high demand",
 }
 
