@@ -9,7 +9,7 @@ def test_a_task_ends_as_a_pull_request_that_status_shows(repo, scratch):
     os.environ["DOCKER_HOST"] = f"unix://{scratch}/no-engine"
     run = ("parallel-cc", "sandbox-run", "--pr", "--repo", repo, "--name", "notes")
     task = ("--provider", "native", "--no-network", "--prompt", "Hello", "--command", "cat >notes")
-    assert "pcc-task wait" in world.run(*run, *task, "--detach", status=2).stderr
+    assert "pcc task wait" in world.run(*run, *task, "--detach", status=2).stderr
 
     with Forge(repo) as forge:
         assert world.run(*run, *task, "--field", "number", cwd=scratch).stdout == "1\n"

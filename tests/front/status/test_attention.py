@@ -32,7 +32,11 @@ def test_a_night_is_explained_and_each_next_step_helps(boxes, repo):
     world.run("pcc", "config", "set", "land.test", "! grep assert.1 test_shop.py")
     agent = f'[ -z "$PCC_REPAIR" ] && {shop.writing(shop.SERVED)} || {shop.writing(shop.BOTH)}'
     driving.run(agent, "--name", "service", "--keep-prompt", prompt="Charge for service")
-    driving.run("exit 3", "--name", "crashed", status=1)
+    plan = [
+        {"name": "crashed", "prompt": "A"},
+        {"name": "later", "prompt": "B", "after": ["crashed"]},
+    ]
+    world.run("pcc", "run", "--command=exit 3", "--task-file=-", stdin=json.dumps(plan), status=1)
     driving.run("echo make >.envrc", "--name", "risky")
     shop.workspace("tax", {"shop.py": shop.TAXED}, "Add the tax")
     broken = shop.workspace("broken", {"test_shop.py": shop.TESTS + "\nassert 1 == 2\n"})
@@ -46,6 +50,7 @@ def test_a_night_is_explained_and_each_next_step_helps(boxes, repo):
         ("broken", "landing_failed"),
         ("risky", "held"),
         ("crashed", "task_failed"),
+        ("later", "task_skipped"),
     ]
     failure = found["broken", "landing_failed"]
     assert ("assert 1 == 2" in failure["output"], failure["path"]) == (True, str(broken))
@@ -55,10 +60,10 @@ def test_a_night_is_explained_and_each_next_step_helps(boxes, repo):
         world.run(*shlex.split(found[key]["next"]))
     assert (repo / "shop.py").read_text() == shop.BOTH
     world.commit(broken, shop.FILES)
-    assert list(needs()) == [("risky", "held"), ("crashed", "task_failed")]
+    assert list(needs()) == list(found)[2:]
 
     totals, *others = world.records("pcc", "summary")
-    assert [totals[key] for key in ("landed", "repaired", "needs_you", "tasks")] == [2, 1, 2, 3]
+    assert [totals[key] for key in ("landed", "repaired", "needs_you", "tasks")] == [2, 1, 3, 4]
     assert [r["name"] for r in others if r["type"] == "landing"] == ["tax", "service"]
     with Terminal("pcc", "summary", env={"NO_COLOR": "1"}) as terminal:
         shown = terminal.rest()
@@ -76,7 +81,7 @@ def test_a_night_is_explained_and_each_next_step_helps(boxes, repo):
     assert again.stdout + again.stderr == "pcc-task: crashed has already ended: failed.\n"
 
 
-def test_a_landing_shows_while_it_runs_and_a_failing_target_is_said_once(repo, scratch):
+def test_a_landing_shows_while_it_runs_and_a_failing_target_is_said_once(boxes, repo, scratch):
     for name in ("a", "b"):
         shop.workspace(name, {name: ""})
     test = f"touch {scratch}/began; until [ -e {scratch}/go ]; do sleep 0.1; done; test -e cure"
@@ -92,7 +97,8 @@ def test_a_landing_shows_while_it_runs_and_a_failing_target_is_said_once(repo, s
     (red,) = needs().values()
     assert (red["name"], red["kind"]) == ("main", "target_failing")
     assert red["reason"].endswith("Waiting for it: a, b.")
-    world.commit(repo, {"cure": ""})
+    cure = [*shlex.split(red["next"]), "--test=test -e cure", "--command", "touch cure"]
+    assert world.records(*cure)[0]["landing"] == "landed"
     assert [item["next"] for item in needs().values()] == ["pcc land a", "pcc land b"]
 
 
