@@ -55,14 +55,10 @@ def git_version(caller: Caller) -> Iterator[Check]:
 
 
 def optional(caller: Caller) -> Iterator[Check]:
-    for name, state, remedy in (
-        ("claude", WARNING, "Install Claude Code, or start another agent with `pcc session run`."),
-        ("gh", OFF, "Install GitHub's CLI for pull requests."),
-    ):
-        if found := shutil.which(name):
-            yield Check(name, OK, output.short_path(found))
-        else:
-            yield Check(name, state, "not on PATH", remedy)
+    if found := shutil.which("gh"):
+        yield Check("gh", OK, output.short_path(found))
+    else:
+        yield Check("gh", OFF, "not on PATH", "Install GitHub's CLI for pull requests.")
 
 
 def providers(caller: Caller) -> Iterator[Check]:

@@ -2,13 +2,14 @@
 
 from contextlib import suppress
 
+from pcc_common import agents
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError
-from pcc_common.system import locks
+from pcc_common.system import files, locks
 from pcc_front.install import shipped_copy, undo_notes
 from pcc_front.install.integrations import ABSENT, INSTALLED, Piece
 from pcc_front.install.integrations.agent_hooks import AgentHooks
-from pcc_front.install.integrations.alias import SHELLS, Alias, users_shell
+from pcc_front.install.integrations.alias import SHELLS, AgentAlias, Alias, users_shell
 from pcc_front.install.integrations.git_hook import GitHook
 from pcc_front.install.integrations.gitignore import Gitignore
 from pcc_front.install.integrations.mcp_server import McpServer
@@ -16,7 +17,7 @@ from pcc_front.routing.forwarding import sibling
 
 
 def everything(caller: Caller, shell: str | None = None) -> list[Piece]:
-    """List the user's pieces and this repository's, with other shells' aliases that are there."""
+    """List the user's pieces and this repository's, with other shells' and agents' if there."""
     aliases = [Alias(name) for name in ([shell] if shell else SHELLS)]
     mine = shell or users_shell()
     pieces: list[Piece] = [AgentHooks(), McpServer()]
@@ -24,7 +25,29 @@ def everything(caller: Caller, shell: str | None = None) -> list[Piece]:
     if caller.in_repository:
         top = caller.checkout.path
         pieces += [AgentHooks(top), McpServer(top), GitHook(caller.checkout), Gitignore(top)]
+    for agent in agents.NAMES:
+        if agent != agents.DEFAULT:
+            pieces += filter(_is_there, of_agent(caller, agent, shell))
     return pieces
+
+
+def of_agent(caller: Caller, agent: str, shell: str | None = None) -> list[Piece]:
+    """Return the pieces that are for AGENT alone, in the order in which to remove them."""
+    tops = [None, caller.checkout.path] if caller.in_repository else [None]
+    pieces: list[Piece] = [kind(top, agent) for top in tops for kind in (McpServer, AgentHooks)]
+    for name in [shell] if shell else SHELLS:
+        alias: Piece = Alias(name) if agent == agents.DEFAULT else AgentAlias(name, agent)
+        if name == (shell or users_shell()) or alias.state() != ABSENT:
+            pieces.append(alias)
+    return pieces
+
+
+def _is_there(piece: Piece) -> bool:
+    """Whether PIECE is installed. Settings that never had it are not parsed, so cannot fail."""
+    with suppress(PccError, OSError):
+        content = files.read(piece.path) or b""
+        return (b"parallel-cc" in content or b"pcc-hook" in content) and piece.state() != ABSENT
+    return bool(undo_notes.of(piece.path))
 
 
 def install(piece: Piece) -> bool:

@@ -40,19 +40,24 @@ def any_left() -> bool:
     return any(map(os.path.exists, _all()))
 
 
-def write(path: str, content: bytes, receipt: Receipt, *, mode: int = 0o666) -> None:
-    """Replace the file. If it has a receipt, that one stands: it tells of the first state."""
+def write(
+    path: str, content: bytes, receipt: Receipt, *, mode: int = 0o666, piece: str = ""
+) -> None:
+    """Replace the file, to add PIECE. An earlier receipt stands: it tells of the first state."""
     made, missing = [], os.path.realpath(path)
     while not os.path.exists(missing):
         made.append(missing)
         missing = os.path.dirname(missing)
     files.replace(path, content, mode=mode)
     receipts = _all()
-    if made or path not in receipts:
-        _keep(receipts | {path: receipt | {"made": made}})
+    first = receipt | {"made": made} if made or path not in receipts else receipts[path]
+    pieces = first.get("pieces", [])
+    if piece not in pieces and "empty" in receipt:
+        first["empty"] = receipt["empty"] | first.get("empty", {})
+    _keep(receipts | {path: first | {"pieces": sorted({*pieces, piece})}})
 
 
-def write_back(path: str, content: bytes, *, is_blank: bool) -> None:
+def write_back(path: str, content: bytes, *, is_blank: bool, piece: str = "") -> None:
     """Replace the file, or remove it if we made it and nobody has put anything in it since."""
     made = of(path).get("made", [])
     if is_blank and os.path.realpath(path) in made:
@@ -62,7 +67,11 @@ def write_back(path: str, content: bytes, *, is_blank: bool) -> None:
                 os.rmdir(folder)
     else:
         files.replace(path, content)
-    forget(path)
+    others = [other for other in of(path).get("pieces", []) if other != piece]
+    if others and not is_blank:
+        _keep(_all() | {path: of(path) | {"pieces": others}})
+    else:
+        forget(path)
 
 
 def forget(path: str) -> None:

@@ -15,6 +15,7 @@ from pcc_front.checks import (
     OK,
     WARNING,
     Check,
+    agent_programs,
     configuration,
     environment,
     faults,
@@ -30,6 +31,7 @@ FIXED = "fixed"
 _SUBJECTS = (
     ("pcc", programs.own),
     ("git", programs.git_version),
+    ("agents", agent_programs.installed),
     ("programs", programs.optional),
     ("store", store.the_store),
     ("workspaces", work.of_this_repository),

@@ -3,7 +3,7 @@ from collections.abc import Callable, Iterator
 
 import click
 
-from pcc_common import errors, output
+from pcc_common import agents, errors, output
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.errors import PccError, UsageError
@@ -12,26 +12,27 @@ from pcc_common.system import log
 from pcc_front.install import installation
 from pcc_front.install.integrations import ABSENT, GLOBAL, INSTALLED, LOCAL, OUTDATED, Piece
 from pcc_front.install.integrations.agent_hooks import AgentHooks
-from pcc_front.install.integrations.alias import SHELLS, Alias, users_shell
+from pcc_front.install.integrations.alias import SHELLS, AgentAlias, Alias, users_shell
 from pcc_front.install.integrations.git_hook import GitHook
 from pcc_front.install.integrations.gitignore import Gitignore
 from pcc_front.install.integrations.mcp_server import McpServer
 from pcc_front.style import paint
 
 _OFFERS = {
-    "hooks": "Add the hooks, so that every Claude Code hears of the others?",
+    "hooks": "Add the hooks, so that every {title} hears of the others?",
     "mcp": "Add the MCP server, so that agents can claim files and send messages?",
-    "alias": "Make `claude` start each session in a checkout of its own?",
+    "alias": "Make `{agent}` start each session in a checkout of its own?",
     "git-hooks": "Check claims before each commit in this repository?",
 }
 _ALL = {"hooks", "mcp", "alias"}
 
 
 @verb
-@click.option("--hooks", is_flag=True, help="Claude Code's hooks.")
-@click.option("--mcp", is_flag=True, help="The MCP server, for Claude Code.")
-@click.option("--alias", is_flag=True, help="The `claude` alias, `pcd` and completions.")
+@click.option("--hooks", is_flag=True, help="The agent's hooks.")
+@click.option("--mcp", is_flag=True, help="The MCP server, for the agent.")
+@click.option("--alias", is_flag=True, help="The agent's alias, `pcd` and completions.")
 @click.option("--all", "all_", is_flag=True, help="Those three.")
+@click.option("--agent", type=click.Choice(agents.NAMES), help=f"Whose, if not {agents.DEFAULT}'s.")
 @click.option("--git-hooks", is_flag=True, help="A claim check before commits in this repository.")
 @click.option("--gitignore", is_flag=True, help=".claude/ in this repository's .gitignore.")
 @click.option("--global", "global_", is_flag=True, help="Hooks and MCP for every repository.")
@@ -40,12 +41,14 @@ _ALL = {"hooks", "mcp", "alias"}
 @click.option("--interactive", is_flag=True, help="Ask about each piece.")
 @click.option("--status", is_flag=True, help="Say what is installed, and change nothing.")
 @click.option("--uninstall", is_flag=True, help="Remove the pieces named, or all of them.")
-def install(caller: Caller, shell: str | None, **flags: bool) -> Answer:
-    """Connect pcc to Claude Code, your shell and git.
+def install(caller: Caller, shell: str | None, agent: str | None, **flags: bool) -> Answer:
+    """Connect pcc to an agent, your shell and git.
 
     Everything else in your files is kept, and --uninstall gives them back as they were.
 
-    Example: pcc install --all
+    Examples:
+      pcc install --all
+      pcc install --all --agent codex
     """
     given = [name.rstrip("_").replace("_", "-") for name, is_set in flags.items() if is_set]
     for rivals in ((GLOBAL, LOCAL), ("interactive", "status", "uninstall")):
@@ -58,30 +61,41 @@ def install(caller: Caller, shell: str | None, **flags: bool) -> Answer:
 
     if "status" in given or "uninstall" in given:
         wanted = set() if "all" in given else names
+        known = (
+            installation.of_agent(caller, agent, shell)
+            if agent
+            else installation.everything(caller, shell)
+        )
         pieces = [
             piece
-            for piece in installation.everything(caller, shell)
+            for piece in known
             if piece.name in wanted or not wanted
             if scope in (None, piece.scope) or (piece.name in wanted - {"hooks", "mcp"})
         ]
         records = _status(pieces, names) if "status" in given else _uninstall(caller, pieces)
         return Answer(records, view=_line, empty="Nothing was installed.")
 
+    agent = agent or agents.DEFAULT
     can_ask = sys.stdin.isatty() and sys.stderr.isatty()
     interview = "interactive" in given or not names
     if interview and not can_ask:
         raise UsageError("there is no terminal to ask on. Name what to install, such as --all.")
     if interview:
-        names |= {name for name in _OFFERS if name not in names and _accepts(caller, name, shell)}
+        names |= {
+            name for name in _OFFERS if name not in names and _accepts(caller, name, shell, agent)
+        }
     asks_where = interview or ("hooks" in given and "all" not in given)
     if can_ask and asks_where and not scope and names & {"hooks", "mcp"} and caller.in_repository:
         scope = _ask_where(caller, names)
-    return Answer(_install(caller, names, scope, shell), view=_line, empty="Nothing changed.")
+    return Answer(
+        _install(caller, names, scope, shell, agent), view=_line, empty="Nothing changed."
+    )
 
 
-def _accepts(caller: Caller, name: str, shell: str | None) -> bool:
+def _accepts(caller: Caller, name: str, shell: str | None, agent: str) -> bool:
     possible = {"git-hooks": caller.in_repository, "alias": bool(shell or users_shell())}
-    return possible.get(name, True) and click.confirm(_OFFERS[name], name in _ALL, err=True)
+    offer = _OFFERS[name].format(agent=agent, title=agents.in_terminal(agent).TITLE)
+    return possible.get(name, True) and click.confirm(offer, name in _ALL, err=True)
 
 
 def _ask_where(caller: Caller, names: set[str]) -> str:
@@ -98,16 +112,19 @@ def _ask_where(caller: Caller, names: set[str]) -> str:
 
 
 def _install(
-    caller: Caller, names: set[str], scope: str | None, shell: str | None
+    caller: Caller, names: set[str], scope: str | None, shell: str | None, agent: str
 ) -> Iterator[Record | PccError]:
     top = caller.checkout.path if scope == LOCAL else None
     makers: dict[str, Callable[[], Piece]] = {
-        "hooks": lambda: AgentHooks(top),
-        "mcp": lambda: McpServer(top),
+        "hooks": lambda: AgentHooks(top, agent),
+        "mcp": lambda: McpServer(top, agent),
         "git-hooks": lambda: GitHook(caller.checkout),
         "gitignore": lambda: Gitignore(caller.checkout.path),
         "alias": lambda: Alias(shell or users_shell()),
+        "its alias": lambda: AgentAlias(shell or users_shell(), agent),
     }
+    is_further = agent != agents.DEFAULT and "alias" in names and bool(shell or users_shell())
+    names = names | {"its alias"} if is_further else names
     for name in filter(names.__contains__, makers):
         try:
             piece = makers[name]()
@@ -116,7 +133,7 @@ def _install(
             yield errors.explain(error)
             continue
         yield _record(piece, changed)
-        if changed and name == "alias":
+        if changed and name == ("its alias" if is_further else "alias"):
             log.say(f"open a new shell, or run: source {output.short_path(piece.path)}")
 
 
@@ -127,7 +144,7 @@ def _uninstall(caller: Caller, pieces: list[Piece]) -> Iterator[Record | PccErro
             if installation.uninstall(piece):
                 removed = True
                 yield _record(piece, changed=True)
-                if isinstance(piece, Alias):
+                if isinstance(piece, Alias | AgentAlias):
                     log.say("shells that are open keep the alias. Start new ones.")
         except (PccError, OSError) as error:
             yield errors.explain(error)

@@ -1,20 +1,27 @@
-"""Claude Code's hooks in settings.json, derived from the plugin's list."""
+"""An agent's hooks in its JSON settings, and the entries by which it trusts them."""
 
 import json
-import os
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from pcc_common import places
+from pcc_common import agents
+from pcc_common.agents.terminal import Tables
 from pcc_front.install import shipped_copy
-from pcc_front.install.integrations import GLOBAL, LOCAL, json_entries, state_of
+from pcc_front.install.integrations import (
+    GLOBAL,
+    INSTALLED,
+    LOCAL,
+    OUTDATED,
+    json_entries,
+    state_of,
+    toml_tables,
+)
 from pcc_front.settings_files.json_file import JsonFile, Path
 
 Group = dict[str, Any]
 
-_IN_PLUGIN = '"${CLAUDE_PLUGIN_ROOT}/pcc-hook"'
-# One spelling for both scopes, since Claude Code runs equal commands once. It is silent for a
+# One spelling for both scopes, since an agent may run equal commands once. It is silent for a
 # teammate who has no pcc.
 _IN_SETTINGS = f'h="{shipped_copy.IN_SH}/hooks/pcc-hook"; [ ! -x "$h" ] || exec "$h"'
 
@@ -22,38 +29,53 @@ _IN_SETTINGS = f'h="{shipped_copy.IN_SH}/hooks/pcc-hook"; [ ! -x "$h" ] || exec 
 class AgentHooks:
     name = "hooks"
 
-    def __init__(self, checkout: str | None = None) -> None:
-        self.scope = LOCAL if checkout else GLOBAL
-        users = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-        folder = os.path.join(checkout, ".claude") if checkout else os.path.abspath(users)
-        self.path = os.path.join(folder, "settings.json")
+    def __init__(self, checkout: str | None = None, agent: str = agents.DEFAULT) -> None:
+        self.scope, self.agent = LOCAL if checkout else GLOBAL, agent
+        self._adapter = agents.in_terminal(agent)
+        self.path = self._adapter.hooks_file(checkout)
 
     def state(self) -> str:
         file = JsonFile(self.path)
         found = [_summary(path[1], file.get(path[:3]), file.get(path)) for path in _our_hooks(file)]
-        wanted = [_summary(e, group, hook) for e, group in _wanted() for hook in group["hooks"]]
-        return state_of(sorted(found), sorted(wanted))
+        wanted = [_summary(e, group, h) for e, group in self._wanted() for h in group["hooks"]]
+        state = state_of(sorted(found), sorted(wanted))
+        if state != INSTALLED:
+            return state
+        path, entries = self._trust(file)
+        theirs = {keys: toml_tables.get(path, keys) or {} for keys in entries}
+        return state if all(entries[k].items() <= theirs[k].items() for k in entries) else OUTDATED
 
     def install(self) -> None:
         file = JsonFile(self.path)
+        self._withdraw_trust(file)
         _drop_ours(file)
         past_the_end = 1 << 30
-        json_entries.add(file, ((["hooks", e, past_the_end], group) for e, group in _wanted()))
+        added = ((("hooks", event, past_the_end), group) for event, group in self._wanted())
+        json_entries.add(file, added, self.name)
+        path, entries = self._trust(file)
+        if entries:
+            toml_tables.add(path, entries, self.path, mode=0o600)
 
     def uninstall(self) -> None:
         file = JsonFile(self.path)
+        self._withdraw_trust(file)
         _drop_ours(file)
-        json_entries.save_dropped(file)
+        json_entries.save_dropped(file, self.name)
 
+    def _wanted(self) -> Iterator[tuple[str, Group]]:
+        for event, groups in self._adapter.hooks(_IN_SETTINGS).items():
+            yield from ((event, group) for group in groups)
 
-def _wanted() -> Iterator[tuple[str, Group]]:
-    with open(places.shipped("hooks", "hooks", "hooks.json"), "rb") as file:
-        events = json.load(file)["hooks"]
-    for event, groups in events.items():
-        for group in groups:
-            for hook in group["hooks"]:
-                hook["command"] = hook["command"].replace(_IN_PLUGIN, _IN_SETTINGS)
-            yield event, group
+    def _trust(self, file: JsonFile) -> Tables:
+        """Return the entries that trust those of FILE's hooks that are pcc's, and no others."""
+        paths = [path for path in _our_hooks(file) if len(file.get(path[:-1])) == 1]
+        ours = [(str(path[1]), int(path[2]), file.get(path[:3])) for path in paths]
+        return self._adapter.trust(self.path, ours)
+
+    def _withdraw_trust(self, file: JsonFile) -> None:
+        path, entries = self._trust(file)
+        if given := [keys for keys in entries if toml_tables.get(path, keys)]:
+            toml_tables.drop(path, given, self.path)
 
 
 def _summary(event: object, group: Group, hook: object) -> str:

@@ -1,4 +1,4 @@
-"""The line in a shell's profile that brings the alias, `pcd` and the completions."""
+"""The lines in a shell's profile that bring the aliases, `pcd` and the completions."""
 
 import os
 import re
@@ -40,14 +40,47 @@ class Alias:
         lines.drop(self.path)
 
     def _line(self) -> bytes:
-        path, home = places.user_data("shell", f"pcc.{self.shell}"), os.path.expanduser("~")
-        # By $HOME where it can be, for a profile that is shared between machines.
-        start, path = ("$HOME", path[len(home) :]) if path.startswith(home + "/") else ("", path)
-        special = r'(["$\\])' if self.shell == "fish" else r'(["$\\`])'
-        word = '"' + start + re.sub(special, r"\\\1", path) + '"'
+        word = _in_profile(self.shell, places.user_data("shell", f"pcc.{self.shell}"))
         if self.shell == "fish":
             return os.fsencode(f"if test -f {word}; source {word}; end {MARK}")
         return os.fsencode(f"[ ! -f {word} ] || . {word} {MARK}")
+
+
+class AgentAlias:
+    """The alias of a further agent. It needs `Alias`, which puts pcc's commands on PATH."""
+
+    name = "alias"
+    scope = GLOBAL
+
+    def __init__(self, shell: str | None, agent: str) -> None:
+        base = Alias(shell)
+        self.shell, self.path, self.agent = base.shell, base.path, agent
+        self._ours = re.compile(rf"^.* {MARK} {agent}\r?(?:\n|\Z)".encode(), re.MULTILINE)
+
+    def state(self) -> str:
+        return state_of(lines.find(self.path, self._ours), [self._line()])
+
+    def install(self) -> None:
+        lines.add(self.path, self._line(), self._ours)
+
+    def uninstall(self) -> None:
+        lines.drop(self.path, self._ours)
+
+    def _line(self) -> bytes:
+        # If pcc has been removed, the agent must go on working.
+        word = _in_profile(self.shell, places.user_data("bin", "pcc-session"))
+        launch, mark = f"'pcc-session run -- {self.agent}'", f"{MARK} {self.agent}"
+        if self.shell == "fish":
+            return os.fsencode(f"if test -x {word}; alias {self.agent} {launch}; end {mark}")
+        return os.fsencode(f"[ ! -x {word} ] || alias {self.agent}={launch} {mark}")
+
+
+def _in_profile(shell: str, path: str) -> str:
+    """Return PATH in quotes, from $HOME where it can be, for a profile that machines share."""
+    home = os.path.expanduser("~")
+    start, path = ("$HOME", path[len(home) :]) if path.startswith(home + "/") else ("", path)
+    special = r'(["$\\])' if shell == "fish" else r'(["$\\`])'
+    return '"' + start + re.sub(special, r"\\\1", path) + '"'
 
 
 def _profile(shell: str) -> str:

@@ -7,7 +7,9 @@ from pcc_front.install import undo_notes
 from pcc_front.settings_files.json_file import JsonFile, Path
 
 
-def add(file: JsonFile, entries: Iterable[tuple[Path, object]], *, mode: int = 0o666) -> None:
+def add(
+    file: JsonFile, entries: Iterable[tuple[Path, object]], piece: str, *, mode: int = 0o666
+) -> None:
     """Put each value at its path, and save."""
     entries = list(entries)
     holders = (path[:depth] for path, _ in entries for depth in range(len(path)))
@@ -15,7 +17,7 @@ def add(file: JsonFile, entries: Iterable[tuple[Path, object]], *, mode: int = 0
     receipt = {"empty": empty, "blank": None if file.text.strip() else file.text}
     for path, value in entries:
         file.put(path, value)
-    undo_notes.write(file.path, file.content, receipt, mode=mode)
+    undo_notes.write(file.path, file.content, receipt, mode=mode, piece=piece)
 
 
 def drop(file: JsonFile, path: Path) -> None:
@@ -30,8 +32,8 @@ def drop(file: JsonFile, path: Path) -> None:
         drop(file, holder)
 
 
-def save_dropped(file: JsonFile) -> None:
+def save_dropped(file: JsonFile, piece: str) -> None:
     is_blank = not file.get([])
     if is_blank and (blank := undo_notes.of(file.path).get("blank")) is not None:
         file.text = blank
-    undo_notes.write_back(file.path, file.content, is_blank=is_blank)
+    undo_notes.write_back(file.path, file.content, is_blank=is_blank, piece=piece)

@@ -24,7 +24,12 @@ def add(path: str, line: bytes, ours: re.Pattern[bytes] = MARKED, *, at: int | N
         content, at = ours.sub(b"", content), older.start()
     before, after = (content, b"") if at is None else (content[:at], content[at:])
     joint = b"\n" if before and not before.endswith(b"\n") else b""
-    undo_notes.write(path, before + joint + line + b"\n" + after, {"unterminated": bool(joint)})
+    undo_notes.write(
+        path,
+        before + joint + line + b"\n" + after,
+        {"unterminated": bool(joint)},
+        piece=_piece(ours),
+    )
 
 
 def drop(path: str, ours: re.Pattern[bytes] = MARKED) -> None:
@@ -33,4 +38,8 @@ def drop(path: str, ours: re.Pattern[bytes] = MARKED) -> None:
     content = ours.sub(b"", content)
     if was_last and undo_notes.of(path).get("unterminated"):
         content = content.removesuffix(b"\n")
-    undo_notes.write_back(path, content, is_blank=not content)
+    undo_notes.write_back(path, content, is_blank=not content, piece=_piece(ours))
+
+
+def _piece(ours: re.Pattern[bytes]) -> str:
+    return "" if ours is MARKED else ours.pattern.decode()

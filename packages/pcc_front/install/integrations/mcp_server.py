@@ -1,42 +1,45 @@
-"""The MCP server in Claude Code's configuration."""
+"""The MCP server in an agent's settings, which are JSON or TOML."""
 
-import os
+from typing import Any
 
-from pcc_common import places
-from pcc_front.install.integrations import GLOBAL, LOCAL, json_entries, state_of
+from pcc_common import agents
+from pcc_front.install.integrations import GLOBAL, LOCAL, json_entries, state_of, toml_tables
 from pcc_front.settings_files.json_file import JsonFile
-
-_ENTRY = ("mcpServers", "parallel-cc")
 
 
 class McpServer:
     name = "mcp"
 
-    def __init__(self, checkout: str | None = None) -> None:
-        self.scope = LOCAL if checkout else GLOBAL
-        folder = checkout or os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~")
-        self.path = os.path.abspath(f"{folder}/{'.mcp.json' if checkout else '.claude.json'}")
+    def __init__(self, checkout: str | None = None, agent: str = agents.DEFAULT) -> None:
+        self.scope, self.agent = LOCAL if checkout else GLOBAL, agent
+        self.path, entries = agents.in_terminal(agent).mcp_server(checkout)
+        ((self._keys, self._ours),) = entries.items()
+        self._is_toml = self.path.endswith(".toml")
 
     def state(self) -> str:
-        file = JsonFile(self.path)
-        return state_of(file.get(_ENTRY), _wanted(file))
+        return state_of(self._found(), self._wanted())
 
     def install(self) -> None:
-        file = JsonFile(self.path)
         mode = 0o600 if self.scope == GLOBAL else 0o666
-        json_entries.add(file, [(_ENTRY, _wanted(file))], mode=mode)
+        if self._is_toml:
+            toml_tables.add(self.path, {self._keys: self._wanted()}, self.name, mode=mode)
+        else:
+            entries = [(self._keys, self._wanted())]
+            json_entries.add(JsonFile(self.path), entries, self.name, mode=mode)
 
     def uninstall(self) -> None:
-        file = JsonFile(self.path)
-        json_entries.drop(file, _ENTRY)
-        json_entries.save_dropped(file)
+        if self._is_toml:
+            toml_tables.drop(self.path, [self._keys], self.name)
+        else:
+            json_entries.drop(file := JsonFile(self.path), self._keys)
+            json_entries.save_dropped(file, self.name)
 
+    def _found(self) -> Any:
+        if self._is_toml:
+            return toml_tables.get(self.path, self._keys)
+        return JsonFile(self.path).get(self._keys)
 
-def _wanted(file: JsonFile) -> object:
-    """The plugin's entry over the user's, whose `env` stays.
-
-    Claude Code leaves a plugin's server out when an installed one has the very same command.
-    """
-    theirs = file.get(_ENTRY)
-    ours = JsonFile(places.shipped("hooks", ".mcp.json")).get(_ENTRY)
-    return theirs | ours if isinstance(theirs, dict) else ours
+    def _wanted(self) -> dict[str, Any]:
+        """Return our entry over the user's, whose other keys, such as `env`, stay."""
+        theirs = self._found()
+        return theirs | self._ours if isinstance(theirs, dict) else self._ours
