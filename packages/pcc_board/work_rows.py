@@ -59,7 +59,9 @@ def rows(known: Known, measures: dict[str, Record]) -> list[Row]:
             conflicts.get(record["name"], []),
         )
 
-    found = [row(s, s["status"], s["activity_since"], spaces.get(s["workspace_id"])) for s in open_]
+    found = [
+        row(s, s["shown_status"], s["activity_since"], spaces.get(s["workspace_id"])) for s in open_
+    ]
     occupied = {session["workspace_id"] for session in open_}
     found += [
         row(w, w["reason"] or "parked", ended_at.get(w["id"]) or w["created_at"], w)

@@ -17,7 +17,15 @@ PATCH = "*** Begin Patch\n*** Update File: {}\n@@\n-old\n+new\n*** End Patch"
 AGENTS = {  # The hook's argument, the events before and after a tool, the shell, and an edit.
     "claude": ("", "PreToolUse", "PostToolUse", "Bash", "Edit", "file_path", "{}"),
     "codex": ("codex", "PreToolUse", "PostToolUse", "Bash", "apply_patch", "command", PATCH),
-    "gemini": ("gemini", "BeforeTool", "AfterTool", "run_shell_command", "replace", "file_path", "{}"),
+    "gemini": (
+        "gemini",
+        "BeforeTool",
+        "AfterTool",
+        "run_shell_command",
+        "replace",
+        "file_path",
+        "{}",
+    ),
 }
 
 

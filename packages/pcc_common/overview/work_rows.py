@@ -46,7 +46,7 @@ class Row(NamedTuple):
         if self.repair:
             return "repairing"
         if self.session:
-            return str(self.session["status"])
+            return str(self.session["shown_status"])
         if is_active(self.task):
             return "paused" if self.task.get("paused_until") else self.task_state
         if self.task and self.task["status"] != "succeeded":

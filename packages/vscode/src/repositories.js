@@ -29,7 +29,7 @@ async function read(checkout) {
   const [sessions, workspaces, claims, conflicts] = answers.map((answer) => answer.value ?? []);
   const occupied = new Set(sessions.map((session) => session.workspace_id));
   const works = [
-    ...sessions.map((session) => ({ ...session, state: session.status })),
+    ...sessions.map((session) => ({ ...session, state: session.shown_status ?? session.status })),
     ...workspaces.filter(({ id }) => !occupied.has(id)).map((it) => ({ ...it, state: it.reason ?? "parked" })),
   ];
   const failure = answers.find((answer) => answer.reason)?.reason;

@@ -15,7 +15,9 @@ from support.real_agents import Claude, Codex
 def read(name, *lines):
     report = headless.Report()
     for line in lines:
-        headless.progress(agents.named(name), line if isinstance(line, str) else json.dumps(line), report)
+        headless.progress(
+            agents.named(name), line if isinstance(line, str) else json.dumps(line), report
+        )
     return report
 
 
@@ -79,7 +81,10 @@ def test_a_running_cost_counts_a_messages_whole_output_and_earlier_runs():
         "claude",
         {"type": "result", "total_cost_usd": 2},
         {"type": "stream_event", "event": {"type": "message_start", "message": message}},
-        {"type": "stream_event", "event": {"type": "message_delta", "usage": {"output_tokens": 1e6}}},
+        {
+            "type": "stream_event",
+            "event": {"type": "message_delta", "usage": {"output_tokens": 1e6}},
+        },
         {"type": "assistant", "message": message},
     )
     assert report.cost(headless.Tokens(4, 0.4, 20)) == 22

@@ -49,7 +49,7 @@ def test_a_payload_that_is_not_understood_is_logged_and_blocks_nothing(repo, age
 
 
 def test_sessions_that_share_a_daemon_are_told_apart_by_their_conversations(repo):
-    serve = "import subprocess as s, sys\nfor line in sys.stdin: s.run(line, shell=True); print(1, flush=True)"
+    serve = "import os, sys\nfor line in sys.stdin: os.system(line); print(1, flush=True)"
     argv = [sys.executable, "-c", serve, "app-server"]
     with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as daemon:
 
