@@ -79,13 +79,7 @@ def disk_trouble(*paths: str) -> str | None:
 
 def store_trouble() -> str | None:
     its_files = (places.home(f"state.db{suffix}") for suffix in ("", "-wal", "-shm"))
-    trouble = disk_trouble(places.home(), *its_files)
-    if not trouble or os.access(places.home(), os.W_OK):
-        return trouble
-    return (
-        f"{trouble} In an agent's sandbox, use pcc's MCP tools, which run outside it: "
-        "claim_files, send_message and the others."
-    )
+    return disk_trouble(places.home(), *its_files)
 
 
 def is_damage(error: sqlite3.DatabaseError) -> bool:
@@ -135,6 +129,9 @@ def _no_room(path: str) -> str:
 
 def _way_out(number: int, path: str) -> str:
     is_ours = f"{path}/".startswith(f"{places.home()}/") or places.home().startswith(f"{path}/")
-    if is_ours and number in (errno.EROFS, errno.EACCES):
-        return "Make it writable, or set PCC_HOME to a folder that is."
+    if is_ours and number in (errno.EROFS, errno.EACCES, errno.EPERM):
+        return (
+            "Make it writable, or set PCC_HOME to a folder that is. In an agent's sandbox, use "
+            "pcc's MCP tools, which run outside it: claim_files, send_message and the others."
+        )
     return _WAYS_OUT.get(number, "")

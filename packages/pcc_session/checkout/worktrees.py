@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 from contextlib import suppress
 from typing import Any
 
+from pcc_common import agents
 from pcc_common.errors import PccError
 from pcc_common.state.workspaces import Workspace
-from pcc_common.system import files
+from pcc_common.system import files, processes
 from pcc_common.vcs import git, repos
 from pcc_common.vcs.repos import Checkout, Repo
 
@@ -73,6 +75,15 @@ def entries(repo_key: str) -> list[str]:
 
 def is_ours(git_dir: str, workspace: Workspace) -> bool:
     return f'"{workspace.id}"'.encode() in (files.read(os.path.join(git_dir, MARK)) or b"")
+
+
+def is_locked(git_dir: str) -> bool:
+    """Whether git has the worktree locked, other than for an agent that has since exited."""
+    if (reason := files.read(f"{git_dir}/locked")) is None:
+        return False
+    forms = filter(None, (agents.hooks_of(name).WORKTREE_LOCK for name in agents.NAMES))
+    pids = (int(found[1]) for form in forms if (found := re.match(form, os.fsdecode(reason))))
+    return all(map(processes.identify, pids))
 
 
 def require(workspace: Workspace) -> Checkout:

@@ -25,7 +25,8 @@ def start(caller: Caller, event: HookEvent) -> Reply | None:
     text = brief(caller, session, flags) if event.takes_context else ""
     if not text:
         hook_flags.put(flags, hook_flags.UNBRIEFED)
-    if flags != session.id:
+    if flags != session.id:  # A member is started for a task, and no hook reports that prompt.
+        activity.change(caller.db, session, sessions.WORKING, flags=flags)
         return Reply(text)
     if event.conversation and event.transcript:
         transcript = os.path.realpath(event.transcript)
@@ -94,7 +95,6 @@ def _folder_of_member(session: Session, pid: int) -> str:
     flags = f"{session.id}/{activity.MEMBER}{pid}"
     os.makedirs(hook_flags.path(flags), exist_ok=True)
     registration.point(f"{flags}/{hook_flags.BEAT}", f"../{hook_flags.BEAT}")
-    hook_flags.put(flags, hook_flags.RESTING)
     return flags
 
 

@@ -78,7 +78,7 @@ def check(db: Store, workspace: Workspace) -> None:
                 workspace, f"a session runs in it. End it: `pcc-session stop {session.name}`."
             )
     git_dir = worktrees.git_dir(workspace)
-    if git_dir and os.path.exists(f"{git_dir}/locked"):
+    if git_dir and worktrees.is_locked(git_dir):
         raise Kept(workspace, f"git has it locked. Run `git worktree unlock` on {workspace.path}.")
     if os.path.lexists(workspace.path):
         checkout = workspace.checkout

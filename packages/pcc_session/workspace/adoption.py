@@ -5,11 +5,11 @@ import os
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError
 from pcc_common.state import event_kinds, events, workspaces
-from pcc_common.system import locks
+from pcc_common.system import files, locks
 from pcc_common.vcs import git
 from pcc_common.vcs.repos import Checkout
 from pcc_common.work import branches
-from pcc_session.checkout import template
+from pcc_session.checkout import template, worktrees
 from pcc_session.registry import names
 from pcc_session.workspace import creation
 
@@ -39,7 +39,11 @@ def adopt(caller: Caller, checkout: Checkout) -> PccError | None:
             step=None,
             step_by=None,
         )
+        worktrees.mark(checkout.git_dir, workspace)
         db.insert("workspaces", workspace._asdict())
         text = f"{name} was made at {checkout.path}"
         events.post(db, repo.key, event_kinds.WORKSPACE_CREATED, text, sender=name)
+    # Or the worktree would count as uncommitted work of the checkout that it lies in.
+    if not os.path.exists(ignoring := os.path.join(os.path.dirname(checkout.path), ".gitignore")):
+        files.replace(ignoring, b"*\n")
     return template.apply(caller, workspace, if_changed=True)

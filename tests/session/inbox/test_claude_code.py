@@ -56,6 +56,7 @@ def test_its_own_worktrees_are_set_up_seen_and_landed(repo, scratch, set_up):
     run("pcc-merge", "land", "--no-test", "own", "idea")
     assert (repo / "own.txt").exists() and (repo / "idea.txt").exists()
     assert records("pcc-session", "workspaces") == []
+    assert world.git(repo, "status", "--short") + world.git(repo, "branch") == "* main"
 
 
 def test_an_isolated_subagent_is_work_in_a_workspace_until_it_ends(repo, scratch):
@@ -112,7 +113,7 @@ def test_in_its_own_sandbox_it_is_sent_to_the_mcp_tools(repo, scratch):
         claimed.extend(records("pcc-claim", "list"))
         return "done"
 
-    script = (Claude.shell("pcc-claim add a.py"), Claude.mcp("claim_files", paths=["b.py"]), look)
+    script = (Claude.shell("pcc-claim add a.py"), Claude.mcp("claim_files", files=["b.py"]), look)
     with Claude(scratch, *script) as claude:
         claude.run("pcc-session", "run", "--", *claude.prompted("Go"), env={"PYTHONPATH": ""})
     assert "use pcc's MCP tools, which run outside it: claim_files" in claude.model.heard

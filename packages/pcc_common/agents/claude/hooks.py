@@ -6,6 +6,7 @@ from pcc_common.agents import hook_events
 from pcc_common.agents.hook_events import HookEvent, Payload, Reply, text_in
 
 WORKTREES = ".claude/worktrees"
+WORKTREE_LOCK = r"claude \w+ .*\(pid (\d+)"
 
 _KINDS = {
     "SessionStart": hook_events.STARTED,

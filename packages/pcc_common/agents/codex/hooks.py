@@ -9,7 +9,7 @@ from pcc_common.agents import hook_events
 from pcc_common.agents.claude.hooks import answer as answer  # Codex takes the same replies.
 from pcc_common.agents.hook_events import HookEvent, Payload, text_in
 
-WORKTREES = None
+WORKTREES = WORKTREE_LOCK = None
 
 _KINDS = {
     "SessionStart": hook_events.STARTED,

@@ -9,6 +9,7 @@ from pcc_common.agents import hook_events
 from pcc_common.agents.hook_events import HookEvent, Payload, Reply, text_in
 
 WORKTREES = ".gemini/worktrees"
+WORKTREE_LOCK = None
 
 _KINDS = {
     "SessionStart": hook_events.STARTED,
