@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pcc_common.system import files
 from pcc_common.vcs import caches, git, repos
 from pcc_common.vcs.repos import Checkout
-from pcc_common.work import snapshots
+from pcc_common.work import filters, snapshots
 from pcc_session.checkout import worktrees
 
 _MAGIC_PATHSPECS = {"GIT_LITERAL_PATHSPECS": "0"}
@@ -148,6 +148,8 @@ def submodules_are_pristine(checkout: Checkout, tracked: Index) -> bool:
             return False
         inside = index(found)
         if any(loose(found.path, inside, search_caches=True)) or hidden_edits(found, inside):
+            return False
+        if filters.lossy(found, inside):
             return False
     # `submodule update` leaves a commit that was made on a detached HEAD to the reflog.
     return not has_unpushed_submodule(checkout, tracked, "--reflog")

@@ -127,3 +127,16 @@ def test_undoing_a_suggestion_saves_outputs_that_were_staged(notebooks):
     git(path, "add", "-A")
     said = world.run("pcc-merge", "suggest", "--undo", cwd=path).stderr
     assert git(path, "show", said.partition("git show ")[2].split()[0]).endswith("out: 42")
+
+
+def test_a_restore_gives_back_the_outputs_in_a_submodule(repo, scratch):
+    git(repo, "config", "--global", "filter.strip.clean", "grep -v ^out:")
+    files = {".gitattributes": "*.nb filter=strip\n", NOTEBOOK: CELLS}
+    git(repo, "submodule", "add", world.make_repo(scratch / "library", files), "library")
+    commit(repo, {})
+    library = workspace(repo, "one") / "library"
+    write(library, {NOTEBOOK: CELLS + "out: 42\n"})
+    git(library, "add", "-A")
+    for verb in ("discard", "restore"):
+        world.run("pcc-session", verb, "one", cwd=repo)
+    assert (library / NOTEBOOK).read_text() == CELLS + "out: 42\n"
