@@ -58,6 +58,8 @@ with kind(*script, "Kept the tax and the service.") as model:
     else:
         adapter = agents.named(agent)
         own = adapter.home_files(Launch(base_url=os.environ[adapter.BASE_URL]))
+        if agent == "codex":  # By default it may write anywhere in /tmp, where this HOME is.
+            own[".codex/config.toml"] += "[sandbox_workspace_write]\nexclude_slash_tmp = true\n"
         world.write(Path.home(), own)
         os.environ.update(adapter.VARIABLES, CODEX_API_KEY="dummy")
         headless = ["exec"] if agent == "codex" else ["-p"]
