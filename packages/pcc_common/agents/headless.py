@@ -119,6 +119,7 @@ class Agent(Protocol):
     # It may also have these:
     # INSTRUCTIONS, a file under the home folder that it reads as standing instructions;
     # TEMP_VARIABLE, which names its temporary folder if it ignores TMPDIR;
+    # FORGETS_ON_SIGTERM, if it then drops the turn from its conversation, and so must be killed;
     # SIGN_IN_ADVICE, for a user who has none of CREDENTIALS; and clouds(environment).
 
     def argv(self, launch: Launch) -> list[str]:

@@ -72,8 +72,12 @@ class Box:
         steps = self.ask("show")["steps"]
         return next((step for step in steps if step["note"] == _note(launch)), None)
 
-    def stop_agent(self, launch: int) -> None:
+    def stop_agent(self, launch: int, *, abruptly: bool = False) -> None:
         if (step := self.agent_step(launch)) and step["state"] == "running":
+            if abruptly:
+                _finish(self._start(home_archive.script("kill_agent"), str(launch or "")))
+                self.stop_agent(launch)
+                return
             self.ask("stop", str(step["id"]))
 
     def follow(self, launch: int, *, ended: bool) -> Child:

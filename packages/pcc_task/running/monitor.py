@@ -28,7 +28,8 @@ def _launch(job: Job) -> bool:
     launch = job.task.launches
     step = job.box.agent_step(launch) if job.task.agent_since else None
     if not step and launch:
-        job.box.stop_agent(launch - 1)
+        forgets = getattr(agents.named(job.spec.agent), "FORGETS_ON_SIGTERM", False)
+        job.box.stop_agent(launch - 1, abruptly=forgets)
         if job.task.paused_at:
             resuming.wait_out_pause(job)
     if not step and job.must_stop():
@@ -54,6 +55,9 @@ def _launch(job: Job) -> bool:
             return False
         job.box.stop_agent(launch)
         _store(job, report, FAILED, reason, exit_code)
+    elif has_failed and job.task.conversation and not (job.task.stop or watch.has_progressed):
+        resuming.start_afresh(job)
+        return False
     elif job.task.stop or exit_code is not None:
         _store(job, report, *_verdict(job, report, exit_code), exit_code)
     else:

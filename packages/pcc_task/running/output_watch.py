@@ -34,6 +34,7 @@ class Watch:
         self._stall = job.config.get(STALL) if job.spec.agent in agents.NAMES else 0
         self._launch = 0
         """Which launch the output has come to."""
+        self._steps_before_launch = 0
         self._progress = (0, time.monotonic())
         self._agent = agents.named(job.spec.agent)
         self._limits = budgets.limits(job.config)
@@ -41,6 +42,11 @@ class Watch:
         self._count = 0
         self._reviewed_at = 0.0
         self._stopped_at: float | None = None
+
+    @property
+    def has_progressed(self) -> bool:
+        """Whether the agent has done anything since it was last started."""
+        return self.report.steps > self._steps_before_launch
 
     def read(self, child: children.Child) -> int | None:
         """Read the output from its start. Returns the agent's status, if it ended by itself."""
@@ -73,6 +79,7 @@ class Watch:
             if self._job.task.launches and (found := _LAUNCH.fullmatch(line.strip())):
                 self._launch, self.trouble_since = int(found[1]), None
                 self._progress = (self.report.steps, time.monotonic())
+                self._steps_before_launch = self.report.steps
                 self.report.begin(self._job.task.conversation or "")
                 continue
             for text in agents.progress(self._agent, line, self.report):

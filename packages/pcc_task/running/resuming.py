@@ -49,6 +49,12 @@ def after_trouble(job: Job, report: agents.Report, since: float) -> str | None:
     return None
 
 
+def start_afresh(job: Job) -> None:
+    """Arrange for an agent that could not resume its conversation to be given its prompt again."""
+    job.log.warn("Warning: its conversation is gone, so it starts again on the same files.")
+    job.save(launches=job.task.launches + 1, conversation=None)
+
+
 def _arrange(job: Job, report: agents.Report, **changes: object) -> None:
     # Until the model has answered there may be no conversation on disk, and nothing to lose.
     known = report.has_spoken and re.fullmatch(r"\w[\w-]{0,99}", report.conversation or "")

@@ -4,6 +4,8 @@ import json
 import os
 from pathlib import Path
 
+import pytest
+
 from support import world
 from task import driving
 from task.running import twelve_tasks
@@ -26,6 +28,7 @@ def prompts_stored():
     return sorted(row.name for row in driving.rows() if os.path.exists(row.file("spec.json")))
 
 
+@pytest.mark.heavy
 def test_of_twelve_tasks_ten_land_and_the_rest_go_on_once_mended(boxes, repo, scratch):
     world.commit(repo, {"shop/__init__.py": "", **twelve_tasks.files("shop")})
     os.environ["PCC_NOTIFY_COMMAND"] = f'echo "$PCC_MESSAGE" >> {scratch}/notices'

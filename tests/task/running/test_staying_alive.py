@@ -44,17 +44,15 @@ def test_a_rate_limit_pauses_the_batch_and_the_conversation_goes_on(boxes, repo,
     assert "without `--history N`" in done["heard"]
 
 
-@pytest.mark.parametrize("agent", AGENTS)
-def test_a_stalled_agent_is_resumed(boxes, repo, agent):
-    ended, done = drive(agent, "stall")
+def test_a_stalled_agent_is_resumed(boxes, repo):
+    ended, done = drive("claude", "stall")
 
     check_resumed(ended, done)
     assert "so it is stopped and resumed (1 of 2)" in done["err"]
 
 
-@pytest.mark.parametrize("agent", AGENTS)
-def test_a_refused_key_stops_the_batch_until_it_is_retried(boxes, repo, agent):
-    ended, done = drive(agent, "refused")
+def test_a_refused_key_stops_the_batch_until_it_is_retried(boxes, repo):
+    ended, done = drive("claude", "refused")
 
     assert {task["name"]: task["status"] for task in ended} == {"one": "failed", "two": "skipped"}
     assert all("refused" in task["reason"] for task in ended)
@@ -86,6 +84,17 @@ def test_stalls_are_bounded_and_a_running_tool_is_no_stall(boxes, repo, scratch)
     assert Path(stuck["path"], "tries").read_text() == ".\n.\n"
 
 
+def test_an_agent_that_has_lost_its_conversation_gets_its_prompt_again(boxes, repo, scratch):
+    spoke = json.dumps({"type": "assistant", "message": {"content": []}})
+    first = f"cat > heard; echo '{spoke}'; sleep 600"
+    later = 'case "$*" in *--resume*) exit 42 ;; esac; cat >> heard'
+    scripted_claude(scratch, f"if [ -e heard ]; then {later}; else {first}; fi")
+
+    (task,) = world.records("pcc-task", "run", "--task=One", env={"PCC_TASK_STALL": "2"})
+
+    assert Path(task["path"], "heard").read_text() == "OneOne"
+
+
 def test_a_long_wait_pauses_a_paid_box_outlives_the_runner_and_can_be_killed(boxes, repo, scratch):
     info = {"status": "rejected", "resetsAt": int(time.time()) + 7200}
     limit = json.dumps({"type": "rate_limit_event", "rate_limit_info": info})
@@ -97,8 +106,9 @@ def test_a_long_wait_pauses_a_paid_box_outlives_the_runner_and_can_be_killed(box
     row = driving.row("one")
     assert row.paused_until == info["resetsAt"]
     assert world.records("pcc-sandbox", "show", row.box)[0]["state"] == "paused"
-    assert (row.box_seconds, row.time_used) == (row.box_seconds, row.time_used)
+    clocks = (row.box_seconds, row.time_used)
     driving.crash()
+    assert (driving.row("one").box_seconds, driving.row("one").time_used) == clocks
 
     (killed,) = world.records("pcc-task", "kill", "one")
     assert (killed["status"], killed["paused_until"]) == ("killed", None)

@@ -13,6 +13,7 @@ HOST = "generativelanguage.googleapis.com"
 # In a folder that it does not trust, it turns its permission prompts back on.
 VARIABLES = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
 INSTRUCTIONS = ".gemini/GEMINI.md"
+FORGETS_ON_SIGTERM = True
 
 _SIGNS = {
     headless.REFUSED: r"API.key (not valid|expired|invalid)|PERMISSION_DENIED|UNAUTHENTICATED",
