@@ -37,6 +37,10 @@ async def records(tool: str, *args: str, directory: str, stdin: str = "") -> lis
     return reply.records
 
 
+async def diff(name: str, directory: str) -> list[Record]:
+    return await records("session", "diff", "--", name, directory=directory)
+
+
 def _roster(signs: ChangeDetector) -> Hashable:
     return signs.alive, signs.count("common")
 

@@ -9,6 +9,7 @@ from urllib.parse import urlencode, urlsplit
 
 from support import world
 
+MARKUP = "<img src=x onerror=alert(1)>"
 OFFLINE = [
     "--disable-gpu",
     "--disable-quic",
@@ -72,3 +73,7 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=program, args=OFFLINE)
         with closing(browser):
             yield browser
+
+
+def press(scope, name):
+    scope.get_by_role("button", name=name, exact=True).click()

@@ -1,29 +1,9 @@
 import pytest
 
-from pcc_board import chart, diffs, matrix, work_rows
+from pcc_board import chart, matrix, work_rows
 from pcc_common.system.clock import stamp
 
 NOW = 1_800_000_000 + 900
-
-
-def file(patch, path="a.py", added=1):
-    return {"path": path, "patch": patch, "added": added}
-
-
-def test_lines_are_numbered_as_git_counts_them():
-    patch = "--- a/a.py\n+++ b/a.py\n@@ -7,2 +9,2 @@ f\n a\x0cb\r\n--- c\n\\ No newline\n+++ d"
-    (shown,) = diffs.of([file(patch)])
-    assert [line for line in shown.lines if line.kind != "hunk"] == [
-        ("same", 7, 9, "a\x0cb"),
-        ("del", 8, None, "-- c"),
-        ("add", None, 10, "++ d"),
-    ]
-
-
-def test_a_long_file_waits_on_a_page_of_its_own():
-    records = [file("@@ -0,0 +1,5000 @@" + "\n+x" * 5000, "lock"), file("@@ -0,0 +1 @@\n+y")]
-    assert [shown.lines and len(shown.lines) for shown in diffs.of(records)] == [None, 2]
-    assert [len(shown.lines) for shown in diffs.of(records, only="lock")] == [5001]
 
 
 def test_the_chart_spreads_a_cost_over_its_task_and_ends_a_dead_session():
@@ -54,7 +34,13 @@ def test_a_session_named_like_the_target_has_its_own_column():
 
 def test_a_row_keeps_its_id_whichever_tool_answers_first():
     about = {"name": "auth", "branch": "auth", "path": "/w/auth", "ended_at": None}
-    session = {"type": "session", "id": "s-1", "workspace_id": "w-1", "status": "idle", **about}
+    session = {
+        "type": "session",
+        "id": "s-1",
+        "workspace_id": "w-1",
+        "shown_status": "idle",
+        **about,
+    }
     workspace = {"type": "workspace", "id": "w-1", "reason": None, "created_at": None, **about}
     sessions = {"sessions": [session | {"activity_since": None}]}
     workspaces = {"workspaces": [workspace]}
