@@ -33,7 +33,7 @@ class Terms(NamedTuple):
 
 
 def take(requests: list[Request], terms: Terms, wait: float) -> list[list[Conflict]]:
-    """For each request, what blocked it. If all are empty, every claim was taken."""
+    """Take all the claims or none, and return what blocked each request."""
     deadline, announced = time.monotonic() + wait, False
     while any(blocked := _attempt(requests, terms)) and time.monotonic() < deadline:
         if not announced:

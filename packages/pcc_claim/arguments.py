@@ -21,7 +21,7 @@ class Asked(NamedTuple):
 
 
 def read(caller: Caller, arguments: tuple[str, ...], zero: bool) -> list[Asked]:
-    """One entry a repository. Everything is read first, so that one bad path changes nothing."""
+    """Read all the paths, by repository, before any change: a bad one then changes nothing."""
     callers: dict[str | None, Caller] = {}
     found: dict[str, tuple[Caller, Paths, dict[str, Pattern]]] = {}
     for argument in arguments:

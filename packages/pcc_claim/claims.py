@@ -110,7 +110,7 @@ def has_exclusive(db: Store) -> bool:
 
 
 def remove(db: Store, gone: Iterable[Claim]) -> None:
-    """A claim that was taken anew since it was read stays."""
+    """Delete the claims GONE, but for any that was taken anew since it was read."""
     same = "repo = ? AND stem = ? AND key = ? AND address = ? AND claimed_at = ?"
     for claim in gone:
         stem, key = os.fsencode(claim.pattern.stem), os.fsencode(claim.pattern.key)

@@ -33,7 +33,7 @@ class EffectiveClaim:
         self.expires_at = None if changed else _expiry(claim, holder)
 
     def describe(self, asked: Pattern) -> str:
-        """A sentence for whoever asked."""
+        """Return a sentence about this claim, for whoever asked about ASKED."""
         name, path = self.holder.name, self.pattern.path
         if self.unlanded:
             return f"{path} has changes that are unlanded in {name}."
@@ -84,12 +84,12 @@ class ClaimView:
         return bool(holder.live) and (expiry is None or time.time() < expiry)
 
     def blocking(self, among: Iterable[Claim]) -> list[EffectiveClaim]:
-        """This never runs git, so it can be asked inside a transaction."""
+        """Return the exclusive claims in force. It runs no git, so is safe in a transaction."""
         exclusive = (claim for claim in among if claim.mode == EXCLUSIVE)
         return [EffectiveClaim(c, self.holder(c)) for c in exclusive if self.in_force(c)]
 
     def standing(self, among: Iterable[Claim]) -> list[EffectiveClaim]:
-        """One for each holder and path, exclusive ones first. For a lapsed claim this runs git."""
+        """Return one for each holder and path, exclusive ones first. A lapsed claim needs git."""
         found: dict[tuple[str, str], EffectiveClaim] = {}
         for claim in among:
             holder = self.holder(claim)
@@ -106,7 +106,7 @@ class ClaimView:
     def conflicts(
         self, pattern: Pattern, among: Iterable[Claim], checkout: str
     ) -> list[EffectiveClaim]:
-        """What someone who works on PATTERN in CHECKOUT should know of."""
+        """Return the claims that someone who works on PATTERN in CHECKOUT should know of."""
         # What an ended session left in this very checkout is there to be seen.
         apart = (c for c in among if c.checkout != checkout or self.holder(c).live)
         return [found for found in self.standing(apart) if found.pattern.overlaps(pattern)]

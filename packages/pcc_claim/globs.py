@@ -40,7 +40,7 @@ def literal(path: str) -> Glob:
 
 @lru_cache(maxsize=1024)
 def parse(text: str) -> tuple[Glob, ...]:
-    """The alternatives that TEXT spells."""
+    """Return the alternatives that the braces in TEXT spell."""
     spellings = [text]
     while any(_split_braces(spelling) for spelling in spellings):
         spellings = [new for old in spellings for new in _split_braces(old) or [old]]

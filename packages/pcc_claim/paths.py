@@ -18,12 +18,12 @@ class Paths:
         self._checkout_at = cache(self._read_checkout_at)
 
     def file(self, relative: str) -> Pattern:
-        """A file named from the top of a checkout, as git names it: never a glob."""
+        """Return the pattern for a file as git names it, from the top: never a glob."""
         key = self._key(relative)
         return Pattern(FILE, relative, key, key)
 
     def spelled(self, text: str, directory: str) -> Pattern:
-        """What a person means by TEXT in DIRECTORY. A name that exists is never a glob."""
+        """Return what a person means by TEXT in DIRECTORY. A name that exists is never a glob."""
         if len(text) > LONGEST:
             raise UsageError(f"{text[:80]!r}… is over {LONGEST:,} characters. Name a shorter path.")
         if not text or "\0" in text:
@@ -50,7 +50,7 @@ class Paths:
         return self.file(relative)
 
     def locate(self, path: str) -> tuple[Checkout, str] | None:
-        """The innermost of this repository's checkouts that holds PATH, and the path within it."""
+        """Return the innermost of our checkouts that holds PATH, and the path within it."""
         folder, name = os.path.split(path)
         if found := self._locate_real(os.path.realpath(path)):
             return found

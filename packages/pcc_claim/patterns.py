@@ -42,7 +42,7 @@ class Pattern:
         return self.kind == GLOB and other.kind == FILE and self.overlaps(other)
 
     def _rules_out(self, other: "Pattern") -> bool:
-        """A quick no for most pairs of a glob and a file: the file lacks some of its plain text."""
+        """Whether a file lacks some of a glob's plain text, which quickly rules most pairs out."""
         if not (pieces := self._pieces) or other.kind != FILE:
             return False
         return not other.key.endswith(pieces[-1]) or not all(map(other.key.__contains__, pieces))
@@ -62,7 +62,7 @@ def stems_above(key: str) -> list[str]:
 
 
 def _plain_pieces(glob: str) -> list[str] | None:
-    """The text between its wildcards, if they are all of the simple kinds."""
+    """Return the text between a glob's wildcards, if they are all of the simple kinds."""
     if "[" in glob or "{" in glob or "\\" in glob:
         return None
     *inner, last = glob.replace("?", "*").replace("/", "*").split("*")

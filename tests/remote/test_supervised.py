@@ -119,7 +119,7 @@ def test_a_lookout_says_what_a_person_must_mend(server, account, scratch):
 
 def test_a_reading_counts_only_if_the_server_was_heard_before_and_after_the_turn():
     def standing(reads, error):
-        return reports.Standing([], {"r-1": reads}, {"r-1": Server("url", [], [], error)})
+        return reports.ReviewBacklog([], {"r-1": reads}, {"r-1": Server("url", [], [], error)})
 
     assert standing(2, None).read_since(standing(1, None)) == ["r-1"]
     assert standing(1, None).read_since(standing(1, None)) == []

@@ -42,7 +42,7 @@ def release(
 
 
 def _for_person(claim: Record) -> str:
-    """The table of `list` would read as if they still stood."""
+    """Describe a released claim. The table of `list` would read as if it still stood."""
     return log.printable(f"released {claim['path']}, which {claim['holder']} held")
 
 

@@ -95,3 +95,15 @@ def text_in(payload: Payload, holder: str, *keys: str) -> str | None:
     inner = payload.get(holder)
     values = (inner.get(key) for key in keys) if isinstance(inner, dict) else ()
     return next((value for value in values if isinstance(value, str)), None)
+
+
+def specific_output(event: HookEvent, reply: Reply) -> Payload:
+    """Return REPLY as a `hookSpecificOutput`, the form that several agents take."""
+    # Never "allow": that would skip the user's own permission check.
+    said = (
+        {"permissionDecision": "deny", "permissionDecisionReason": reply.denial}
+        if reply.denial
+        else {"additionalContext": reply.context}
+    )
+    notice = {"systemMessage": reply.notice} if reply.notice else {}
+    return {"hookSpecificOutput": {"hookEventName": event.name or "PreToolUse", **said}, **notice}

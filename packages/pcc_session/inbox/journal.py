@@ -42,7 +42,7 @@ def before_the_last(db: Store, repo_key: str, kinds: Sequence[str], count: int) 
 
 
 def latest(db: Store, repo_key: str, kind: str, sender: str, since: float) -> Event | None:
-    """It looks no further back than the first event of that kind which is older than SINCE."""
+    """Return SENDER's latest event of KIND, looking no further back than SINCE."""
     query = "SELECT id, at FROM events WHERE repo = ? AND kind = ? AND (sender = ? OR at < ?)"
     row = db.execute(
         f"{query} ORDER BY id DESC LIMIT 1", [repo_key, kind, sender, since]
@@ -51,7 +51,7 @@ def latest(db: Store, repo_key: str, kind: str, sender: str, since: float) -> Ev
 
 
 def _by_kind(repo_key: str, kinds: Sequence[str]) -> list[tuple[str, list[str]]]:
-    """A condition for each kind. Asked for several at once, SQLite reads the whole journal."""
+    """Return a condition for each kind. Asked for several, SQLite reads the whole journal."""
     each = [("repo = ? AND kind = ?", [repo_key, kind]) for kind in set(kinds)]
     return each or [("repo = ?", [repo_key])]
 

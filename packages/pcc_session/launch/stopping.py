@@ -16,7 +16,7 @@ PATIENCE = 10
 
 
 def stop(caller: Caller, session: Session) -> Session:
-    """An agent is asked to end. A process that was only registered with `start` is left alone."""
+    """End a session and ask its agent to exit, unless that was only registered with `start`."""
     if session.ended_at is None:
         if session.alive and session.started_by != "start":
             _terminate(session)

@@ -13,7 +13,7 @@ from pcc_session.registry import session_backup
 
 
 def recover(caller: Caller) -> None:
-    """No git is run when there is nothing to do. What cannot be mended is told, and left."""
+    """Finish or roll back what was cut off, and report what cannot be. Most calls run no git."""
     db, repo_key = caller.db, caller.repo.key
     try:
         moves.follow(caller)

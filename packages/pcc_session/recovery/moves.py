@@ -62,7 +62,7 @@ def _was_removed_by_its_agent(workspace: Workspace) -> bool:
 
 
 def _find_folder(caller: Caller, git_dir: str, taken: set[str]) -> str | None:
-    """After `git worktree move` git knows where it is. After `mv`, look where it may be."""
+    """Return where a moved worktree is: where git says, or after a plain `mv`, a likely place."""
     from pcc_session.checkout import worktrees
 
     def is_it(folder: str) -> bool:
@@ -81,7 +81,7 @@ def _find_folder(caller: Caller, git_dir: str, taken: set[str]) -> str | None:
 
 
 def _follow_marks(caller: Caller) -> None:
-    """A moved repository whose note does not tell: it had none, or another has its old path."""
+    """Follow a moved repository by its worktrees' marks, for when its own note does not tell."""
     from pcc_session.checkout import worktrees
 
     db, repo = caller.db, caller.repo

@@ -90,7 +90,7 @@ def _free_name(caller: Caller, like: str | None) -> str:
 
 
 def _base(caller: Caller, mark: dict[str, Any]) -> str:
-    """The mark has where it began. It may have been rebased since."""
+    """Return a workspace's base. It may have been rebased since its mark was written."""
     key, base = caller.repo.key, str(mark["base"])
     tip = git.commit(key, f"refs/heads/{mark['branch']}")
     targets = branches.tips(caller.repo, mark["target"]).values()
@@ -115,7 +115,7 @@ def _in_trash(caller: Caller) -> Iterator[Workspace]:
 
 
 def _still_running(caller: Caller, candidates: list[Workspace]) -> Iterator[Session]:
-    """Each keeps the id that its environment and its flags have."""
+    """Yield the sessions that still run, each with the id that its environment and flags have."""
     free = {w.id: w for w in candidates if w.is_open}
     for session in sessions.live(caller.db, caller.repo.key):
         free.pop(session.address, None)

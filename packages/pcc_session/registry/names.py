@@ -57,7 +57,7 @@ def branch_in_use(repo: Repo, name: str) -> str | None:
 
 
 def unfit_for_branch(repo: Repo, name: str, target: str) -> str | None:
-    """A target that is only on the remote leaves its name free, but nothing can land on itself."""
+    """Return why NAME cannot be the branch of a workspace that lands on TARGET, if it cannot."""
     if name == target:
         return f"{name} is the branch that it will land on. Choose another name, or another target."
     return branch_in_use(repo, name)

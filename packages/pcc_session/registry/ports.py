@@ -13,7 +13,7 @@ VARIABLE = "PCC_PORT"
 
 
 def lease(db: Store, path: str, first: int) -> int:
-    """A checkout keeps its block even while one is busy: that is likely its own server."""
+    """Return the first port of the checkout's block. It keeps one that is busy with its server."""
     with db.require(SCHEMA).transaction():
         leases = dict(db.execute("SELECT path, port FROM port_leases"))
         port: int = leases.get(path) or _free_block(first, set(leases.values()))

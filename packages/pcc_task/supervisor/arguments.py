@@ -54,8 +54,8 @@ def _named(caller: Caller, name: str) -> Supervisor:
 
 def answer(caller: Caller, found: list[Supervisor], *, wait: bool, judge: bool = False) -> Answer:
     if wait:
-        found = [control.settle(caller.db, it) for it in found]
-    is_well = not any(it.error or it.state == registry.DEAD for it in found)
+        found = [control.settle(caller.db, supervisor) for supervisor in found]
+    is_well = not any(supervisor.error or supervisor.state == registry.DEAD for supervisor in found)
     return Answer(
         records.supervisors(caller.db, found), yes=is_well or not (wait or judge), view=records.page
     )

@@ -60,113 +60,125 @@ def checked_command(command: str) -> str:
 def create(caller: Caller, options: Options, name: str | None, prompt: str) -> Supervisor:
     turn_environment.credentials(options.agent)
     db, repo, now = registry.open_store(caller), caller.repo, time.time()
-    it = Supervisor(
+    supervisor = Supervisor(
         store.new_id("g"), repo.key, repo.root, caller.directory, options, now, now, name
     )
     with db.transaction():
-        registry.add(db, it)
-        registry.enqueue(db, it, prompt)
+        registry.add(db, supervisor)
+        registry.enqueue(db, supervisor, prompt)
     try:
-        return launch(db, it)
+        return launch(db, supervisor)
     except PccError:
-        if not registry.by_id(db, it.id).session_id:
-            forget(db, it)
+        if not registry.by_id(db, supervisor.id).session_id:
+            forget(db, supervisor)
         raise
 
 
-def send(db: Store, it: Supervisor, prompt: str | None) -> Supervisor:
+def send(db: Store, supervisor: Supervisor, prompt: str | None) -> Supervisor:
     """Queue PROMPT, and start the supervisor if it is not running."""
-    it = _until(db, it, lambda now: not (now.must_stop and now.is_live))
-    if not it.is_live:
-        turn_environment.credentials(it.options.agent)
+    supervisor = _until(db, supervisor, lambda now: not (now.must_stop and now.is_live))
+    if not supervisor.is_live:
+        turn_environment.credentials(supervisor.options.agent)
     if prompt:
-        registry.enqueue(db, it, prompt)
-    return launch(db, it)
+        registry.enqueue(db, supervisor, prompt)
+    return launch(db, supervisor)
 
 
-def launch(db: Store, it: Supervisor) -> Supervisor:
+def launch(db: Store, supervisor: Supervisor) -> Supervisor:
     """Returns once it has its session."""
-    places.folder("supervisors", it.id)
+    places.folder("supervisors", supervisor.id)
     with db.transaction():
-        it = registry.by_id(db, it.id)
-        if it.is_live:
-            return it
+        supervisor = registry.by_id(db, supervisor.id)
+        if supervisor.is_live:
+            return supervisor
         fresh = {"phase": registry.STARTING, "must_stop": False, "error": None}
-        registry.update(db, it, pid=None, process=processes.myself(), **fresh)
+        registry.update(db, supervisor, pid=None, process=processes.myself(), **fresh)
     os.environ["PCC_HOME"] = places.home()
-    child = processes.identify(_TASK.detach("supervise", it.id))
-    it = _until(
+    child = processes.identify(_TASK.detach("supervise", supervisor.id))
+    supervisor = _until(
         db,
-        it,
+        supervisor,
         lambda now: now.phase != registry.STARTING or not child or not processes.is_alive(child),
     )
-    if it.phase == registry.FAILED:
-        raise PccError(it.error or "")
-    if it.phase == registry.STARTING and it.pid is None:
+    if supervisor.phase == registry.FAILED:
+        raise PccError(supervisor.error or "")
+    if supervisor.phase == registry.STARTING and supervisor.pid is None:
         raise PccError(
-            f"the supervisor did not start. Run `pcc-task supervise {it.id}` to see why."
+            f"the supervisor did not start. Run `pcc-task supervise {supervisor.id}` to see why."
         )
-    return it
+    return supervisor
 
 
-def settle(db: Store, it: Supervisor) -> Supervisor:
+def settle(db: Store, supervisor: Supervisor) -> Supervisor:
     """Wait until it has nothing left to do, or has ended."""
     while True:
-        it = _until(db, it, lambda now: not now.is_live or _is_idle(db, now))
-        owed = reports.standing(db, it, reports.all_reviews()).in_reach
-        it = registry.by_id(db, it.id)
-        if not it.is_live or (_is_idle(db, it) and (not owed or _has_failed_at(db, it, set(owed)))):
-            return it
+        supervisor = _until(db, supervisor, lambda now: not now.is_live or _is_idle(db, now))
+        owed = reports.standing(db, supervisor, reports.all_reviews()).in_reach
+        supervisor = registry.by_id(db, supervisor.id)
+        if not supervisor.is_live or (
+            _is_idle(db, supervisor) and (not owed or _has_failed_at(db, supervisor, set(owed)))
+        ):
+            return supervisor
         time.sleep(0.25)
 
 
-def _is_idle(db: Store, it: Supervisor) -> bool:
+def _is_idle(db: Store, supervisor: Supervisor) -> bool:
     with db.transaction():
-        phase = registry.by_id(db, it.id).phase
-        return phase == registry.IDLE and not registry.turns(db, it, registry.QUEUED)
+        phase = registry.by_id(db, supervisor.id).phase
+        return phase == registry.IDLE and not registry.turns(db, supervisor, registry.QUEUED)
 
 
-def _has_failed_at(db: Store, it: Supervisor, review_ids: set[str]) -> bool:
-    failed = {turn.review_id for turn in registry.turns(db, it, registry.FAILED)}
-    return it.error is not None and review_ids <= failed
+def _has_failed_at(db: Store, supervisor: Supervisor, review_ids: set[str]) -> bool:
+    failed = {turn.review_id for turn in registry.turns(db, supervisor, registry.FAILED)}
+    return supervisor.error is not None and review_ids <= failed
 
 
-def stop(db: Store, it: Supervisor) -> Supervisor:
-    registry.update(db, it, must_stop=True)
-    if it.process and processes.is_alive(it.process) is None:
-        raise PccError(f"{it.title} runs out of sight of this shell. It has been asked to stop.")
-    it = _until(db, it, lambda now: not now.is_live, patience=120)
-    if it.state == registry.DEAD:
-        if it.session_id:
+def stop(db: Store, supervisor: Supervisor) -> Supervisor:
+    registry.update(db, supervisor, must_stop=True)
+    if supervisor.process and processes.is_alive(supervisor.process) is None:
+        raise PccError(
+            f"{supervisor.title} runs out of sight of this shell. It has been asked to stop."
+        )
+    supervisor = _until(db, supervisor, lambda now: not now.is_live, patience=120)
+    if supervisor.state == registry.DEAD:
+        if supervisor.session_id:
             SESSION.ask(
-                "stop", it.session_id, directory="/" if not os.path.isdir(it.root) else it.root
+                "stop",
+                supervisor.session_id,
+                directory="/" if not os.path.isdir(supervisor.root) else supervisor.root,
             )
         with db.transaction():
-            for cut in registry.turns(db, it, registry.RUNNING):
+            for cut in registry.turns(db, supervisor, registry.RUNNING):
                 registry.change_turn(db, cut, status=registry.STOPPED)
-            it = registry.update(db, it, phase=registry.STOPPED)
-    return it
+            supervisor = registry.update(db, supervisor, phase=registry.STOPPED)
+    return supervisor
 
 
 def expired(db: Store, repo_key: str, retention: float) -> list[Supervisor]:
-    """Those that ended long ago, and wait for no review."""
+    """Return the supervisors that ended long ago, and wait for no review."""
     old = registry.select(db, "repo = ? AND active_at < ?", repo_key, time.time() - retention)
-    old = [it for it in old if not it.is_live]
+    old = [supervisor for supervisor in old if not supervisor.is_live]
     reviews = reports.all_reviews() if old else []
-    return [it for it in old if not any(reports.standing(db, it, reviews))]
+    return [supervisor for supervisor in old if not any(reports.standing(db, supervisor, reviews))]
 
 
-def forget(db: Store, it: Supervisor) -> None:
-    shutil.rmtree(it.file(), ignore_errors=True)
-    registry.forget(db, it)
+def forget(db: Store, supervisor: Supervisor) -> None:
+    shutil.rmtree(supervisor.file(), ignore_errors=True)
+    registry.forget(db, supervisor)
 
 
 def _until(
-    db: Store, it: Supervisor, holds: Callable[[Supervisor], bool], patience: float = float("inf")
+    db: Store,
+    supervisor: Supervisor,
+    holds: Callable[[Supervisor], bool],
+    patience: float = float("inf"),
 ) -> Supervisor:
     deadline = time.monotonic() + patience
-    while not holds(registry.by_id(db, it.id)):
+    while not holds(registry.by_id(db, supervisor.id)):
         if time.monotonic() > deadline:
-            raise PccError(f"{it.title} (pid {it.pid}) does not answer. Kill it: nothing is lost.")
+            raise PccError(
+                f"{supervisor.title} (pid {supervisor.pid}) does not answer. "
+                "Kill it: nothing is lost."
+            )
         time.sleep(0.05)
-    return registry.by_id(db, it.id)
+    return registry.by_id(db, supervisor.id)

@@ -16,40 +16,42 @@ _LISTS = ("open_reviews", "pending_reports")
 
 def supervisors(db: Store, found: Iterable[Supervisor]) -> Iterator[Record]:
     reviews = None
-    for it in found:
+    for supervisor in found:
         reviews = reports.all_reviews() if reviews is None else reviews
-        yield _supervisor(db, it, reports.standing(db, it, reviews))
+        yield _supervisor(db, supervisor, reports.standing(db, supervisor, reviews))
 
 
-def _supervisor(db: Store, it: Supervisor, standing: reports.ReviewBacklog) -> Record:
-    turns = registry.turns(db, it)
+def _supervisor(db: Store, supervisor: Supervisor, standing: reports.ReviewBacklog) -> Record:
+    turns = registry.turns(db, supervisor)
     return {
         "type": "supervisor",
-        "id": it.id,
-        "name": it.title,
-        "repo": it.root,
-        "state": it.state,
-        "agent": it.options.agent,
-        "permissions": natives.named(it.options.agent).PERMISSIONS,
-        "pid": it.pid if it.is_live else None,
-        "path": it.directory,
-        "directory": it.file(),
-        "log": it.file("log"),
-        "session_id": it.session_id,
-        "conversation_id": it.conversation,
+        "id": supervisor.id,
+        "name": supervisor.title,
+        "repo": supervisor.root,
+        "state": supervisor.state,
+        "agent": supervisor.options.agent,
+        "permissions": natives.named(supervisor.options.agent).PERMISSIONS,
+        "pid": supervisor.pid if supervisor.is_live else None,
+        "path": supervisor.directory,
+        "directory": supervisor.file(),
+        "log": supervisor.file("log"),
+        "session_id": supervisor.session_id,
+        "conversation_id": supervisor.conversation,
         "queued": sum(turn.status == registry.QUEUED for turn in turns),
         "open_reviews": standing.open,
         "pending_reports": list(standing.owed),
-        "servers": [{"url": server.url, "error": server.error} for server in servers.of(db, it)],
+        "servers": [
+            {"url": server.url, "error": server.error} for server in servers.of(db, supervisor)
+        ],
         "summary": next((turn.summary for turn in reversed(turns) if turn.summary), None),
-        "error": it.error,
-        "created_at": clock.stamp(it.created_at),
-        "turns": [_turn(turn, it) for turn in turns[-_TURNS_SHOWN:]],
+        "error": supervisor.error,
+        "created_at": clock.stamp(supervisor.created_at),
+        "turns": [_turn(turn, supervisor) for turn in turns[-_TURNS_SHOWN:]],
     }
 
 
-def _turn(turn: Turn, it: Supervisor) -> Record:
-    was_cut = turn.status == registry.RUNNING and not it.is_live
+def _turn(turn: Turn, supervisor: Supervisor) -> Record:
+    was_cut = turn.status == registry.RUNNING and not supervisor.is_live
     return {
         "status": registry.INTERRUPTED if was_cut else turn.status,
         "prompt": turn.prompt[:2000],

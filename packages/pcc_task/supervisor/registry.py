@@ -107,8 +107,10 @@ def open_store(caller: Caller) -> Store:
     return caller.db.require(SCHEMA)
 
 
-def add(db: Store, it: Supervisor) -> None:
-    db.insert("supervisors", it._asdict() | {"options": json.dumps(it.options._asdict())})
+def add(db: Store, supervisor: Supervisor) -> None:
+    db.insert(
+        "supervisors", supervisor._asdict() | {"options": json.dumps(supervisor.options._asdict())}
+    )
 
 
 def select(db: Store, condition: str, *values: object) -> list[Supervisor]:
@@ -136,32 +138,32 @@ def named(caller: Caller, name: str) -> Supervisor:
         raise UsageError(
             f"there is no supervisor named {name!r}. See `pcc-task status`.", code="not_found"
         )
-    return max(reversed(found), key=lambda it: it.is_live)
+    return max(reversed(found), key=lambda supervisor: supervisor.is_live)
 
 
-def update(db: Store, it: Supervisor, **changes: Any) -> Supervisor:
-    db.update("supervisors", it.id, changes | {"active_at": time.time()})
-    return it._replace(**changes)
+def update(db: Store, supervisor: Supervisor, **changes: Any) -> Supervisor:
+    db.update("supervisors", supervisor.id, changes | {"active_at": time.time()})
+    return supervisor._replace(**changes)
 
 
-def forget(db: Store, it: Supervisor) -> None:
+def forget(db: Store, supervisor: Supervisor) -> None:
     with db.transaction():
         for table in ("supervisor_turns", "supervisor_receipts", "supervisor_servers"):
-            db.execute(f"DELETE FROM {table} WHERE supervisor = ?", [it.id])
-        db.execute("DELETE FROM supervisors WHERE id = ?", [it.id])
+            db.execute(f"DELETE FROM {table} WHERE supervisor = ?", [supervisor.id])
+        db.execute("DELETE FROM supervisors WHERE id = ?", [supervisor.id])
 
 
-def enqueue(db: Store, it: Supervisor, prompt: str, review_id: str | None = None) -> None:
-    row = {"supervisor": it.id, "status": QUEUED, "prompt": prompt, "review_id": review_id}
+def enqueue(db: Store, supervisor: Supervisor, prompt: str, review_id: str | None = None) -> None:
+    row = {"supervisor": supervisor.id, "status": QUEUED, "prompt": prompt, "review_id": review_id}
     db.insert("supervisor_turns", row)
 
 
-def turns(db: Store, it: Supervisor, status: str | None = None) -> list[Turn]:
+def turns(db: Store, supervisor: Supervisor, status: str | None = None) -> list[Turn]:
     query = f"SELECT {', '.join(Turn._fields)} FROM supervisor_turns WHERE supervisor = ?"
     if status:
-        rows = db.execute(f"{query} AND status = ? ORDER BY id", [it.id, status])
+        rows = db.execute(f"{query} AND status = ? ORDER BY id", [supervisor.id, status])
     else:
-        rows = db.execute(f"{query} ORDER BY id", [it.id])
+        rows = db.execute(f"{query} ORDER BY id", [supervisor.id])
     return [Turn(*row) for row in rows]
 
 

@@ -3,7 +3,6 @@
 import json
 import os
 import select
-import subprocess
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,6 +10,7 @@ from contextlib import suppress
 from pcc_common.output import Record
 from pcc_common.state import sessions
 from pcc_common.state.store import Store
+from pcc_common.system import children
 from pcc_task.supervisor import servers, turn
 from pcc_task.supervisor.registry import Supervisor
 from pcc_task.supervisor.servers import Server
@@ -20,16 +20,16 @@ _RESTART_AFTER = 30
 _GRACE = 5
 
 
-class Lookouts:
-    def __init__(self, db: Store, it: Supervisor, must_stop: Callable[[], bool]) -> None:
-        self.db, self.it, self.must_stop = db, it, must_stop
+class RemoteWatchers:
+    def __init__(self, db: Store, supervisor: Supervisor, must_stop: Callable[[], bool]) -> None:
+        self.db, self.supervisor, self.must_stop = db, supervisor, must_stop
         self.children: dict[str, _Child] = {}
         self.troubles: list[str] = []
         """What only a person can mend, and has not been told yet."""
 
     def ask(self) -> None:
         """Bring what is stored up to date. A server that was out of reach is not waited for."""
-        for server in servers.of(self.db, self.it):
+        for server in servers.of(self.db, self.supervisor):
             is_new = server.url not in self.children
             child = self._child(server)
             child.ask()
@@ -40,7 +40,10 @@ class Lookouts:
         self._child(server).ask(review_id)
 
     def have_news(self) -> bool:
-        return any(self._hear(it, self._child(it), 0) for it in servers.of(self.db, self.it))
+        return any(
+            self._hear(supervisor, self._child(supervisor), 0)
+            for supervisor in servers.of(self.db, self.supervisor)
+        )
 
     def close(self) -> None:
         for child in self.children.values():
@@ -49,7 +52,7 @@ class Lookouts:
     def _child(self, server: Server) -> "_Child":
         child = self.children.get(server.url)
         if not child or (child.has_ended and time.monotonic() > child.began + _RESTART_AFTER):
-            child = self.children[server.url] = _Child(server.lookout, self.it)
+            child = self.children[server.url] = _Child(server.lookout, self.supervisor)
             child.ask()
         return child
 
@@ -68,38 +71,42 @@ class Lookouts:
         child.listen(seconds)
         if not child.last:
             return False
-        (known,) = (it for it in servers.of(self.db, self.it) if it.url == server.url)
+        (known,) = (
+            supervisor
+            for supervisor in servers.of(self.db, self.supervisor)
+            if supervisor.url == server.url
+        )
         reviews, error = child.last["reviews"], child.last["error"]
         heard = known._replace(reviews=known.reviews if reviews is None else reviews, error=error)
         if error and error != child.told:
             child.told = error
             trouble = f"cannot watch the reviews on {server.url}: {error}"
             if error != known.error:
-                turn.write_log(self.it, [trouble])
+                turn.write_log(self.supervisor, [trouble])
             if child.last["needs_person"]:
                 self.troubles.append(trouble)
         if heard != known:
-            servers.update(self.db, self.it, heard)
+            servers.update(self.db, self.supervisor, heard)
         return heard != known
 
 
 class _Child:
-    """Each line that it is sent gets a `lookout` record. It ends with its stdin, so with us."""
+    """A process that answers each line with a `lookout` record, and ends when its stdin does."""
 
-    def __init__(self, command: list[str], it: Supervisor) -> None:
+    def __init__(self, command: list[str], supervisor: Supervisor) -> None:
         self.began, self.asked, self.has_ended = time.monotonic(), 0, False
         self.last: Record = {}
         self.told: str | None = None
         self._unfinished, self._complaint = b"", "its lookout has ended."
-        self._process = subprocess.Popen(
+        self._process = children.start(
             # Through sh, a program that has gone since is a lookout that ends like any other.
             ["/bin/sh", "-c", 'exec "$@"', "sh", *command],
             bufsize=0,
             cwd="/",
-            env=os.environ | {sessions.AGENT_VARIABLE: it.id},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
+            env=os.environ | {sessions.AGENT_VARIABLE: supervisor.id},
+            stdin=children.PIPE,
+            stdout=children.PIPE,
+            stderr=children.STDOUT,
         )
 
     def ask(self, line: str = "") -> None:
@@ -125,10 +132,6 @@ class _Child:
             seconds = 0
 
     def end(self) -> None:
-        with self._process:
-            self._process.terminate()
-            with suppress(subprocess.TimeoutExpired):
-                self._process.wait(_GRACE)
-            self._process.kill()
+        children.end(self._process, grace=_GRACE)
         self.has_ended = True
         self.last = {"reviews": None, "error": self._complaint, "needs_person": False}

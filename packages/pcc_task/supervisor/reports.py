@@ -28,23 +28,26 @@ class ReviewBacklog(NamedTuple):
         return [r for r in self.owed if r not in self.servers or not self.servers[r].error]
 
     def read_since(self, before: "ReviewBacklog") -> list[str]:
-        """With a count that was out of date, an earlier turn's reading would pass for a new one."""
+        """Return the reports read since BEFORE, if its count of their readings was up to date."""
         unsure = [r for r, server in before.servers.items() if server.error]
         return [
             r for r in self.in_reach if self.owed[r] > before.owed.get(r, 0) and r not in unsure
         ]
 
 
-def standing(db: Store, it: Supervisor, local: Iterable[Record]) -> ReviewBacklog:
+def standing(db: Store, supervisor: Supervisor, local: Iterable[Record]) -> ReviewBacklog:
     query = "SELECT review_id FROM supervisor_receipts WHERE supervisor = ?"
-    acknowledged = {review_id for (review_id,) in db.execute(query, [it.id])}
+    acknowledged = {review_id for (review_id,) in db.execute(query, [supervisor.id])}
     own: list[tuple[Record, Server | None]] = [
         (review, None)
         for review in local
-        if review["labels"].get("agent") == it.id or review["session_id"] in it.session_ids.split()
+        if review["labels"].get("agent") == supervisor.id
+        or review["session_id"] in supervisor.session_ids.split()
     ]
     now = clock.stamp(time.time())
-    own += [(r, on) for on in servers.of(db, it) for r in on.reviews if r["expires_at"] > now]
+    own += [
+        (r, on) for on in servers.of(db, supervisor) for r in on.reviews if r["expires_at"] > now
+    ]
     found = ReviewBacklog([], {}, {})
     for review, server in own:
         if review["state"] == "open":
@@ -59,7 +62,7 @@ def standing(db: Store, it: Supervisor, local: Iterable[Record]) -> ReviewBacklo
 
 
 def all_reviews() -> list[Record]:
-    """Of every repository, as an agent may ask from anywhere."""
+    """List the reviews of every repository, as an agent may ask from anywhere."""
     return REVIEW.records("list", directory="/")
 
 
@@ -67,8 +70,8 @@ def mark_delivered(review_id: str) -> None:
     REVIEW.ask("wait", "--timeout=0", review_id, directory="/")
 
 
-def acknowledge(db: Store, it: Supervisor, review_ids: Iterable[str]) -> None:
-    rows = [(it.id, review_id) for review_id in review_ids]
+def acknowledge(db: Store, supervisor: Supervisor, review_ids: Iterable[str]) -> None:
+    rows = [(supervisor.id, review_id) for review_id in review_ids]
     db.executemany("INSERT OR IGNORE INTO supervisor_receipts VALUES (?, ?)", rows)
 
 

@@ -19,26 +19,26 @@ class Server(NamedTuple):
     """Why those may be out of date."""
 
 
-def attach(db: Store, it: Supervisor, url: str, lookout: Sequence[str]) -> None:
+def attach(db: Store, supervisor: Supervisor, url: str, lookout: Sequence[str]) -> None:
     db.execute(
         "INSERT INTO supervisor_servers VALUES (?, ?, ?, '[]', NULL)"
         " ON CONFLICT (supervisor, url) DO UPDATE SET lookout = excluded.lookout",
-        [it.id, url, json.dumps(lookout)],
+        [supervisor.id, url, json.dumps(lookout)],
     )
 
 
-def of(db: Store, it: Supervisor) -> list[Server]:
+def of(db: Store, supervisor: Supervisor) -> list[Server]:
     query = "SELECT url, lookout, reviews, error FROM supervisor_servers WHERE supervisor = ?"
     return [
         Server(url, json.loads(lookout), json.loads(reviews), error)
-        for url, lookout, reviews, error in db.execute(query, [it.id])
+        for url, lookout, reviews, error in db.execute(query, [supervisor.id])
     ]
 
 
-def update(db: Store, it: Supervisor, server: Server) -> None:
+def update(db: Store, supervisor: Supervisor, server: Server) -> None:
     with db.transaction():
         db.execute(
             "UPDATE supervisor_servers SET reviews = ?, error = ? WHERE supervisor = ? AND url = ?",
-            [json.dumps(server.reviews), server.error, it.id, server.url],
+            [json.dumps(server.reviews), server.error, supervisor.id, server.url],
         )
-        registry.update(db, it)
+        registry.update(db, supervisor)

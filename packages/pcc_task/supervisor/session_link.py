@@ -12,52 +12,58 @@ from pcc_task.supervisor import registry
 from pcc_task.supervisor.registry import Supervisor
 
 
-def take(db: Store, it: Supervisor) -> Session:
-    """The first time, where any new session would go. After that, where the conversation is."""
-    if it.session_id:
-        flags = ["--here", *_own_name(db, it)]
-    elif path := _made_for(db, it):
-        it, flags = it._replace(directory=path), []
+def take(db: Store, supervisor: Supervisor) -> Session:
+    """Start its session: at first where any new one would go, later where the conversation is."""
+    if supervisor.session_id:
+        flags = ["--here", *_own_name(db, supervisor)]
+    elif path := _made_for(db, supervisor):
+        supervisor, flags = supervisor._replace(directory=path), []
     else:
-        flags = ["--worktree"] * it.options.worktree + [f"--name={it.name}"] * bool(it.name)
-    (record,) = SESSION.records("start", f"--pid={os.getpid()}", *flags, directory=it.directory)
+        flags = ["--worktree"] * supervisor.options.worktree + [f"--name={supervisor.name}"] * bool(
+            supervisor.name
+        )
+    (record,) = SESSION.records(
+        "start", f"--pid={os.getpid()}", *flags, directory=supervisor.directory
+    )
     session = sessions.by_id(db, record["id"])
     assert session
-    inner = os.path.join(session.path, os.path.relpath(it.directory, session.origin))
+    inner = os.path.join(session.path, os.path.relpath(supervisor.directory, session.origin))
     registry.update(
         db,
-        it,
+        supervisor,
         name=session.name,
         directory=os.path.normpath(inner) if os.path.isdir(inner) else session.path,
-        session_ids=f"{it.session_ids} {session.id}".strip(),
+        session_ids=f"{supervisor.session_ids} {session.id}".strip(),
         workspace_id=record["workspace_id"],
     )
     return session
 
 
-def _made_for(db: Store, it: Supervisor) -> str | None:
-    """A first start that was killed may have got as far as making the workspace."""
-    workspace = workspaces.find(db, it.repo, it.name) if it.name else None
-    is_ours = workspace and workspace.is_open and workspace.created_at >= it.created_at
+def _made_for(db: Store, supervisor: Supervisor) -> str | None:
+    """Return the workspace that a first start made before it was killed, if it got so far."""
+    workspace = workspaces.find(db, supervisor.repo, supervisor.name) if supervisor.name else None
+    is_ours = workspace and workspace.is_open and workspace.created_at >= supervisor.created_at
     return workspace.path if workspace and is_ours else None
 
 
-def _own_name(db: Store, it: Supervisor) -> list[str]:
+def _own_name(db: Store, supervisor: Supervisor) -> list[str]:
     """Get its folder back if that was reclaimed, and its name unless another has taken it."""
-    workspace = workspaces.by_id(db, it.workspace_id or "")
+    workspace = workspaces.by_id(db, supervisor.workspace_id or "")
     if workspace and not workspace.is_open and workspace.reason in ("empty", "merged"):
-        SESSION.records("restore", workspace.id, directory=it.root)
+        SESSION.records("restore", workspace.id, directory=supervisor.root)
         workspace = workspaces.by_id(db, workspace.id)
-    if not os.path.isdir(it.directory) or (workspace and not workspace.is_open):
-        way_out = f"Run `pcc-session restore {it.name}`" if workspace else "Put it back"
-        raise PccError(f"its folder {it.directory} is gone. {way_out}, then start it again.")
-    taken = {s.name for s in sessions.live(db, it.repo)}
-    taken |= {w.name for w in workspaces.open_in(db, it.repo)}
-    return [] if workspace or it.name in taken else [f"--name={it.name}"]
+    if not os.path.isdir(supervisor.directory) or (workspace and not workspace.is_open):
+        way_out = f"Run `pcc-session restore {supervisor.name}`" if workspace else "Put it back"
+        raise PccError(
+            f"its folder {supervisor.directory} is gone. {way_out}, then start it again."
+        )
+    taken = {s.name for s in sessions.live(db, supervisor.repo)}
+    taken |= {w.name for w in workspaces.open_in(db, supervisor.repo)}
+    return [] if workspace or supervisor.name in taken else [f"--name={supervisor.name}"]
 
 
-def leave(it: Supervisor, session: Session) -> None:
-    SESSION.ask("stop", session.id, directory=it.root)
+def leave(supervisor: Supervisor, session: Session) -> None:
+    SESSION.ask("stop", session.id, directory=supervisor.root)
 
 
 def begin_work(db: Store, session: Session) -> str:

@@ -27,7 +27,7 @@ _BRIDGE_KEYS = ("PCC_BRIDGE_KEY", "PARALLELSANDBOX_API_KEY")
 
 
 def credentials(agent: str) -> dict[str, str]:
-    """From this process's environment. They are never stored."""
+    """Return the agent's credential from this process's environment. It is never stored."""
     known = agents.named(agent).CREDENTIALS
     for name, given_as in known.items():
         if value := os.environ.get(name, "").strip():
@@ -50,10 +50,12 @@ def base_url(agent: str) -> str | None:
     return os.environ.get(agents.named(agent).BASE_URL or "") or None
 
 
-def prepare(it: Supervisor, session: Session) -> natives.Setup:
+def prepare(supervisor: Supervisor, session: Session) -> natives.Setup:
     """Write the agent's settings anew, and give its whole environment."""
-    agent, native = agents.named(it.options.agent), natives.named(it.options.agent)
-    options = it.options._replace(base_url=base_url(it.options.agent) or it.options.base_url)
+    agent, native = agents.named(supervisor.options.agent), natives.named(supervisor.options.agent)
+    options = supervisor.options._replace(
+        base_url=base_url(supervisor.options.agent) or supervisor.options.base_url
+    )
     inherited = {k: v for k, v in git.neutral_environment().items() if k not in _OF_ANOTHER_AGENT}
     environment = {
         **inherited,
@@ -61,14 +63,14 @@ def prepare(it: Supervisor, session: Session) -> natives.Setup:
         **credentials(options.agent),
         **({agent.BASE_URL: options.base_url} if agent.BASE_URL and options.base_url else {}),
         sessions.ID_VARIABLE: session.id,
-        sessions.AGENT_VARIABLE: it.id,
+        sessions.AGENT_VARIABLE: supervisor.id,
         "PCC_PORT": str(session.port),
         "PCC_HOME": places.home(),
         "PCC_COMMANDS": places.commands(),
         "PATH": os.pathsep.join([*os.get_exec_path(), places.commands()]),
-        "PWD": it.directory,
+        "PWD": supervisor.directory,
     }
-    setup = natives.Setup(options, places.folder("supervisors", it.id, "home"), environment)
+    setup = natives.Setup(options, places.folder("supervisors", supervisor.id, "home"), environment)
     for path, content in native.files(setup).items():
         files.replace(os.path.join(setup.home, path), content.encode(), mode=0o600)
     return setup._replace(environment=environment | dict(native.variables(setup)))

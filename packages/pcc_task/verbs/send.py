@@ -22,5 +22,8 @@ def send(
     """
     if not (text := control.read_prompt(caller, prompt, prompt_file)):
         raise UsageError("there is nothing to send. Give --prompt or --prompt-file.")
-    found = [control.send(caller.db, it, text) for it in arguments.chosen(caller, names, also)]
+    found = [
+        control.send(caller.db, supervisor, text)
+        for supervisor in arguments.chosen(caller, names, also)
+    ]
     return arguments.answer(caller, found, wait=wait)

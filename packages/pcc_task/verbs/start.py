@@ -1,5 +1,6 @@
 import click
 
+from pcc_common import agents
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.errors import UsageError
@@ -9,7 +10,7 @@ from pcc_task.supervisor import arguments, control, natives, registry, turn_envi
 
 @verb
 @click.argument("again", metavar="[NAME]...", nargs=-1)
-@click.option("--agent", type=click.Choice(natives.NAMES), help="By default, claude.")
+@click.option("--agent", type=click.Choice(natives.NAMES), help=f"By default, {agents.DEFAULT}.")
 @click.option("--cli", metavar="PATH", help="The agent's program, if it is not on PATH.")
 @click.option("--model", help="Instead of the agent's own choice.")
 @click.option("--name", help="Its session's name. One is made up otherwise.")
@@ -46,11 +47,14 @@ def start(
     if again:
         if agent or cli or model or name or worktree or bridge or allow or allow_tool:
             raise UsageError("a supervisor starts again as it was. Leave out the flags, or NAME.")
-        found = [control.send(caller.db, it, text) for it in arguments.chosen(caller, again)]
+        found = [
+            control.send(caller.db, supervisor, text)
+            for supervisor in arguments.chosen(caller, again)
+        ]
         return arguments.answer(caller, found, wait=wait)
     if not text:
         raise UsageError("a new supervisor needs a first prompt. Give --prompt or --prompt-file.")
-    agent = agent or natives.NAMES[0]
+    agent = agent or agents.DEFAULT
     base_url = turn_environment.base_url(agent)
     options = registry.Options(
         agent,

@@ -10,5 +10,7 @@ def stop(caller: Caller, names: tuple[str, ...], also: str | None) -> Answer:
 
     Example: pcc-task stop login
     """
-    stopped = [control.stop(caller.db, it) for it in arguments.chosen(caller, names, also)]
+    stopped = [
+        control.stop(caller.db, supervisor) for supervisor in arguments.chosen(caller, names, also)
+    ]
     return Answer(records.supervisors(caller.db, stopped))

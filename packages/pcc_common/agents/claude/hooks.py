@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from pcc_common.agents import hook_events
-from pcc_common.agents.hook_events import HookEvent, Payload, Reply, text_in
+from pcc_common.agents.hook_events import HookEvent, Payload, text_in
 
 WORKTREES = ".claude/worktrees"
 WORKTREE_LOCK = r"claude \w+ .*\(pid (\d+)"
@@ -28,6 +28,8 @@ _NOTIFICATIONS = {
 }
 _AT_WORK = ("subagent", "workflow")
 """Kinds of background task. A shell may be a server, and a teammate is listed while it is idle."""
+
+answer = hook_events.specific_output
 
 
 def parse(payload: Payload) -> HookEvent:
@@ -55,17 +57,6 @@ def parse(payload: Payload) -> HookEvent:
         worktree_entered=event.directory if event.kind == hook_events.SUBAGENT_STARTED else None,
         worktree_left=event.directory if event.kind == hook_events.SUBAGENT_ENDED else None,
     )
-
-
-def answer(event: HookEvent, reply: Reply) -> Payload:
-    # Never "allow": that would skip the user's own permission check.
-    said = (
-        {"permissionDecision": "deny", "permissionDecisionReason": reply.denial}
-        if reply.denial
-        else {"additionalContext": reply.context}
-    )
-    notice = {"systemMessage": reply.notice} if reply.notice else {}
-    return {"hookSpecificOutput": {"hookEventName": event.name or "PreToolUse", **said}, **notice}
 
 
 def link_in(environment: Mapping[str, str]) -> str | None:

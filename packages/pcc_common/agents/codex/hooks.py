@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from pcc_common.agents import hook_events
-from pcc_common.agents.claude.hooks import answer as answer  # Codex takes the same replies.
 from pcc_common.agents.hook_events import HookEvent, Payload, text_in
 
 WORKTREES = WORKTREE_LOCK = None
@@ -24,6 +23,8 @@ _KINDS = {
 }
 _HEADERS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
 _TAIL = 1 << 14
+
+answer = hook_events.specific_output
 
 
 def parse(payload: Payload) -> HookEvent:
