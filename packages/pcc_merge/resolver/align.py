@@ -1,9 +1,11 @@
 """Work out what one side did to a list: which items it kept, edited, moved, added and removed."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
+from typing import TypeVar
 
 from pcc_merge.resolver.items import WORD, Item
 from pcc_merge.resolver.strategies import UnsettledError
@@ -13,6 +15,7 @@ SIMILAR = 0.5
 RENAMED = 0.9
 
 Pairs = list[tuple[int, int]]
+T = TypeVar("T")
 
 
 class Alignment:
@@ -38,7 +41,7 @@ def common(one: Sequence[Hashable], other: Sequence[Hashable]) -> Pairs:
     tail = next((i for i in range(most - head) if one[-1 - i] != other[-1 - i]), most - head)
     left, right = one[head : len(one) - tail], other[head : len(other) - tail]
     counts = Counter(right)
-    _afford(sum(counts[value] for value in left))
+    afford(sum(counts[value] for value in left))
     blocks = SequenceMatcher(None, left, right, autojunk=False).get_matching_blocks()
     return [
         *((i, i) for i in range(head)),
@@ -62,6 +65,13 @@ def _pair(base: list[Item], side: list[Item]) -> Pairs:
         lambda old, new: common([*map(identity, old)], [*map(identity, new)]),
         lambda old, new: _most_similar(old, new, base, side),
     ]
+    return in_passes(base, side, passes)
+
+
+def in_passes(
+    base: list[T], side: list[T], passes: Iterable[Callable[[list[T], list[T]], Pairs]]
+) -> Pairs:
+    """Pair indices in order. Each pass looks only between the pairs that earlier ones found."""
     pairs: Pairs = []
     for find in passes:
         for (a, b), (c, d) in pairwise([(-1, -1), *pairs, (len(base), len(side))]):
@@ -76,19 +86,23 @@ def _most_similar(old: list[Item], new: list[Item], base: list[Item], side: list
     """Pair items that look like edits of each other, the best pairs first."""
     if len(old) == len(new) and not any(item.listed or item.core.is_comment for item in old + new):
         return [(i, i) for i in range(len(old))]
-    _afford(10 * len(old) * len(new))
+    afford(10 * len(old) * len(new))
     # What still stands elsewhere in the list was moved, not edited.
     before, after = {*map(identity, base)}, {*map(identity, side)}
-    scored = [
-        (-score, i, j)
+    return best_pairs(
+        (score, i, j)
         for i, one in enumerate(old)
         if not (one.names and identity(one) in after) and not _is_split(one, new)
         for j, other in enumerate(new)
         if not (other.names and identity(other) in before)
         and (score := _kinship(one, other, alone=len(old) == len(new) == 1))
-    ]
+    )
+
+
+def best_pairs(scored: Iterable[tuple[float, int, int]]) -> Pairs:
+    """Choose pairs of indices that do not cross, those with the highest score first."""
     pairs: Pairs = []
-    for _, i, j in sorted(scored):
+    for _, i, j in sorted(scored, key=lambda found: -found[0]):
         if all((i - a) * (j - b) > 0 for a, b in pairs):
             pairs.append((i, j))
     return pairs
@@ -103,18 +117,30 @@ def _is_split(item: Item, new: list[Item]) -> bool:
 def _kinship(one: Item, other: Item, *, alone: bool) -> float:
     if set(one.names) & set(other.names):
         return 1 + similarity(one, other)
+    if _is_same_parameter(one, other):
+        return 1.0
     if one.listed != other.listed or one.core.type != other.core.type:
         return 0.0
     score = similarity(one, other)
     if one.names and other.names:
-        return score if _is_renamed(one, other) else 0.0
+        # A method is known by its parameters too, but stays the same when only they change.
+        stems = {name.partition(b"(")[0] for name in (one.names[0], other.names[0])}
+        return score if _is_renamed(one, other) or (len(stems) == 1 and score >= SIMILAR) else 0.0
     if score >= SIMILAR:
         return score
     return 0.1 if alone or not (one.listed or one.core.is_comment) else 0.0
 
 
+def _is_same_parameter(old: Item, new: Item) -> bool:
+    """Say whether NEW is the parameter OLD with a type or a default added."""
+    owner = old.core.parent
+    if not owner or not owner.type.endswith("parameters") or not (old.listed and new.listed):
+        return False
+    return bool(re.match(re.escape(old.core.text) + rb" ?[:=]", new.core.text))
+
+
 def _is_renamed(old: Item, new: Item) -> bool:
-    """Only a body can show that a new name is a rename: `"a": "1.0"` is not `"b": "1.0"`."""
+    """Say whether NEW is OLD renamed. Only a body shows that: `"a": "1"` is not `"b": "1"`."""
     if old.is_import or b"\n" not in old.core.text:
         return False
     before, after = (item.words.keys() - WORD.findall(b" ".join(item.names)) for item in (old, new))
@@ -131,6 +157,6 @@ def _moves(gone: list[Item], new: list[Item]) -> dict[Item, Item]:
     }
 
 
-def _afford(comparisons: int) -> None:
+def afford(comparisons: int) -> None:
     if comparisons > MAX_COMPARISONS:
         raise UnsettledError("The change is too large to compare item by item.")

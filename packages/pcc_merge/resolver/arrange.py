@@ -3,9 +3,9 @@
 from itertools import count, pairwise, takewhile
 from typing import NamedTuple
 
-from pcc_merge.resolver import additions
+from pcc_merge.resolver import additions, modifiers
 from pcc_merge.resolver.align import Alignment, identity
-from pcc_merge.resolver.items import Item, Slot
+from pcc_merge.resolver.items import WORD, Item, Slot
 from pcc_merge.resolver.language import Order
 from pcc_merge.resolver.strategies import BothChangedError, RemovedError, Strategy, UnsettledError
 
@@ -23,7 +23,7 @@ class Edit(NamedTuple):
 
 
 class Arrangement:
-    """ORDER is None for the parts of a node that is no list."""
+    """The slots of a merged list. ORDER is None for the parts of a node that is no list."""
 
     def __init__(
         self, base: list[Item], ours: list[Item], theirs: list[Item], order: Order | None
@@ -33,6 +33,7 @@ class Arrangement:
         self.sides = Alignment(base, ours), Alignment(base, theirs)
         self.slots: list[Slot] = []
         self.strategies: dict[Slot, Strategy] = {}
+        self.guessed: set[Slot] = set()
         self._slot_of: dict[Item, Slot] = {}
         self._placed: set[Slot] = set()
         self._follow_base_items()
@@ -43,6 +44,22 @@ class Arrangement:
             self._place(self._between(low, high))
             if high < len(base):
                 self._place([self._slot_of[base[high]]])
+        self._require_same_numbers()
+
+    def _require_same_numbers(self) -> None:
+        """Refuse to put an item that is numbered by its place where neither side has it."""
+        listed = [slot for slot in self.slots if slot.item.listed]
+        if not any(slot.item.core.language.is_numbered(slot.item.core) for slot in listed):
+            return
+        ours, theirs = ([item for item in side.side if item.listed] for side in self.sides)
+        for index, slot in enumerate(listed):
+            node = slot.item.core
+            in_place = (
+                slot.ours in ours[index : index + 1] or slot.theirs in theirs[index : index + 1]
+            )
+            if not in_place and node.language.is_numbered(node):
+                name = b"".join(WORD.findall(node.text)[:1]).decode(errors="replace")
+                raise UnsettledError(f"Put together, the changes would give {name} another value.")
 
     def _place(self, slots: list[Slot]) -> None:
         for slot in slots:
@@ -74,7 +91,9 @@ class Arrangement:
         waiting: dict[object, list[Item]] = {}
         for item in ours:
             self._register(Slot(None, item, None))
-            waiting.setdefault(identity(item), []).append(item)
+            # Two equal elements of a sequence are two elements.
+            if self.order not in additions.SEQUENCES or item.names or not item.listed:
+                waiting.setdefault(identity(item), []).append(item)
         for item in theirs:
             twins = waiting.get(identity(item))
             if not twins and item.is_import:
@@ -102,6 +121,11 @@ class Arrangement:
         ours, theirs = (self._edit(side, low, high) for side in self.sides)
         if ours.is_empty or theirs.is_empty or ours.new == theirs.new:
             return ours.new or theirs.new
+        if self.order in additions.SEQUENCES and _texts(ours) == _texts(theirs):
+            return ours.new
+        if not ours.removed & theirs.removed and (both := modifiers.combine(ours.new, theirs.new)):
+            self.strategies.update(dict.fromkeys(both, Strategy.TOKENS))
+            return both
         if self.order is None:
             raise BothChangedError
         self._refuse_rivals(ours, theirs)
@@ -111,10 +135,11 @@ class Arrangement:
         first, second = ours.new, theirs.new
         if (theirs.places[0], bool(theirs.removed)) < (ours.places[0], bool(ours.removed)):
             first, second = second, first
-        slots, strategy = additions.combine(first, second, self.order)
+        slots, strategy, order_guessed = additions.combine(first, second, self.order)
         if strategy is Strategy.STATEMENTS and (ours.removed or theirs.removed):
             raise UnsettledError("One side added statements next to ones that the other replaced.")
         self.strategies.update(dict.fromkeys(slots, strategy))
+        self.guessed.update(slots if order_guessed else ())
         return slots
 
     def _refuse_rivals(self, edit: Edit, other: Edit) -> None:
@@ -132,3 +157,7 @@ class Arrangement:
                 raise BothChangedError("replaced")
             if {place - 1, place} <= other.removed and not item.names:
                 raise UnsettledError("One side added to code that the other removed or replaced.")
+
+
+def _texts(edit: Edit) -> list[bytes]:
+    return [slot.item.bare for slot in edit.new]

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from pcc_merge.resolver import list_order, scopes
 from pcc_merge.resolver.items import WORD
 from pcc_merge.resolver.language import Listing, Names, Order
 from pcc_merge.resolver.strategies import UnsettledError
@@ -38,15 +39,20 @@ def _reading(node: Node) -> tuple[bytes, int]:
 
 def require_sound(result: Source, base: Source, ours: Source, theirs: Source) -> None:
     accepts = result.language.accepts
-    if not result.parses or (
-        accepts and not accepts(result.text) and (accepts(ours.text) or accepts(theirs.text))
+    faults = [{*map(source.lines_around, source.faults)} for source in (result, ours, theirs)]
+    if (
+        not result.is_readable
+        or not faults[0] <= faults[1] | faults[2]
+        or (accepts and not accepts(result.text) and (accepts(ours.text) or accepts(theirs.text)))
     ):
         raise UnsettledError(UNPARSABLE)
     if repeated := repeated_names(result, [ours, theirs]):
         excess = repeated - (repeated_names(ours, [result]) | repeated_names(theirs, [result]))
         for *_, name in excess:
             raise UnsettledError(f"Put together, the changes would define {_text(name)} twice.")
-    _require_nothing_stale(result, base, ours, theirs)
+    if not result.language.is_data:
+        _require_nothing_stale(result, base, ours, theirs)
+        scopes.require_same_bindings(result, base, ours, theirs)
 
 
 def repeated_names(source: Source, others: Sequence[Source]) -> Counter[tuple[bytes, ...]]:
@@ -58,7 +64,7 @@ def repeated_names(source: Source, others: Sequence[Source]) -> Counter[tuple[by
         window = max(0, node.start - NEARBY), node.end + NEARBY
         if node.parent and any(other.text.find(node.text, *window) >= 0 for other in others):
             continue
-        if listing := source.language.lists.get(node.type):
+        if listing := list_order.listing_of(node):
             counts = Counter(name for child in node.parts for name in _keys(child, listing))
             repeated.update({(*scope, name): n - 1 for name, n in counts.items() if n > 1})
         pending += [(child, scope + node.names[:1]) for child in node.parts]
@@ -66,7 +72,9 @@ def repeated_names(source: Source, others: Sequence[Source]) -> Counter[tuple[by
 
 
 def _keys(item: Node, listing: Listing) -> Names:
-    """An entry that is a word or a string is its own key."""
+    """Return what no other item of the list may have. In a set, a word or a string is a key."""
+    if item.type in item.language.repeatable:
+        return ()
     if item.names or listing.order is not Order.FREE or item.language.is_prefix(item):
         return item.names
     return (item.text,) if ONE_WORD.fullmatch(item.text) else ()
@@ -74,8 +82,6 @@ def _keys(item: Node, listing: Listing) -> Names:
 
 def _require_nothing_stale(result: Source, base: Source, ours: Source, theirs: Source) -> None:
     """Refuse new uses of a name that the other side has rid the file of."""
-    if result.language.is_data:
-        return
     was, now, one, two = (Counter(WORD.findall(s.text)) for s in (base, result, ours, theirs))
     for remover, counts, others in ((ours, one, two), (theirs, two, one)):
         for name in sorted(was - counts):

@@ -48,6 +48,11 @@ class Item:
     def text(self) -> bytes:
         return b"\n".join(node.text for node in self.nodes)
 
+    @property
+    def bare(self) -> bytes:
+        """Its text, with one space for any white space."""
+        return b" ".join(self.text.split())
+
     @cached_property
     def words(self) -> Counter[bytes]:
         return Counter(WORD.findall(self.core.text))
@@ -66,6 +71,16 @@ class Item:
     @property
     def is_definition(self) -> bool:
         return bool(self.names) and b"\n" in self.core.text
+
+    def siblings(self) -> list[Item]:
+        """Return the listed items of this one's list, itself among them."""
+        first = self
+        while first.previous:
+            first = first.previous
+        items = [first]
+        while items[-1].next:
+            items.append(items[-1].next)
+        return [item for item in items if item.listed]
 
     def is_like(self, other: Item) -> bool:
         mine, theirs = self.nodes, other.nodes
@@ -119,7 +134,9 @@ def _split(nodes: Sequence[Node], listing: Listing, headings: Collection[bytes])
         last = items[-1] if items and items[-1].listed and not waiting else None
         if node.text in separators and last and not last.separator and not last.after:
             last.separator = node
-        elif node.is_comment and last and b"\n" not in node.source.text[last.end : node.start]:
+        elif (
+            node.is_comment and last and b"\n" not in node.source.text[last.end : node.start]
+        ) or (node.type == "heredoc_body" and last):
             last.after.append(node)
         elif node.is_comment or node.language.is_prefix(node):
             waiting.append(node)
@@ -130,7 +147,7 @@ def _split(nodes: Sequence[Node], listing: Listing, headings: Collection[bytes])
             items += map(Item, waiting[:loose])
             items.append(Item(node, waiting[loose:], listed=listed))
             waiting = []
-            opened = opened or node.type == listing.opens_at
+            opened = (opened or node.type == listing.opens_at) and node.type != listing.closes_at
     return _linked([*items, *map(Item, waiting)])
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,10 +15,21 @@ Names = tuple[bytes, ...]
 class Order(Enum):
     """What a place in a list means, and so whether both sides may add at the same one."""
 
-    FREE = auto()  # members, keys, entries: both may add
+    FREE = auto()  # members, keys, imports: a set, to which both may add
+    SEQUENCE = auto()  # elements: each side's addition stays whole, repeats included
     STEPS = auto()  # statements: both may add what does not depend on the other's
     POSITIONS = auto()  # arguments: both may add only what is passed by name
-    ROWS = auto()  # tuples: entries if each has its own line, and otherwise positions
+    ROWS = auto()  # tuples: elements if each has its own line, and otherwise positions
+
+
+class Branch(Enum):
+    """What selects a branch, of which the first that applies is taken."""
+
+    CONDITION = auto()  # `elif n > 10`
+    PATTERN = auto()  # an arm of `match`, in which a name matches anything
+    VALUE = auto()  # a `case` that compares with a value
+    LABEL = auto()  # the same, where a case runs on into the next unless it jumps
+    GLOB = auto()  # a pattern of the shell
 
 
 class Listing(NamedTuple):
@@ -27,11 +38,12 @@ class Listing(NamedTuple):
     order: Order
     separator: bytes = b""  # needed between two items
     opens_at: str = ""  # the token that ends the node's heading, if it has one
-    closes_at: str = ""  # the node type that follows the last item, if it is not a bracket
+    closes_at: str = ""  # the type of the node that follows the last item, if it is not a bracket
 
 
 MEMBERS = Listing(Order.FREE)
 ENTRIES = Listing(Order.FREE, b",")
+ELEMENTS = Listing(Order.SEQUENCE, b",")
 STATEMENTS = Listing(Order.STEPS)
 ARGUMENTS = Listing(Order.POSITIONS, b",")
 
@@ -76,3 +88,21 @@ class Language(NamedTuple):
     is_data: bool = False
     # The language's own parser, where Python has one: it is stricter than tree-sitter.
     accepts: Callable[[bytes], bool] | None = None
+    # The items that are branches of a condition or a switch.
+    branches: Mapping[str, Branch] = {}
+    # Items that get their value from their place, as in an enum.
+    is_numbered: Callable[[Node], bool] = lambda node: False
+    # Bracketed names with commas between them that the grammar leaves as loose tokens.
+    is_word_set: Callable[[Node], bool] = lambda node: False
+    # Items that change the meaning of all that follow, as Ruby's `private` does.
+    opens_section: Callable[[Node], bool] = lambda node: False
+    # Whether the later of two items overrides the earlier, though their names differ.
+    order_matters: Callable[[Node, Node], bool] = lambda one, other: False
+    # Items that a list may have several of under one name.
+    repeatable: Collection[str] = ()
+    # Whether assigning to a name makes it a variable of the whole function.
+    function_scoped: bool = False
+    # Lays out the imports of a result anew, given our text and theirs.
+    rewraps: Callable[[bytes, Sequence[bytes]], bytes] = lambda content, sides: content
+    # A pattern for lines that are valid although the grammar fails on them, as with macros.
+    beyond_grammar: bytes | None = None

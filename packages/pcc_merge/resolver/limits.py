@@ -4,17 +4,22 @@ Work is counted and not timed, so that a file merges alike on every machine.
 """
 
 import re
+from collections.abc import Iterable
 from itertools import accumulate
 
 from pcc_merge.resolver.language import Language
 from pcc_merge.resolver.strategies import UnsettledError
 
 MAX_BYTES = 512 << 10
+# For documents, sets of lines and lock files, which need no grammar.
+MAX_TEXT_BYTES = 4 << 20
 MAX_BRACKETS = 200
 # From 384 levels of indent on, the scanner for Python overruns a buffer and the process dies.
 MAX_INDENTS = 350
 # A node this deep in its tree is treated as one token.
 MAX_DEPTH = 120
+# The longest stretch, in bytes, that the grammar may fail on because of a macro.
+MAX_FAULT = 400
 # In syntax nodes read, which is a few seconds.
 MAX_WORK = 200_000
 # In bytes that one parse reads. A scanner looks ahead over all of a long comment, from each line.
@@ -48,3 +53,9 @@ def excess(text: bytes, language: Language) -> str | None:
     if max(accumulate(steps), default=0) > MAX_BRACKETS or len(indents) > MAX_INDENTS:
         return TOO_DEEP
     return next((why for hazard, why in language.hazards.items() if re.search(hazard, text)), None)
+
+
+def require_within(texts: Iterable[bytes], language: Language) -> None:
+    for text in texts:
+        if reason := excess(text, language):
+            raise UnsettledError(reason)

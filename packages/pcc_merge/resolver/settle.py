@@ -9,33 +9,22 @@ from pcc_merge.resolver.hunks import LineMerge, Versions
 from pcc_merge.resolver.items import WORD
 from pcc_merge.resolver.language import Language
 from pcc_merge.resolver.limits import TOO_DEEP, TooLargeError
-from pcc_merge.resolver.strategies import EXPLANATIONS, RemovedError, Strategy, UnsettledError
+from pcc_merge.resolver.outcomes import Outcome, exact_spans, settled, unsettled
+from pcc_merge.resolver.strategies import Guess, RemovedError, Strategy, UnsettledError
 from pcc_merge.resolver.syntax import Node, Source, shared_ends
-from pcc_merge.resolver.tree_merge import weave
+from pcc_merge.resolver.tree_merge import merge_trees
 
 
-class Outcome(NamedTuple):
-    text: bytes | None
-    strategy: Strategy
-    explanation: str
-
-
-class Woven(NamedTuple):
+class TreeResult(NamedTuple):
     source: Source
-    marks: list[tuple[int, Strategy]]
-
-
-def settled(text: bytes, strategy: Strategy) -> Outcome:
-    return Outcome(text, strategy, EXPLANATIONS[strategy])
-
-
-def unsettled(reason: object) -> Outcome:
-    return Outcome(None, Strategy.MANUAL, str(reason))
+    marks: list[tuple[int, Strategy | Guess]]
 
 
 def settle(merge: LineMerge, versions: Versions, language: Language) -> list[Outcome]:
     """Return an outcome for each of git's conflicts."""
     try:
+        for hunk in merge.hunks:
+            _refuse_commented_out(hunk)
         ours = _parsed("Our side", Source(versions.ours, language))
         theirs = _parsed("Their side", Source(versions.theirs, language, ours))
         return _settle(
@@ -47,8 +36,18 @@ def settle(merge: LineMerge, versions: Versions, language: Language) -> list[Out
         return [unsettled(TOO_DEEP)] * len(merge.hunks)
 
 
+def _refuse_commented_out(hunk: Versions) -> None:
+    """Refuse a conflict in which one side made comments of lines that the other removed or used."""
+    base, ours, theirs = ({line.strip() for line in text.splitlines()} for text in hunk)
+    for side, other in ((ours, theirs), (theirs, ours)):
+        comments = (line for line in side - base - other if line.startswith((b"//", b"#")))
+        disabled = {line.lstrip(b"/# \t") for line in comments} & (base - side - {b""})
+        if disabled - other or (len(disabled) > 2 and other - base):
+            raise UnsettledError("One side commented out code that the other changed.")
+
+
 def _parsed(name: str, source: Source) -> Source:
-    if not source.parses:
+    if not source.is_readable:
         raise UnsettledError(f"{name} does not parse.")
     return source
 
@@ -57,7 +56,7 @@ def _settle(merge: LineMerge, base: Source, ours: Source, theirs: Source) -> lis
     """Merge the three trees whole, which sees moves; failing that, each conflict alone."""
     whole = None
     try:
-        whole = _weave(base, ours, theirs)
+        whole = _merge_trees(base, ours, theirs)
         checks.require_sound(whole.source, base, ours, theirs)
         return _outcomes(whole, merge.clean)
     except UnsettledError as error:
@@ -88,11 +87,11 @@ def _one_by_one(merge: LineMerge, ours: Source) -> list[Outcome]:
         around = whole[:start], whole[end:]
         try:
             narrowed = [Source(text.join(around), ours.language, ours) for text in hunk]
-            if not all(source.parses for source in narrowed):
+            if not all(source.is_readable for source in narrowed):
                 raise UnsettledError("The conflict cannot be settled apart from other changes.")
-            woven = _weave(*narrowed)
-            [outcome] = _outcomes(woven, around)
-            checks.require_sound(woven.source, *narrowed)
+            merged = _merge_trees(*narrowed)
+            [outcome] = _outcomes(merged, around)
+            checks.require_sound(merged.source, *narrowed)
         except TooLargeError as error:
             return outcomes + [unsettled(error)] * (len(texts) - index)
         except UnsettledError as error:
@@ -102,11 +101,12 @@ def _one_by_one(merge: LineMerge, ours: Source) -> list[Outcome]:
     return outcomes
 
 
-def _weave(base: Source, ours: Source, theirs: Source) -> Woven:
+def _merge_trees(base: Source, ours: Source, theirs: Source) -> TreeResult:
     text = bytearray()
-    marks, placed = [], []
-    for piece in weave(base, ours, theirs):
-        if isinstance(piece, Strategy):
+    marks: list[tuple[int, Strategy | Guess]] = []
+    placed = []
+    for piece in merge_trees(base, ours, theirs):
+        if isinstance(piece, Strategy | Guess):
             marks.append((len(text), piece))
         elif isinstance(piece, Node):
             placed.append((len(text), piece))
@@ -114,32 +114,32 @@ def _weave(base: Source, ours: Source, theirs: Source) -> Woven:
         else:
             text += piece
     result = Source(bytes(text), ours.language)
-    if not result.parses:
+    if not result.is_readable:
         raise UnsettledError(checks.UNPARSABLE)
     head, tail = shared_ends(result.text, ours.text)
     low, high = head - 200, len(text) - tail + 200
     near = [(at, node) for at, node in placed if low <= at + len(node.text) and at <= high]
     checks.require_same_nesting(result, near)
-    return Woven(result, marks)
+    return TreeResult(result, marks)
 
 
-def _outcomes(woven: Woven, clean: Sequence[bytes]) -> list[Outcome]:
+def _outcomes(merged: TreeResult, clean: Sequence[bytes]) -> list[Outcome]:
     """Cut the text of each conflict out of a result that must hold all of git's CLEAN parts."""
-    text = woven.source.text
-    start, stop = len(clean[0]), len(text) - len(clean[-1])
-    strays = UnsettledError("The merge would have to change lines that are not in conflict.")
-    if not text.startswith(clean[0]) or not text.endswith(clean[-1]) or start > stop:
-        raise strays
-    spans = []
-    for part in clean[1:-1]:
-        end = start if text.startswith(part, start) else text.find(b"\n" + part, start, stop) + 1
-        if end < start or end + len(part) > stop or not text.startswith(part, end):
-            raise strays
-        spans.append((start, end))
-        start = end + len(part)
+    text = merged.source.text
+    spans = exact_spans(text, clean)
+    if spans is None:
+        raise UnsettledError("The merge would have to change lines that are not in conflict.")
     outcomes = []
-    for low, high in [*spans, (start, stop)]:
-        used = [strategy for offset, strategy in woven.marks if low <= offset < high]
+    for low, high in spans:
+        marks = [mark for offset, mark in merged.marks if low <= offset < high]
+        used = [mark for mark in marks if isinstance(mark, Strategy)]
         strategy = max(used, key=[*Strategy].index, default=Strategy.NEIGHBOURS)
-        outcomes.append(settled(text[low:high], strategy))
+        outcomes.append(settled(text[low:high], strategy, order_guessed=len(used) < len(marks)))
     return outcomes
+
+
+def require_sound(result: bytes, versions: Versions, language: Language) -> None:
+    """Make the checks of a merge by syntax on a RESULT that was reached in another way."""
+    ours = _parsed("Our side", Source(versions.ours, language))
+    merged, base, theirs = (Source(text, language, ours) for text in (result, *versions[::2]))
+    checks.require_sound(merged, base, ours, _parsed("Their side", theirs))

@@ -146,6 +146,8 @@ def _new_gap(left: Slot, right: Slot) -> bytes:
     # Each gap that either had, with the neighbour it had then and the one it has now.
     known = [(item.gap, item.previous, one) for item in right[1:] if item and item.previous]
     known += [(item.next.gap, item.next, other) for item in left[1:] if item and item.next]
+    if not (one.names or other.names) and _is_modifier(one):
+        return b" "
     first = other.nodes[0]
     newline = b"\r\n" if b"\r\n" in first.source.text[: first.end + 4096] else b"\n"
     ends_line = one.nodes[-1].is_comment
@@ -162,8 +164,15 @@ def _new_gap(left: Slot, right: Slot) -> bytes:
     return known[0][0] if known and not (one.listed and other.listed) else b" "
 
 
+def _is_modifier(item: Item) -> bool:
+    is_keyword = not item.core.raw.is_named and item.text.isalpha()
+    is_modifier = is_keyword or "modifier" in item.core.type
+    return is_modifier and item.next is not None and item.next.gap == b" "
+
+
 def _is_block(item: Item) -> bool:
-    return item.is_definition and not item.core.language.is_data
+    language = item.core.language
+    return item.is_definition and not language.is_data and item.core.type not in language.branches
 
 
 def _role(item: Item) -> object:

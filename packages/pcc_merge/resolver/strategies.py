@@ -12,10 +12,18 @@ class Strategy(StrEnum):
     IMPORTS = "imports"
     ENTRIES = "entries"
     DEFINITIONS = "definitions"
+    NOTES = "notes"
+    LINES = "lines"
+    LOCKFILE = "lockfile"
     COMMENTS = "comments"
+    MOVED = "moved"
     TOKENS = "tokens"
     STATEMENTS = "statements"
     MANUAL = "manual"
+
+
+class Guess:
+    """Marks a place in a result where both sides' additions were put in order by a guess."""
 
 
 class UnsettledError(Exception):
@@ -40,9 +48,11 @@ EXPLANATIONS = {
     Strategy.DEFINITIONS: "Both sides added definitions at the same place; all are kept.",
     Strategy.COMMENTS: "The sides changed different lines of a comment or docstring.",
     Strategy.TOKENS: "The sides changed different parts of one line.",
-    Strategy.STATEMENTS: (
-        "Both sides added statements that share no variable; all are kept. Check their order."
-    ),
+    Strategy.STATEMENTS: "Both sides added statements that share no variable; all are kept.",
+    Strategy.NOTES: "Both sides' entries are kept, each under the heading that its author chose.",
+    Strategy.LINES: "The file is a set of lines; both sides' changes are kept.",
+    Strategy.LOCKFILE: "Both sides' packages are kept, and each need is met as it was.",
+    Strategy.MOVED: "One side moved or indented this code; the other's edit went with it.",
 }
 
 # Of the real merges that each strategy settled: those that came out as committed, and all.
@@ -57,6 +67,10 @@ MEASURED = {
     Strategy.COMMENTS: (1, 1),
     Strategy.TOKENS: (30, 54),
     Strategy.STATEMENTS: (8, 16),
+    Strategy.NOTES: (0, 0),
+    Strategy.LINES: (0, 0),
+    Strategy.LOCKFILE: (0, 0),
+    Strategy.MOVED: (0, 0),
 }
 
 

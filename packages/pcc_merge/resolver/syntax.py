@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from pcc_merge.resolver.language import Language, Names
-from pcc_merge.resolver.limits import MAX_DEPTH, MAX_SCANNED, Budget, TooLargeError
+from pcc_merge.resolver.limits import MAX_DEPTH, MAX_FAULT, MAX_SCANNED, Budget, TooLargeError
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -34,6 +35,39 @@ class Source:
     @property
     def parses(self) -> bool:
         return not self.tree.root_node.has_error
+
+    @cached_property
+    def faults(self) -> list[tree_sitter.Node]:
+        """The places where the grammar fails."""
+        faults, pending = [], [self.tree.root_node]
+        while pending:
+            raw = pending.pop()
+            if raw.is_error or raw.is_missing:
+                faults.append(raw)
+            elif raw.has_error:
+                self.budget.spend(raw.child_count // 10)
+                pending += raw.children or ()
+                faults += () if raw.children else [raw]
+        return faults
+
+    @cached_property
+    def is_readable(self) -> bool:
+        """Whether it parses, apart from short stretches that are known to be beyond the grammar."""
+        excuse = self.language.beyond_grammar
+        return all(
+            excuse
+            and raw.end_byte - raw.start_byte <= MAX_FAULT
+            and re.search(excuse, self.lines_around(raw, 2))
+            for raw in self.faults
+        )
+
+    def lines_around(self, raw: tree_sitter.Node, more: int = 0) -> bytes:
+        """Return the whole lines that RAW lies on, and MORE lines on either side."""
+        start, end = raw.start_byte, raw.end_byte - 1
+        for _ in range(more + 1):
+            start = max(0, self.text.rfind(b"\n", 0, start))
+            end = self.text.find(b"\n", end + 1) % (len(self.text) + 1)
+        return self.text[start:end].strip()
 
     @cached_property
     def root(self) -> Node:
@@ -71,7 +105,7 @@ class Node:
 
     @property
     def is_comment(self) -> bool:
-        return self.type.endswith("comment")
+        return self.type.endswith(("comment", "Comment"))
 
     @property
     def margin(self) -> bytes:
@@ -94,7 +128,8 @@ class Node:
     @cached_property
     def children(self) -> list[Node]:
         """The parts of this node. A token has none, nor has a literal or a comment."""
-        if self.is_comment or self.type in self.language.atoms or self.depth >= MAX_DEPTH:
+        is_token = self.is_comment or self.type in self.language.atoms or self.raw.is_error
+        if is_token or self.depth >= MAX_DEPTH:
             return []
         children = [child for child in self._read_children() if child.text]
         ends = [self.start, *(child.end for child in children)]

@@ -2,19 +2,27 @@
 
 from collections.abc import Sequence
 
-from pcc_merge.resolver import by_lines, items, spacing, wrapped_code
+from pcc_merge.resolver import (
+    by_lines,
+    expressions,
+    items,
+    list_order,
+    modifiers,
+    spacing,
+    wrapped_code,
+)
 from pcc_merge.resolver.arrange import Arrangement
 from pcc_merge.resolver.items import Item, Slot
 from pcc_merge.resolver.language import Listing, Order
 from pcc_merge.resolver.spacing import changed, space
-from pcc_merge.resolver.strategies import BothChangedError, Strategy, UnsettledError
+from pcc_merge.resolver.strategies import BothChangedError, Guess, Strategy, UnsettledError
 from pcc_merge.resolver.syntax import Node, Source, alike
 
-# A strategy has no text: it marks the place where it was used.
-Piece = bytes | Node | Strategy
+# A strategy or a guess has no text: it marks the place where it was used.
+Piece = bytes | Node | Strategy | Guess
 
 
-def weave(base: Source, ours: Source, theirs: Source) -> list[Piece]:
+def merge_trees(base: Source, ours: Source, theirs: Source) -> list[Piece]:
     sources = base, ours, theirs
     return [
         changed(*(source.text[: source.root.start] for source in sources)),
@@ -49,13 +57,21 @@ def _merge_inside(base: Node | None, ours: Node, theirs: Node) -> list[Piece]:
     has_rows = base and all(map(language.has_rows, (base, ours, theirs)))
     if base and has_rows and (rows := by_lines.rows(base.text, ours.text, theirs.text)):
         return [Strategy.ENTRIES, rows]
+    if base and all(map(language.is_word_set, (base, ours, theirs))):
+        return [Strategy.ENTRIES, modifiers.word_set(base.text, ours.text, theirs.text)]
+    if base and (chained := wrapped_code.lengthened_by_both(base, ours, theirs)):
+        return [*chained]
+    if base:
+        expressions.refuse_two_changes(base, ours, theirs)
     if base and base.type != ours.type == theirs.type and _outgrown(base, ours, theirs):
         base = None
     if base and (wrapped := wrapped_code.merge(base, ours, theirs)):
         return [*wrapped]
     if ours.type != theirs.type or not ours.children or not theirs.children:
         raise BothChangedError
-    listing = language.lists.get(ours.type)
+    listing = list_order.listing_of(ours)
+    if not listing and any(child.raw.is_error for child in ours.children + theirs.children):
+        raise UnsettledError("Both sides changed code that the grammar cannot read.")
     if base and base.type != ours.type:
         raise BothChangedError("replaced")
     versions = [base.children if base else [], ours.children, theirs.children]
@@ -101,6 +117,8 @@ def _merge_list(lists: Sequence[list[Item]], listing: Listing | None) -> list[Pi
         pieces.append(gap)
         if slot in arrangement.strategies:
             pieces.append(arrangement.strategies[slot])
+        if slot in arrangement.guessed:
+            pieces.append(Guess())
         pieces += _merge_item(slot, separator)
     return pieces
 

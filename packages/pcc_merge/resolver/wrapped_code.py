@@ -6,23 +6,29 @@ Part-by-part merging would pair the wrong parts there: were `f(x)` to become `g(
 
 import re
 
+from pcc_merge.resolver import branches
 from pcc_merge.resolver.align import similarity
+from pcc_merge.resolver.expressions import CALL_ON_ITS_OWN_LINE
 from pcc_merge.resolver.items import Item
-from pcc_merge.resolver.strategies import Strategy, UnsettledError
+from pcc_merge.resolver.strategies import Guess, Strategy, UnsettledError
 from pcc_merge.resolver.syntax import Node
 
 LEVELS = 4
-CALL_ON_ITS_OWN_LINE = re.compile(rb"\r?\n\s*\.\w|\.\r?\n")
 SETTER = re.compile(rb"^\s*\.?(\w+)\([^(),]*\)\.?\r?$", re.MULTILINE)
 BRANCH = re.compile(rb"\s*(else\s+)?if\b")
+CONDITION = re.compile(rb"(?:^\s*|\belse\s+)if\b\s*([^{]*?)\s*\{")
+# Calls that declare a part of what is built. Others, such as `filter` and `use`, act in order.
+DECLARES = re.compile(
+    rb"(?:args?|(?:add|required)?_?(?:[oO]ption|[cC]ommand|[fF]ield)|subcommand|alias|set[A-Z_]\w*)"
+)
+
+Pieces = list[Strategy | Guess | bytes]
 
 
-def merge(base: Node, ours: Node, theirs: Node) -> tuple[Strategy, bytes] | None:
+def merge(base: Node, ours: Node, theirs: Node) -> Pieces | None:
     """Return the merged text if a side wrapped BASE, and None if both edited it in place."""
-    if not base.children or base.type in base.language.lists or base.language.is_data:
+    if not _can_be_wrapped(base):
         return None
-    if chained := _lengthened_by_both(base, ours, theirs):
-        return chained
     for side, other in ((ours, theirs), (theirs, ours)):
         if inner := _closer_inside(side, base):
             twice = side.text.count(base.text) != 1
@@ -34,39 +40,61 @@ def merge(base: Node, ours: Node, theirs: Node) -> tuple[Strategy, bytes] | None
                 raise UnsettledError("One side indented code that the other changed.")
             text = side.source.text
             around = text[side.start : inner.start], text[inner.end : side.end]
-            return Strategy.TOKENS, other.text.join(around)
+            return [Strategy.TOKENS, other.text.join(around)]
     if bool(_closer_inside(base, ours)) != bool(_closer_inside(base, theirs)):
         raise UnsettledError("One side unwrapped code that the other changed.")
     return None
 
 
-def _lengthened_by_both(base: Node, ours: Node, theirs: Node) -> tuple[Strategy, bytes] | None:
+def _can_be_wrapped(node: Node) -> bool:
+    return (
+        bool(node.children) and node.type not in node.language.lists and not node.language.is_data
+    )
+
+
+def lengthened_by_both(base: Node, ours: Node, theirs: Node) -> Pieces | None:
     """Keep both new links of a chain of `else if` branches or of a builder's calls."""
+    if not _can_be_wrapped(base):
+        return None
     size = len(base.text)
     if ours.text.startswith(base.text) and theirs.text.startswith(base.text):
         one, other = ours.text[size:], theirs.text[size:]
         if _are_different_branches(one, other):
-            return Strategy.ENTRIES, ours.text + other
+            return [ours.text[:-1], Strategy.ENTRIES, ours.text[-1:] + other]
         calls = CALL_ON_ITS_OWN_LINE.match(one) and CALL_ON_ITS_OWN_LINE.match(other)
         if calls and _are_different_calls(one, other):
-            return Strategy.STATEMENTS, ours.text + other
+            return [ours.text[:-1], Strategy.STATEMENTS, Guess(), ours.text[-1:] + other]
     if ours.text.endswith(base.text) and theirs.text.endswith(base.text):
         one, other = ours.text[:-size], theirs.text[:-size]
         if _are_different_branches(one, other):
-            return Strategy.ENTRIES, one + theirs.text
+            return [Strategy.ENTRIES, one + theirs.text]
     return None
 
 
 def _are_different_branches(one: bytes, other: bytes) -> bool:
-    conditions = [
-        {line.strip(b"} \t\r") for line in text.splitlines() if BRANCH.match(line.lstrip(b"} \t"))}
-        for text in (one, other)
+    if not (BRANCH.match(one) and BRANCH.match(other)):
+        return False
+    if not branches.conditions_exclude(*map(_conditions, (one, other))):
+        raise UnsettledError("Both sides added a branch, and one may hide the other.")
+    return True
+
+
+def _conditions(text: bytes) -> list[bytes]:
+    """Return the conditions of a chain's own branches, without those nested in their blocks."""
+    matches = CONDITION.finditer(text)
+    return [
+        m[1] for m in matches if text.count(b"{", 0, m.start()) == text.count(b"}", 0, m.start())
     ]
-    return bool(BRANCH.match(one) and BRANCH.match(other)) and not conditions[0] & conditions[1]
 
 
 def _are_different_calls(one: bytes, other: bytes) -> bool:
-    """Refuse a setter that both sides call, as in `.timeout(1)` and `.timeout(2)`."""
+    """Say whether both only declare things, and set nothing twice, as `.setSize(1)` would."""
+    for text in (one, other):
+        calls = re.findall(rb"\n(\s*)(?:\.|->)?(\w+)\(", text)
+        if not calls or not all(
+            DECLARES.fullmatch(n) for indent, n in calls if indent == calls[0][0]
+        ):
+            return False
     setters = set(SETTER.findall(one)) & set(SETTER.findall(other))
     return one not in other and other not in one and not setters
 

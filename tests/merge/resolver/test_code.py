@@ -1,18 +1,9 @@
 """The resolver's rules, one example each. `«base¦ours¦theirs¦merged»` marks where texts differ."""
 
-import re
-
 import pytest
 
-from pcc_merge.resolver import hunks, limits, merge
-
-
-def versions(example):
-    def version(index):
-        return re.sub("«(.*?)»", lambda m: m[1].split("¦")[index], example, flags=re.S).encode()
-
-    return [version(index) for index in range(example.split("«")[1].split("»")[0].count("¦") + 1)]
-
+from pcc_merge.resolver import limits, merge
+from support.merge_examples import assert_left, assert_settled, gits_own, versions
 
 SETTLED = {
     "names in one import": ("py", "from a import «x¦x, z¦x, y¦x, y, z»\n"),
@@ -27,8 +18,8 @@ SETTLED = {
     ),
     "elif branches": (
         "py",
-        "if a:\n    f()\n«¦elif b:\n    g()\n¦elif c:\n    h()\n"
-        "¦elif b:\n    g()\nelif c:\n    h()\n»else:\n    i()\n",
+        "if a:\n    f()\n«¦elif k == 1:\n    g()\n¦elif k in (2, 3):\n    h()\n"
+        "¦elif k == 1:\n    g()\nelif k in (2, 3):\n    h()\n»else:\n    i()\n",
     ),
     "keyword-only parameters": ("py", "def f(*, a«¦, b=1¦, c=2¦, b=1, c=2»):\n    pass\n"),
     "values of a Literal": ("py", "x: Literal[1«¦, 2¦, 3¦, 2, 3»]\n"),
@@ -70,9 +61,9 @@ SETTLED = {
         "¦def f(s):\n        a()\n\n    def g(s):\n        b()»\n",
     ),
     "neighbouring lines": ("py", "a = «1¦2¦1¦2»\nb = «1¦1¦3¦3»\n"),
-    "different arguments": ("py", "f(«a¦x¦a¦x», «b¦b¦y¦y»)\n"),
+    "different parameters": ("py", "def f(«a¦a: A¦a¦a: A», «b¦b¦b=1¦b=1»):\n    pass\n"),
     "keyword arguments": ("py", "f(a«¦, x=1¦, y=2¦, x=1, y=2»)\n"),
-    "a call that one side wrapped": ("py", "y = «f(x)¦g(f(x))¦f(x, 1)¦g(f(x, 1))»\n"),
+    "a call that one side wrapped": ("py", "y = «f(x)¦g(f(x))¦f(x, k=1)¦g(f(x, k=1))»\n"),
     "a decorator and a parameter": ("py", "«¦@d\n¦¦@d\n»def f(«¦¦a¦a»):\n    pass\n"),
     "lines of a docstring": ("py", '"""«One¦First¦One¦First».\n«Two¦Two¦Next¦Next».\n"""\n'),
     "a list laid out anew": (
@@ -83,11 +74,11 @@ SETTLED = {
         "py",
         "# Uses\n«¦import a\n¦import b\n¦import a\nimport b\n»import z\n",
     ),
-    "independent statements": ("js", "start();\n«¦a();\n¦b();\n¦a();\nb();\n»end();\n"),
+    "independent statements": ("js", "s();\n«¦a.x = 1;\n¦b = 2;\n¦a.x = 1;\nb = 2;\n»e();\n"),
     "branches of an else-if": (
         "js",
-        "if (k) {\n  z();\n«¦} else if (a) {\n  x();\n¦} else if (b) {\n  y();\n"
-        "¦} else if (a) {\n  x();\n} else if (b) {\n  y();\n»} else {\n  w();\n}\n",
+        "if (k) {\n  z();\n«¦} else if (k === 1) {\n  x();\n¦} else if (k === 2) {\n  y();\n"
+        "¦} else if (k === 1) {\n  x();\n} else if (k === 2) {\n  y();\n»} else {\n  w();\n}\n",
     ),
     "a case that falls through stays with its own": (
         "js",
@@ -161,12 +152,8 @@ LEFT = {
     "one setter with two values": ("java", "class A { B b = c()«¦\n  .size(1)¦\n  .size(2)»; }\n"),
     "a new use of a removed import": ("py", "«import os\n¦¦import os\nos.sync()\n»x = 1\n"),
     "a call unwrapped and given an argument": ("py", "y = «g(f(x))¦f(x)¦g(f(x), 1)»\n"),
-    "a statement moved into a block and followed": (
-        "py",
-        "if a:\n    b()\n«c()\nd()\n¦    c()\n    d()\n¦c()\ne()\nd()\n»",
-    ),
     "a side that does not parse": ("py", "«¦import a\n¦import (\n»x = 1\n"),
-    "another language": ("rb", "«¦require 'a'\n¦require 'b'\n»x = 1\n"),
+    "another language": ("lua", "«¦require 'a'\n¦require 'b'\n»x = 1\n"),
     "lines that look like markers": ("txt", "=======\n" + "<" * 40 + "\n«a¦b¦c»"),
     "deep brackets": ("json", "[" * 50_000 + "«1¦2¦1, 3»" + "]" * 50_000),
     "a block that keeps its blank lines": ("yaml", "a: 0\n«¦b: |+\n  t\n\n¦c: 1\n»"),
@@ -176,29 +163,14 @@ LEFT = {
 }
 
 
-def gits_own(*texts):
-    return hunks.git_merge(hunks.Versions(*texts), ("base", "ours", "theirs"), 7)
-
-
 @pytest.mark.parametrize("name", SETTLED)
 def test_it_settles(name):
-    suffix, example = SETTLED[name]
-    *texts, wanted = versions(example)
-    result = merge(*texts, f"file.{suffix}")
-    assert result.content.decode() == wanted.decode()
-    assert result.resolved
-    assert result.conflicts
-    assert all(0 < conflict.confidence < 1 for conflict in result.conflicts)
+    assert_settled(*SETTLED[name])
 
 
 @pytest.mark.parametrize("name", LEFT)
 def test_it_leaves_gits_own_result(name):
-    suffix, example = LEFT[name]
-    texts = versions(example)
-    result = merge(*texts, f"file.{suffix}")
-    assert not result.resolved
-    assert result.content == gits_own(*texts)
-    assert {conflict.strategy for conflict in result.conflicts} == {"manual"}
+    assert_left(*LEFT[name])
 
 
 def test_work_past_the_budget_is_left(monkeypatch):

@@ -4,9 +4,10 @@ import tree_sitter_go
 
 from pcc_merge.resolver.language import (
     ARGUMENTS,
-    ENTRIES,
+    ELEMENTS,
     MEMBERS,
     STATEMENTS,
+    Branch,
     Language,
     Listing,
     Names,
@@ -40,7 +41,16 @@ def names(node: Node) -> Names:
             return tuple(b"case " + name for name in node.texts("type") if name != b",")
         case "default_case":
             return (b"default",)
+        case "expression_statement" if node.text.startswith(b't.Run("'):
+            return (b"test " + node.text.split(b'"')[1],)
     return ()
+
+
+def is_numbered(node: Node) -> bool:
+    """Say whether NODE is a constant whose value comes from `iota`."""
+    if node.type != "const_spec" or not node.parent or b"iota" not in node.parent.text:
+        return False
+    return all(b"iota" in value for value in node.texts("value"))
 
 
 LANGUAGE = Language(
@@ -51,7 +61,7 @@ LANGUAGE = Language(
         **dict.fromkeys(SWITCHES, Listing(Order.FREE, opens_at="{")),
         **dict.fromkeys(("argument_list", "parameter_list", "expression_list"), ARGUMENTS),
         "statement_list": STATEMENTS,
-        "literal_value": ENTRIES,
+        "literal_value": ELEMENTS,
     },
     names=names,
     atoms={"interpreted_string_literal", "raw_string_literal"},
@@ -62,5 +72,8 @@ LANGUAGE = Language(
         "assignment_statement": "left",
         "short_var_declaration": "left",
         "var_spec": "name",
+        "const_spec": "name",
     },
+    branches={"expression_case": Branch.VALUE},
+    is_numbered=is_numbered,
 )

@@ -4,9 +4,11 @@ import tree_sitter_java
 
 from pcc_merge.resolver.language import (
     ARGUMENTS,
+    ELEMENTS,
     ENTRIES,
     MEMBERS,
     STATEMENTS,
+    Branch,
     Language,
     Listing,
     Names,
@@ -61,7 +63,7 @@ LANGUAGE = Language(
     lists={
         **dict.fromkeys(("program", "switch_block", "modifiers", *BODIES), MEMBERS),
         **dict.fromkeys(("block", "constructor_body"), STATEMENTS),
-        **dict.fromkeys(("array_initializer", "element_value_array_initializer"), ENTRIES),
+        **dict.fromkeys(("array_initializer", "element_value_array_initializer"), ELEMENTS),
         **dict.fromkeys(("argument_list", "annotation_argument_list"), ARGUMENTS),
         "formal_parameters": ARGUMENTS,
         "type_list": ENTRIES,
@@ -75,4 +77,5 @@ LANGUAGE = Language(
     is_prefix=falls_through,
     jumps={"return_statement", "throw_statement", "break_statement", "continue_statement"},
     assignments={"assignment_expression": "left", "variable_declarator": "name"},
+    branches={"switch_block_statement_group": Branch.LABEL, "switch_rule": Branch.VALUE},
 )

@@ -1,12 +1,17 @@
 """JavaScript, with JSX."""
 
+import re
+
 import tree_sitter_javascript
 
+from pcc_merge.resolver import import_layout
 from pcc_merge.resolver.language import (
     ARGUMENTS,
+    ELEMENTS,
     ENTRIES,
     MEMBERS,
     STATEMENTS,
+    Branch,
     Language,
     Listing,
     Names,
@@ -16,7 +21,7 @@ from pcc_merge.resolver.syntax import Node
 
 DEFINITIONS = {"function_declaration", "generator_function_declaration", "class_declaration"}
 VARIABLES = ("lexical_declaration", "variable_declaration")
-TESTS = (b"test", b"it", b"describe")
+TEST = re.compile(rb"(?:test|it|describe|context|suite|bench)(?:$|\.(?!before|after|use|set))")
 
 
 def names(node: Node) -> Names:
@@ -74,8 +79,8 @@ def _stated(expression: Node) -> Names:
     if expression.type == "assignment_expression" and expression.depth == 2:
         return expression.texts("left")
     function, arguments = expression.field("function"), expression.field("arguments")
-    if function and arguments and function.text in TESTS and arguments.parts:
-        return (function.text + b" " + arguments.parts[0].text.strip(b"'\"`"),)
+    if function and arguments and TEST.match(function.text) and arguments.parts:
+        return (function.text.partition(b"(")[0] + b" " + arguments.parts[0].text.strip(b"'\"`"),)
     return ()
 
 
@@ -89,8 +94,14 @@ def is_import(node: Node) -> bool:
 
 
 def is_prefix(node: Node) -> bool:
-    """Decorators, and a `case` that falls through to the next."""
+    """Say whether NODE is a decorator, or a `case` that falls through to the next."""
     return node.type == "decorator" or (node.type == "switch_case" and not node.field("body"))
+
+
+def _is_spread(node: Node) -> bool:
+    return (
+        node.type == "spread_element" and node.parent is not None and node.parent.type == "object"
+    )
 
 
 LANGUAGE = Language(
@@ -102,8 +113,9 @@ LANGUAGE = Language(
         **dict.fromkeys(
             ("jsx_opening_element", "jsx_self_closing_element"), Listing(Order.POSITIONS)
         ),
-        "jsx_element": MEMBERS,
-        **dict.fromkeys(("object", "object_pattern", "array"), ENTRIES),
+        "jsx_element": Listing(Order.SEQUENCE),
+        **dict.fromkeys(("object", "object_pattern"), ENTRIES),
+        "array": ELEMENTS,
         **dict.fromkeys(("named_imports", "export_clause", *VARIABLES), ENTRIES),
         **dict.fromkeys(("arguments", "formal_parameters", "array_pattern"), ARGUMENTS),
     },
@@ -119,4 +131,7 @@ LANGUAGE = Language(
         "update_expression": "argument",
         "variable_declarator": "name",
     },
+    branches={"switch_case": Branch.LABEL},
+    order_matters=lambda one, other: _is_spread(one) and _is_spread(other),
+    rewraps=import_layout.prettier,
 )

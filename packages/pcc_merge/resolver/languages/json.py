@@ -4,7 +4,7 @@ import json
 
 import tree_sitter_json
 
-from pcc_merge.resolver.language import ENTRIES, Language, Names
+from pcc_merge.resolver.language import ELEMENTS, ENTRIES, Language, Names
 from pcc_merge.resolver.syntax import Node
 
 
@@ -22,7 +22,7 @@ def loads(text: bytes) -> bool:
 
 LANGUAGE = Language(
     grammar=tree_sitter_json.language,
-    lists={"object": ENTRIES, "array": ENTRIES},
+    lists={"object": ENTRIES, "array": ELEMENTS},
     names=names,
     is_data=True,
     atoms={"string"},

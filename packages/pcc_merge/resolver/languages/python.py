@@ -1,13 +1,16 @@
 """Python."""
 
+import re
 import warnings
 
 import tree_sitter_python
 
 from pcc_merge.resolver.language import (
     ARGUMENTS,
+    ELEMENTS,
     ENTRIES,
     STATEMENTS,
+    Branch,
     Language,
     Listing,
     Names,
@@ -28,7 +31,7 @@ def names(node: Node) -> Names:
         case "pair":
             return tuple(key.replace(b"'", b'"') for key in node.texts("key"))
         case "case_clause":
-            return (b"case " + node.parts[0].text,) if not node.field("guard") else ()
+            return (b"case " + node.parts[0].text,) if not node.field("guard") else (node.text,)
         case "aliased_import":
             return node.texts("alias")
         case "dotted_name" if node.parent and node in node.parent.fields("name"):
@@ -57,7 +60,7 @@ def role(node: Node) -> bytes | None:
 
 
 def precedes(first: Node, second: Node) -> bool:
-    """The main block runs what is above it, and a dataclass has its defaults last."""
+    """Say whether FIRST must come first: the main block is last, as are fields with defaults."""
     return _is_main_block(second) or (_has_default(first), _has_default(second)) == (False, True)
 
 
@@ -66,13 +69,13 @@ def _is_main_block(node: Node) -> bool:
 
 
 def _has_default(node: Node) -> bool | None:
-    """None for what is no annotated field."""
+    """Say whether a field has a default. Return None for what is no annotated field."""
     is_field = node.type == "expression_statement" and node.names and node.parts[0].field("type")
     return bool(node.parts[0].field("right")) if is_field else None
 
 
 def is_placeless(node: Node) -> bool:
-    """A keyword-only parameter, or a value of a `Literal`."""
+    """Say whether NODE is a keyword-only parameter, or a value of a `Literal`."""
     owner = node.parent
     if owner and owner.type == "parameters":
         earlier = (part.text for part in owner.parts if part.start < node.start)
@@ -80,6 +83,14 @@ def is_placeless(node: Node) -> bool:
     if owner and owner.type == "type_parameter":
         owner = owner.parent
     return owner is not None and owner.text.partition(b"[")[0].endswith(b"Literal")
+
+
+def is_numbered(node: Node) -> bool:
+    """Say whether NODE is a member of an enum that `auto()` gives a number."""
+    owner = node.parent and node.parent.parent
+    if not owner or not node.text.endswith((b"= auto()", b"= enum.auto()")):
+        return False
+    return not re.search(rb"StrEnum|\bstr\b", b"".join(owner.texts("superclasses")))
 
 
 def compiles(text: bytes) -> bool:
@@ -95,7 +106,8 @@ LANGUAGE = Language(
     grammar=tree_sitter_python.language,
     lists={
         **dict.fromkeys(("module", "block"), STATEMENTS),
-        **dict.fromkeys(("list", "set", "dictionary"), ENTRIES),
+        **dict.fromkeys(("set", "dictionary"), ENTRIES),
+        "list": ELEMENTS,
         **dict.fromkeys(("argument_list", "parameters", "type_parameter"), ARGUMENTS),
         "subscript": Listing(Order.POSITIONS, b",", opens_at="["),
         "if_statement": Listing(Order.FREE, opens_at="block", closes_at="else_clause"),
@@ -113,4 +125,7 @@ LANGUAGE = Language(
     jumps={"return_statement", "raise_statement", "break_statement", "continue_statement"},
     assignments={"assignment": "left", "augmented_assignment": "left"},
     accepts=compiles,
+    branches={"elif_clause": Branch.CONDITION, "case_clause": Branch.PATTERN},
+    is_numbered=is_numbered,
+    function_scoped=True,
 )

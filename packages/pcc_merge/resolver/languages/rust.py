@@ -2,11 +2,14 @@
 
 import tree_sitter_rust
 
+from pcc_merge.resolver import import_layout
 from pcc_merge.resolver.language import (
     ARGUMENTS,
+    ELEMENTS,
     ENTRIES,
     MEMBERS,
     STATEMENTS,
+    Branch,
     Language,
     Names,
 )
@@ -55,12 +58,36 @@ def is_import(node: Node) -> bool:
     return declares_file or node.type in ("use_declaration", "extern_crate_declaration")
 
 
+def is_numbered(node: Node) -> bool:
+    """Say whether NODE is a variant with no number of its own, in an enum whose numbers count."""
+    if node.type != "enum_variant" or node.field("value") or not node.parent:
+        return False
+    owner = node.parent.raw.parent
+    note = owner and owner.prev_sibling
+    while note and note.type in ("attribute_item", "line_comment"):
+        if node.source.text.startswith(b"#[repr(", note.start_byte):
+            return True
+        note = note.prev_sibling
+    return any(variant.field("value") for variant in node.parent.parts)
+
+
+def is_word_set(node: Node) -> bool:
+    lists = (b"derive(", b"allow(", b"warn(", b"deny(")
+    in_attribute = node.parent and node.parent.type == "attribute"
+    return (
+        bool(in_attribute and node.parent and node.parent.text.startswith(lists))
+        and node.type == "token_tree"
+    )
+
+
 LANGUAGE = Language(
     grammar=tree_sitter_rust.language,
     lists={
         **dict.fromkeys(("source_file", "declaration_list", "match_block"), MEMBERS),
         **dict.fromkeys(("field_declaration_list", "field_initializer_list"), ENTRIES),
-        **dict.fromkeys(("enum_variant_list", "use_list", "array_expression"), ENTRIES),
+        **dict.fromkeys(("enum_variant_list", "use_list"), ENTRIES),
+        "array_expression": ELEMENTS,
+        "function_modifiers": MEMBERS,
         **dict.fromkeys(("arguments", "parameters", "tuple_expression"), ARGUMENTS),
         "block": STATEMENTS,
     },
@@ -77,4 +104,8 @@ LANGUAGE = Language(
         "assignment_expression": "left",
         "compound_assignment_expr": "left",
     },
+    branches={"match_arm": Branch.PATTERN},
+    is_numbered=is_numbered,
+    is_word_set=is_word_set,
+    rewraps=import_layout.rustfmt,
 )

@@ -5,8 +5,8 @@ import tomllib
 import tree_sitter_toml
 
 from pcc_merge.resolver.language import (
+    ELEMENTS,
     ENTRIES,
-    MEMBERS,
     Language,
     Listing,
     Names,
@@ -32,10 +32,10 @@ def loads(text: bytes) -> bool:
 LANGUAGE = Language(
     grammar=tree_sitter_toml.language,
     lists={
-        "document": MEMBERS,
+        "document": Listing(Order.SEQUENCE),
         "table": Listing(Order.FREE, opens_at="]"),
         "table_array_element": Listing(Order.FREE, opens_at="]]"),
-        "array": ENTRIES,
+        "array": ELEMENTS,
         "inline_table": ENTRIES,
     },
     names=names,

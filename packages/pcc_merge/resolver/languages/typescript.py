@@ -26,9 +26,13 @@ def names(node: Node) -> Names:
         return tuple(b"type " + name for name in node.texts("name"))
     if node.type in ("function_signature", "method_signature", "abstract_method_signature"):
         return (b"".join(node.texts("name") + node.texts("parameters")),)
-    if node.type == "property_identifier" and node.parent and node.parent.type == "enum_body":
-        return (node.text,)
-    return javascript.names(node)
+    return (node.text,) if is_numbered(node) else javascript.names(node)
+
+
+def is_numbered(node: Node) -> bool:
+    """Say whether NODE is a member of an enum that has no value of its own."""
+    in_enum = node.parent is not None and node.parent.type == "enum_body"
+    return in_enum and node.type == "property_identifier"
 
 
 LANGUAGE = javascript.LANGUAGE._replace(
@@ -43,4 +47,6 @@ LANGUAGE = javascript.LANGUAGE._replace(
     names=names,
     scopes={*javascript.LANGUAGE.scopes, *SCOPES, *TYPES},
     flattened={"union_type"},
+    is_numbered=is_numbered,
+    beyond_grammar=rb"\bimport\(",
 )

@@ -2,7 +2,7 @@
 
 import tree_sitter_yaml
 
-from pcc_merge.resolver.language import ENTRIES, MEMBERS, Language, Names
+from pcc_merge.resolver.language import ELEMENTS, ENTRIES, MEMBERS, Language, Listing, Names, Order
 from pcc_merge.resolver.syntax import Node
 
 # At about 250 levels, two to a column, the scanner overruns a buffer and the process dies.
@@ -16,8 +16,10 @@ def names(node: Node) -> Names:
 LANGUAGE = Language(
     grammar=tree_sitter_yaml.language,
     lists={
-        **dict.fromkeys(("block_mapping", "block_sequence"), MEMBERS),
-        **dict.fromkeys(("flow_mapping", "flow_sequence"), ENTRIES),
+        "block_mapping": MEMBERS,
+        "block_sequence": Listing(Order.SEQUENCE),
+        "flow_mapping": ENTRIES,
+        "flow_sequence": ELEMENTS,
     },
     names=names,
     is_data=True,

@@ -1,0 +1,1 @@
+"""Files that need no grammar: documents, and files that are sets of lines."""
