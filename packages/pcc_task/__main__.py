@@ -6,6 +6,7 @@ COLUMNS = {
         "status",
         "stage",
         "landing",
+        "repair_of",
         "provider",
         "duration_seconds",
         "cost_usd",

@@ -11,7 +11,7 @@ from contextlib import closing
 from pcc_common import errors
 from pcc_common.output import Record
 from pcc_common.settings.shared import NOTIFY
-from pcc_common.state import store
+from pcc_common.state import store, workspaces
 from pcc_common.state.store import Store
 from pcc_common.system import children, files, log
 from pcc_common.tools import Reply
@@ -32,6 +32,12 @@ def last(task: Task) -> Record:
     """Return the record of the task's last landing."""
     found: Record = json.loads(files.read(task.file(_FILE)) or "{}")
     return found
+
+
+def _builds_on_a_workspace(db: Store, task: Task, spec: Spec) -> bool:
+    """Return whether --base named a workspace that may land, whose commits then go along."""
+    found = workspaces.on_branch(db, task.repo, spec.base) if spec.base else []
+    return any(workspace.is_open and not workspace.hold for workspace in found)
 
 
 class Landing:
@@ -76,6 +82,7 @@ class Landing:
         spec = Spec.of(first)
         flags = ["--json", "--batch", f"--box={first.provider}"]
         flags += [f"--test={spec.test}"] if spec.test else []
+        flags += ["--carry"] if _builds_on_a_workspace(db, first, spec) else []
         # The person is told once, at the end, and not of each failure that a repair may yet mend.
         settings = {NOTIFY.variable: ":"}
         settings |= {"PCC_LAND_TEMPLATE": spec.template} if spec.template else {}

@@ -128,3 +128,13 @@ def test_no_repair_is_spent_while_the_target_is_red(boxes, repo):
 
     world.commit(repo, {"mended": ""})
     assert world.records("pcc-task", "retry", "early")[0]["landing"] == "landed"
+
+
+def test_a_task_that_mends_the_workspace_it_starts_from_lands_with_it(boxes, repo):
+    (buggy,) = world.records("pcc-session", "create", "--name", "buggy")
+    world.commit(buggy["path"], {"feature": "broken\n"})
+    flags = ("--base", "buggy", "--land", "--test", "grep -q mended feature")
+
+    task, _ = driving.run("sed -i s/broken/mended/ feature", *flags)
+
+    assert (task["landing"], (repo / "feature").read_text()) == ("landed", "mended\n")
