@@ -64,6 +64,8 @@ def _event(payload: Payload) -> HookEvent:
     # A copy of the script from an earlier release gives no pid.
     pid = os.environ.get("PCC_HOOK_PID") or link.removeprefix("pid-")
     known = adapter.parse(payload)
+    if link.endswith("conversation-"):  # The script did not read the payload.
+        link += str(known.conversation)
     return known._replace(agent=agent, pid=int(pid) if pid.isdigit() else None, link=link)
 
 

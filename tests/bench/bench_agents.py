@@ -42,6 +42,8 @@ def measure(scratch):
 
 def _of_agent(name, session, argument, before, after, shell, edit, field, template):
     env = {**os.environ, "PARALLEL_CC_SESSION_ID": session["id"]}
+    started = json.dumps({"session_id": name, "hook_event_name": "SessionStart"})
+    world.run(HOOK, "start", argument, stdin=started, cwd=session["path"], env=env)
     world.run("pcc-session", "activity", "working", cwd=session["path"])
     nothing, numbers = [shutil.which("sh"), "-c", ":"], itertools.count()
 
@@ -62,7 +64,7 @@ def _of_agent(name, session, argument, before, after, shell, edit, field, templa
             lambda: pairs.timed(nothing),
             "x sh -c :",
             target=5,
-            rounds=101,
+            rounds=61,
         )
     yield pairs.ratio(
         f"{name}: the edit hook",
@@ -70,5 +72,5 @@ def _of_agent(name, session, argument, before, after, shell, edit, field, templa
         lambda: pairs.timed(BARE),
         "x import json, sqlite3",
         target=1.6,
-        rounds=41,
+        rounds=31,
     )

@@ -46,9 +46,7 @@ def install(caller: Caller, shell: str | None, agent: str | None, **flags: bool)
 
     Everything else in your files is kept, and --uninstall gives them back as they were.
 
-    Examples:
-      pcc install --all
-      pcc install --all --agent codex
+    Example: pcc install --all
     """
     given = [name.rstrip("_").replace("_", "-") for name, is_set in flags.items() if is_set]
     for rivals in ((GLOBAL, LOCAL), ("interactive", "status", "uninstall")):
