@@ -72,6 +72,15 @@ def test_a_sync_restores_and_never_deletes_and_a_pull_has_two_forms(bridge, acco
     client.call("sandbox_pull", **box, path="app/site", localPath="out.tgz", extract=False)
     with tarfile.open("out.tgz") as archive:
         assert archive.getnames() == ["site", "site/index.html"]
+    client.call("sandbox_pull", **box, path="app/a", localPath="one", extract=False)
+    assert Path("one").read_text() == "mine"
+
+    Path("two").write_text("differs")
+    [noted] = client.call("sandbox_pull", **box, path="app/a", localPath="two")["noted"]
+    assert noted["status"] == "conflict" and Path(noted["copyPath"]).read_text() == "mine"
+
+    status = client.call("sandbox_status", **box)
+    assert len(status["steps"]) == 2 and status["syncSteps"] > 10
 
 
 def test_a_call_that_is_cut_off_never_runs_twice(bridge, account, front, server):

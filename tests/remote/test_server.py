@@ -83,6 +83,7 @@ def test_every_tool_and_route_refuses_a_missing_revoked_or_other_accounts_key(se
     asked = ada.call("sandbox_review", id="web", what="Try it", waitSec=0)
     review = asked["reviewId"]
     assert asked["callerWaitMaxSec"] == 1800
+    assert "It opens once `pcc board` runs" in asked["next"]
     assert bob.call("sandbox_review", what="Mine", waitSec=0)["callerWaitMaxSec"] == 25
     Path("notes.txt").write_text("private")
     [report] = world.records("pcc-review", "submit", review, "--text=No", "--attach=notes.txt")

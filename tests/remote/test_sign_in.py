@@ -73,6 +73,15 @@ def test_eight_bridges_open_one_tab_and_make_one_refresh(bridge, account, front,
     assert Path("opened").read_text().split() == [link]
 
 
+def test_a_bridge_whose_sign_in_was_cancelled_gets_its_tools_from_anothers(bridge, account):
+    cancelled, other = bridge(), bridge()
+    assert cancelled.tools() == {CONNECT}
+    assert b"cancelled" in consent(cancelled.call(CONNECT)["url"], answer="cancel")
+    signed_in(other, account()[1])
+    cancelled.wait("method", "notifications/tools/list_changed")
+    assert "sandbox_start" in cancelled.tools()
+
+
 def test_a_sign_in_gives_up_after_five_minutes_and_is_for_one_endpoint(server, monkeypatch):
     assert sign_in.WAIT_SECONDS == 300
     monkeypatch.setattr(sign_in, "WAIT_SECONDS", 0.01)

@@ -152,6 +152,7 @@ class Connection:
             self.link = link
             task_status.started()
 
+        before = self.saved.read()
         try:
             await sign_in.sign_in(self.saved, challenge, show)
         except Exception as error:
@@ -159,10 +160,12 @@ class Connection:
                 raise PccError(f"cannot begin to sign in: {cause_of(error)}.") from None
             log.say(f"{cause_of(error)}. Call {CONNECT_TOOL} to try again.")
             self.link = None
+            # Another conversation may still sign in, and that serves this one too.
+            await sign_in.wait_for_new(self.saved, before)
         else:
             self.link = None
-            with suppress(PccError):
-                await self.require()
+        with suppress(PccError):
+            await self.require()
 
 
 async def _all_tools(session: ClientSession) -> list[types.Tool]:

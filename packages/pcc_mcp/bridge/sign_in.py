@@ -76,8 +76,7 @@ async def sign_in(
                 _open_browser(pending.url)
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(listener.serve, answer)
-                while not _is_new(saved.read(), before):
-                    await anyio.sleep(_LOOK_SECONDS)
+                await wait_for_new(saved, before)
                 failure = None
                 waiting.cancel()
     finally:
@@ -87,8 +86,11 @@ async def sign_in(
         raise PccError(failure)
 
 
-def _is_new(tokens: oauth.Tokens | None, before: oauth.Tokens | None) -> bool:
-    return bool(tokens and (not before or tokens.access_token != before.access_token))
+async def wait_for_new(saved: TokenFile, before: oauth.Tokens | None) -> None:
+    """Return once SAVED holds a sign-in other than BEFORE."""
+    old = before and before.access_token
+    while not (tokens := saved.read()) or tokens.access_token == old:
+        await anyio.sleep(_LOOK_SECONDS)
 
 
 def _open_browser(url: str) -> None:

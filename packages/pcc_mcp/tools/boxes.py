@@ -6,6 +6,7 @@ from pcc_common.tools import Reply
 from pcc_mcp import calls, reports
 from pcc_mcp.calls import Call
 from pcc_mcp.excerpts import Excerpt
+from pcc_mcp.remote import wire
 from pcc_mcp.tool_schema import ADDS, DESTROYS, READS, Result, about, tool
 
 BoxId = Annotated[str, about("The box's id, from sandbox_start.", min_length=1)]
@@ -99,6 +100,7 @@ class BoxStatus(Box):
     metrics: dict[str, float | None] | None
     held: Annotated[bool, about("By a person. Commands that wait for it are no steps yet.")]
     steps: list[Step]
+    sync_steps: Annotated[int, about("Left out of steps: those of syncs and pulls that went well.")]
     reports: Annotated[list[reports.Report], about("New ones from a person; each comes once.")]
 
 
@@ -108,7 +110,16 @@ async def sandbox_status(call: Call, id: BoxId) -> BoxStatus:
     whether a background command has ended, or whether a call that was cut off did run."""
     box = await call.record("sandbox show", id)
     taken = await call.records("review take", box=box["id"])
-    return BoxStatus(**box, reports=[await reports.hand_over(call, report) for report in taken])
+    steps = [step for step in box["steps"] if not _is_routine_sync(step)]
+    return BoxStatus(
+        **box | {"steps": steps},
+        sync_steps=len(box["steps"]) - len(steps),
+        reports=[await reports.hand_over(call, report) for report in taken],
+    )
+
+
+def _is_routine_sync(step: calls.Record) -> bool:
+    return step["exit_code"] == 0 and bool(wire.SYNC_STEP.fullmatch(str(step["command"])))
 
 
 class Boxes(Result):

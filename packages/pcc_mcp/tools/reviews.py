@@ -1,8 +1,10 @@
 """Bringing a person in: reviews, reports, takeover, and notes for the operator."""
 
+import os
 import time
 from typing import Annotated
 
+from pcc_common import places
 from pcc_common.errors import UsageError
 from pcc_common.state import sessions
 from pcc_mcp import reports
@@ -77,9 +79,15 @@ async def sandbox_review(
 def _advice(call: Call) -> str:
     if call.place.environment.get(sessions.AGENT_VARIABLE):
         return "End your turn. This conversation will be resumed when the report comes."
+    start = "" if _is_board_running() else " It opens once `pcc board` runs on pcc's machine."
     return (
-        "Give your user the link. Call again with reviewId to wait more, or sandbox_report later."
+        f"Give your user the link.{start} "
+        "Call again with reviewId to wait more, or sandbox_report later."
     )
+
+
+def _is_board_running() -> bool:
+    return os.path.exists(places.home("board", "url"))
 
 
 @tool(READS)

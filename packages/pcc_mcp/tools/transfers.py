@@ -3,9 +3,7 @@
 import os
 import re
 import shlex
-import shutil
 import tempfile
-import time
 from pathlib import Path
 from typing import Annotated
 
@@ -32,6 +30,7 @@ class Noted(Result):
     path: str
     status: str
     reason: str | None
+    copy_path: Annotated[str | None, about("In a conflict, where the box's version is.")]
 
 
 class Synced(Result):
@@ -73,7 +72,8 @@ def _local(call: Call, path: str) -> str:
 
 
 def _synced(records: list[Record]) -> Synced:
-    noted = [Noted(**record) for record in records[:-1] if record["status"] != "excluded"]
+    shown = (record for record in records[:-1] if record["status"] != "excluded")
+    noted = [Noted(copy_path=record["copy"], **record) for record in shown]
     return Synced(noted=noted[:MOST_NOTED], **records[-1])
 
 
@@ -97,12 +97,12 @@ async def sandbox_pull(
     id: BoxId,
     path: BoxPath,
     local_path: LocalPath,
-    extract: Annotated[bool, about("False keeps a tar.gz at localPath.")] = True,
+    extract: Annotated[bool, about("False keeps a folder as a tar.gz at localPath.")] = True,
 ) -> Synced:
     """Fetch a file to localPath, or a folder's contents straight into it. Where both sides changed,
     both are kept. Use it to bring results home before sandbox_stop."""
     dest, via = _local(call, local_path), await _via(call, id)
-    return _synced(await call.records("sync pull", path, dest, via=via, archive=not extract))
+    return _synced(await call.records("sync pull", path, dest, via=via, archive_folder=not extract))
 
 
 class Download(Result):
@@ -129,9 +129,7 @@ async def sandbox_get(call: Call, id: BoxId, path: BoxPath) -> Download:
 
 def _new_download() -> str:
     folder = places.folder("downloads")
-    for old in os.scandir(folder):
-        if old.stat().st_mtime < time.time() - DOWNLOADS_KEPT:
-            shutil.rmtree(old.path, ignore_errors=True)
+    files.expire(folder, DOWNLOADS_KEPT)
     return tempfile.mkdtemp(dir=folder)
 
 

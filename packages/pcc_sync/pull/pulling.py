@@ -30,14 +30,21 @@ class Limits(NamedTuple):
 
 class Pull:
     def __init__(
-        self, side: Far, dest: str, exclude: Patterns, limits: Limits, report: Report, archive: bool
+        self,
+        side: Far,
+        dest: str,
+        exclude: Patterns,
+        limits: Limits,
+        report: Report,
+        packed: tuple[str, ...],
     ) -> None:
+        """PACKED has the kinds of source, of "folder" and "file", that arrive as a tar.gz."""
         self.side = side
         self.exclude = exclude
         self.limits = limits
         self.report = report
-        self.archive = archive
         self.stamps = side.survey_all(limits.files)
+        self.archive = side.greeting.kind in packed
         if side.greeting.kind not in ("folder", "file"):
             raise UsageError(
                 f"there is no folder or file {side.path} on the far side. Check the path.",

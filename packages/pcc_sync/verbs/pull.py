@@ -20,6 +20,7 @@ from pcc_sync.report import Report
 @click.argument("dest")
 @options.via
 @click.option("--archive", is_flag=True, help="Keep a tar.gz at DEST, with SRC as its top entry.")
+@click.option("--archive-folder", is_flag=True, help="The same, but a file arrives as it is.")
 @click.option("--delete", is_flag=True, help="Remove what is gone there and unchanged here.")
 @options.exclude
 @click.option(
@@ -38,6 +39,7 @@ def pull(
     dest: str,
     via: str | None,
     archive: bool,
+    archive_folder: bool,
     delete: bool,
     exclude: tuple[str, ...],
     max_files: int,
@@ -51,13 +53,14 @@ def pull(
 
     Example: pcc-sync pull app/dist dist --via 'ssh build-host'
     """
-    if archive and delete:
+    if (archive or archive_folder) and delete:
         raise UsageError("--archive and --delete exclude each other. Give one.")
     limits, patterns = Limits(max_files, _bytes(max_size)), Patterns(exclude, "--exclude")
     side = Far(Transport(via, caller.directory), options.given(src))
     report = Report("pull", dry_run=dry_run, verbose=verbose)
+    packed = ("folder", "file") if archive else ("folder",) if archive_folder else ()
     with locks.hold("sync", side.lock_key), closing(side.transport):
-        job = Pull(side, options.local_path(caller, dest), patterns, limits, report, archive)
+        job = Pull(side, options.local_path(caller, dest), patterns, limits, report, packed)
         job.run(delete=delete)
     return report.answer()
 
