@@ -9,6 +9,7 @@ from mcp import types
 from mcp.server.context import CallNext, HandlerResult
 from mcp.server.lowlevel import Server
 from mcp.server.session import ServerSession
+from mcp.shared.subscriptions import SUBSCRIPTION_ID_META_KEY
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from pcc_common import hooks
@@ -22,6 +23,8 @@ from pcc_mcp.calls import Call
 from pcc_mcp.server import Context
 
 _LOOK_SECONDS = 1
+_OPT_IN = {BRANCH_MERGED: "branchMerged", MERGE_UNDONE: "mergeUndone"}
+"""The key of `subscriptions/listen` with which a client asks for each kind."""
 
 
 class MergeNotices:
@@ -33,6 +36,10 @@ class MergeNotices:
         self.subscriptions_settled = 0
         self.started_at = time.time()
         self.last_seen = 0
+        self.listeners: dict[types.RequestId, tuple[ServerSession, set[str]]] = {}
+        server.add_request_handler(
+            "subscriptions/listen", types.SubscriptionsListenRequestParams, self._listen
+        )
         server.middleware.append(self._observe)
         server.add_request_handler("logging/setLevel", types.SetLevelRequestParams, self._set_level)
 
@@ -94,13 +101,40 @@ class MergeNotices:
             "mergedBy": merge["merged_by"] and log.printable(merge["merged_by"]),
         }
         if self.client.protocol_version in MODERN_PROTOCOL_VERSIONS:
-            # These versions allow a log message only within a request.
-            method = f"notifications/{kind}"
-            own: Any = types.Notification[dict[str, Any], str](method=method, params=notice)
-            await self.client.send_notification(own)
+            # These versions allow a notification only within a request that asked for its kind.
+            for request, (client, kinds) in list(self.listeners.items()):
+                if kind in kinds:
+                    own: Any = types.Notification[dict[str, Any], str](
+                        method=f"notifications/{kind}",
+                        params=notice | {"_meta": {SUBSCRIPTION_ID_META_KEY: request}},
+                    )
+                    await client.send_notification(own, related_request_id=request)
         elif self.wants_notices:
             params = types.LoggingMessageNotificationParams(level="notice", data=notice)
             await self.client.send_notification(types.LoggingMessageNotification(params=params))
+
+    async def _listen(
+        self, ctx: Context, asked: types.SubscriptionsListenRequestParams
+    ) -> types.Result:
+        """Serve one stream of notices, until the client cancels it."""
+        assert ctx.request_id is not None
+        wanted = asked.notifications.model_extra or {}
+        kinds = {kind for kind, key in _OPT_IN.items() if wanted.get(key) is True}
+        honoured = types.SubscriptionFilter.model_validate({_OPT_IN[kind]: True for kind in kinds})
+        params = types.SubscriptionsAcknowledgedNotificationParams(
+            notifications=honoured, _meta={SUBSCRIPTION_ID_META_KEY: ctx.request_id}
+        )
+        await ctx.session.send_notification(
+            types.SubscriptionsAcknowledgedNotification(params=params),
+            related_request_id=ctx.request_id,
+        )
+        self.client = ctx.session
+        self.listeners[ctx.request_id] = (ctx.session, kinds)
+        try:
+            await anyio.sleep_forever()
+        finally:
+            del self.listeners[ctx.request_id]
+        return types.EmptyResult()
 
     async def _observe(self, ctx: Context, call_next: CallNext) -> HandlerResult:
         result = await call_next(ctx)

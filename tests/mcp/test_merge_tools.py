@@ -58,12 +58,16 @@ def test_a_suggestion_is_read_applied_and_undone(repo, auth, connect):
 def test_a_subscriber_is_notified_of_a_merge_that_nothing_else_polls_for(repo, auth, connect):
     world.commit(auth["path"], {"auth.py": ""})
     client, branch = connect(repo, PCC_MERGE_WATCH_INTERVAL="0.5"), auth["branch"]
-    modern = connect(repo, version="2026-07-28")
+    modern, unasked = (connect(repo, version="2026-07-28") for _ in range(2))
+    stream = modern.request("subscriptions/listen", notifications={"branchMerged": True})
+    honoured = modern.notification("notifications/subscriptions/acknowledged")["notifications"]
+    assert honoured == {"branchMerged": True}
     assert client.call("notify_when_merged", branch=branch)["subscribed"]
     assert not client.call("check_merge_status", branch=branch)["merged"]
     world.git(repo, "merge", "--no-ff", "-m", "Merge", branch)
     notice = client.notification("notifications/message")["data"]
-    assert modern.notification("notifications/branch_merged") == notice
+    tag = {"_meta": {"io.modelcontextprotocol/subscriptionId": stream}}
+    assert modern.notification("notifications/branch_merged") == notice | tag
     assert notice == {
         "event": "branch_merged",
         "branch": branch,
@@ -74,3 +78,5 @@ def test_a_subscriber_is_notified_of_a_merge_that_nothing_else_polls_for(repo, a
     events = client.call("get_merge_events", repo_path=str(repo), limit=5)["events"]
     assert [event["branch"] for event in events] == [branch]
     assert "branch_merged" in [m["kind"] for m in client.call("read_messages")["messages"]]
+    assert unasked.call("check_merge_status", branch=branch)["merged"]
+    assert unasked.notifications == []
