@@ -206,6 +206,8 @@ def test_a_start_that_cannot_work_says_why_and_leaves_nothing(model, agents, rep
     for flags, env, status, said in [
         (("--name", "web"), {}, 3, "a session named web is running"),
         ((), {"ANTHROPIC_API_KEY": ""}, 2, "needs ANTHROPIC_API_KEY"),
+        (("--provider", "claude-code"), {"ANTHROPIC_API_KEY": ""}, 2, "needs ANTHROPIC_API_KEY"),
+        (("--provider", "codex", "--agent", "claude"), {}, 2, "Give one of them"),
         (("--cli", "./none"), {}, 2, "no program ./none"),
         (("--allow", "a) Bash(b"), {}, 2, "first words"),
         (("--bridge", "http://boxes.example"), {}, 2, "in the clear"),

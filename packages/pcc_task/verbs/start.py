@@ -7,10 +7,13 @@ from pcc_common.errors import UsageError
 from pcc_common.system import urls
 from pcc_task.supervisor import arguments, control, natives, registry, turn_environment
 
+_PROVIDERS = {name: name for name in natives.NAMES} | {"claude-code": "claude"}
+
 
 @verb
 @click.argument("again", metavar="[NAME]...", nargs=-1)
 @click.option("--agent", type=click.Choice(natives.NAMES), help=f"By default, {agents.DEFAULT}.")
+@click.option("--provider", type=click.Choice(_PROVIDERS), help="Another spelling of --agent.")
 @click.option("--cli", metavar="PATH", help="The agent's program, if it is not on PATH.")
 @click.option("--model", help="Instead of the agent's own choice.")
 @click.option("--name", help="Its session's name. One is made up otherwise.")
@@ -26,6 +29,7 @@ def start(
     caller: Caller,
     again: tuple[str, ...],
     agent: str | None,
+    provider: str | None,
     cli: str | None,
     model: str | None,
     name: str | None,
@@ -44,6 +48,9 @@ def start(
     Example: pcc-task start --agent claude --prompt 'Add a login page, then ask for a review'
     """
     text = control.read_prompt(caller, prompt, prompt_file)
+    if agent and provider:
+        raise UsageError("--provider is another spelling of --agent. Give one of them.")
+    agent = _PROVIDERS[provider] if provider else agent
     if again:
         if agent or cli or model or name or worktree or bridge or allow or allow_tool:
             raise UsageError("a supervisor starts again as it was. Leave out the flags, or NAME.")
