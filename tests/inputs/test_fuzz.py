@@ -15,7 +15,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
-import httpx
+import httpx2
 import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
@@ -328,9 +328,17 @@ def test_armoured_output_survives_any_cuts_and_garbage_is_named(chunks, cuts, ed
 def test_server_sent_events_survive_any_cuts_and_end_at_garbage(output, end, cuts, edits):
     text = f": ping\n\nevent: stdout\ndata: {base64.b64encode(output).decode()}\n\n"
     data = (text + "event: exit\ndata: {}\n\n").replace("\n", end).encode()
-    events = cloudflare._events(httpx.Response(200, content=iter(in_pieces(data, cuts))))
-    assert list(events) == [("stdout", output.decode("latin-1")), ("exit", "{}")]
-    assert len(list(cloudflare._events(httpx.Response(200, content=damaged(data, edits))))) <= 3
+
+    def events(content):
+        asked, kind = httpx2.Request("POST", "http://localhost"), "text/event-stream"
+        reply = httpx2.Response(200, content=content, headers={"content-type": kind}, request=asked)
+        return list(cloudflare._events(reply))
+
+    assert events(iter(in_pieces(data, cuts))) == [
+        ("stdout", output.decode("latin-1")),
+        ("exit", "{}"),
+    ]
+    assert len(events(damaged(data, edits))) <= 3
 
 
 @fuzz(noise("//", "\n", "./", "a", "-rw-r--r-- 1 2.5 -3 4", "/", " 9"))

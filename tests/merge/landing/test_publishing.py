@@ -119,9 +119,9 @@ def test_idle_agents_land_and_then_show_no_work_and_no_conflict(repo, agents):
 
 
 def test_a_guess_about_order_is_said_and_can_be_shown(repo):
-    commit(repo, {"list.py": 'register("start")\n'})
+    commit(repo, {"list.py": 'STEPS = [\n    "start",\n]\n'})
     for name in ("one", "two"):
-        workspace(repo, name, {"list.py": f'register("start")\nregister("{name}")\n'})
+        workspace(repo, name, {"list.py": f'STEPS = [\n    "start",\n    "{name}",\n]\n'})
     said = world.run("pcc-merge", "land", "--no-test", "--all", "--table", cwd=repo)
     assert "guessed the order of additions in list.py:" in said.stdout
     assert "Order guessed in two" in said.stderr
