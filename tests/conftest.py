@@ -4,7 +4,7 @@ from unittest import mock
 
 import pytest
 
-from support import bats, warm, world
+from support import bats, skipped, warm, world
 
 # Started in the background or under nohup, we would hand these on to every child as ignored.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -14,6 +14,13 @@ for number in (signal.SIGHUP, signal.SIGQUIT):
 
 def pytest_configure(config):
     warm.variables()
+
+
+def pytest_unconfigure(config):
+    if reporter := config.pluginmanager.get_plugin("terminalreporter"):
+        reasons = [report.longrepr[2] for report in reporter.stats.get("skipped", [])]
+        if line := skipped.advice(reasons):
+            reporter.write_line(line)
 
 
 def pytest_collect_file(parent, file_path):
