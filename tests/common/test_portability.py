@@ -20,11 +20,11 @@ FOREIGN = [
         r"|\b(prctl|epoll|inotify|SO_PEERCRED|TCP_KEEPIDLE|F_[GS]ETPIPE_SZ|F_OFD_\w+|SIGRTMIN"
         r"|CLOCK_BOOTTIME|sigtimedwait|pidfd_send_signal)\b",
         "os.waitid(",
-        (),
+        ("keeper.py", "strays.py"),
     ),
     (r"\bsigwaitinfo\b", "signal.sigwaitinfo(", ("agent_process.py",)),
     (r"\.register\([\w.]+, 0\)", "poll.register(sys.stdout, 0)", ()),
-    (r"/proc/", "/proc/1/stat", ("processes.py", "step.sh", "init.sh")),
+    (r"/proc/", "/proc/1/stat", ("processes.py", "step.sh", "init.sh", "kill_agent.sh")),
     (r"/dev/shm", "/dev/shm/x", ("bubblewrap.py", "step.sh")),
     (r"\b(find .*-printf|stat (-L )?-c|readlink -[fem])\b", "stat -c %s f", ("remote_side.sh",)),
     (r"\bsha(1|256)sum\b|\bmd5sum\b", "sha256sum f", ("remote_side.sh",)),
@@ -48,7 +48,7 @@ FOREIGN = [
 
 @pytest.fixture(scope="module")
 def shipped():
-    found = [p for top in ("bin", "hooks", "shell", "demo") for p in (world.ROOT / top).rglob("*")]
+    found = [p for top in ("bin", "hooks", "shell", "docs/examples/demo") for p in (world.ROOT / top).rglob("*")]
     for package in (world.ROOT / "packages").glob("pcc_*"):
         found += [path for path in package.rglob("*") if path.suffix in (".py", ".sh", ".toml")]
     return {path: path.read_text() for path in found if path.is_file()}

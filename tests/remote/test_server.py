@@ -144,7 +144,7 @@ def test_every_tool_and_route_refuses_a_missing_revoked_or_other_accounts_key(se
 def test_a_tool_added_later_cannot_reach_the_host(words):
     async def attempt():
         account = accounts.Account("ada", limits.Limits(1, 1, 1, []))
-        call = accounts.AccountCall(accounts.Visitor(account, keys.Key("", "ada", 0), None))
+        call = accounts.AccountCall(accounts.RemoteCaller(account, keys.Key("", "ada", 0), None))
         await call.run(words, pytest.fail, pytest.fail)
 
     with pytest.raises(Refused):
