@@ -48,7 +48,11 @@ FOREIGN = [
 
 @pytest.fixture(scope="module")
 def shipped():
-    found = [p for top in ("bin", "hooks", "shell", "docs/examples/demo") for p in (world.ROOT / top).rglob("*")]
+    found = [
+        p
+        for top in ("bin", "hooks", "shell", "docs/examples/demo")
+        for p in (world.ROOT / top).rglob("*")
+    ]
     for package in (world.ROOT / "packages").glob("pcc_*"):
         found += [path for path in package.rglob("*") if path.suffix in (".py", ".sh", ".toml")]
     return {path: path.read_text() for path in found if path.is_file()}
