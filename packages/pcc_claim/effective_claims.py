@@ -59,7 +59,7 @@ class ClaimView:
         """Those met so far that count for nothing, and never will again."""
         self.finder = claims.Finder(self.db, self.repo.key)
         self._holders: dict[str, Holder] = {}
-        self._changes: dict[tuple[str, str], dict[str, list[Pattern]]] = {}
+        self._changes: dict[tuple[str, str], dict[str, list[Pattern]] | None] = {}
 
     def holder(self, claim: Claim) -> Holder:
         if claim.address not in self._holders:
@@ -97,6 +97,8 @@ class ClaimView:
                 found[claim.address, claim.pattern.key] = EffectiveClaim(claim, holder)
                 continue
             changed = self._changed_under(claim)
+            if changed is None:
+                continue
             for file in changed:
                 found.setdefault((claim.address, file.key), EffectiveClaim(claim, holder, file))
             if not changed and (claim.automatic or not holder.may_return):
@@ -138,18 +140,29 @@ class ClaimView:
         text = log.printable(text)
         events.post(self.db, self.repo.key, kind, text, to=to, sender=sender, data=data)
 
-    def _changed_under(self, claim: Claim) -> list[Pattern]:
+    def _changed_under(self, claim: Claim) -> list[Pattern] | None:
+        """Return the unlanded files under CLAIM, or None if its checkout cannot be read."""
         place = claim.address, claim.checkout
         if place not in self._changes:
-            from pcc_claim import unlanded
+            self._changes[place] = self._changes_by_stem(self.holder(claim), claim.checkout)
+        if (under := self._changes[place]) is None:
+            return None
+        return [file for file in under.get(claim.pattern.stem, []) if file.overlaps(claim.pattern)]
 
-            under = self._changes[place] = {}
-            for path in unlanded.paths(self.caller, self.holder(claim), claim.checkout):
-                file = self.paths.file(path)
-                for stem in stems_above(file.key):
-                    under.setdefault(stem, []).append(file)
-        near = self._changes[place].get(claim.pattern.stem, [])
-        return [file for file in near if file.overlaps(claim.pattern)]
+    def _changes_by_stem(self, holder: Holder, checkout: str) -> dict[str, list[Pattern]] | None:
+        from pcc_claim import unlanded
+        from pcc_common.vcs.git import GitError
+
+        try:
+            paths = unlanded.paths(self.caller, holder, checkout)
+        except GitError as error:
+            log.say(f"the lapsed claims of {holder.name} are left out: {error}")
+            return None
+        under: dict[str, list[Pattern]] = {}
+        for file in map(self.paths.file, paths):
+            for stem in stems_above(file.key):
+                under.setdefault(stem, []).append(file)
+        return under
 
 
 def _expiry(claim: Claim, holder: Holder) -> float | None:
