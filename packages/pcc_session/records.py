@@ -33,6 +33,8 @@ def session(found: Session) -> Record:
         "activity_since": clock.stamp(found.activity_since),
         "acted_at": clock.stamp(found.acted_at),
         "port": found.port,
+        "pane": found.pane,
+        "tmux_socket": found.tmux_socket,
         "workspace_id": found.address if found.address != found.id else None,
         "started_at": clock.stamp(found.started_at),
         "ended_at": clock.stamp(found.ended_at),

@@ -44,6 +44,16 @@ class Claude:
         assert status in (None, done.returncode), done.stdout + done.stderr
         return done
 
+    def settle_in(self, repo):
+        """Answer what it asks at its first start on a terminal, and return its variables."""
+        answers = {
+            "hasCompletedOnboarding": True,
+            "customApiKeyResponses": {"approved": ["dummy"]},
+            "projects": {str(repo): {"hasTrustDialogAccepted": True}},
+        }
+        world.write(Path.home(), {".claude.json": json.dumps(answers)})
+        return self.model.environment() | self.VARIABLES
+
     def prompted(self, text):
         """Its command line for one turn."""
         return (self.name, *self.FLAGS, "-p", text)
@@ -70,6 +80,11 @@ class Codex(Claude):
         launch = Launch(base_url=f"{self.model.url}/v1")
         ((path, text),) = agents.named("codex").home_files(launch).items()
         world.write(Path.home(), {path: f'model = "gpt-5"\n{text}'})
+
+    def settle_in(self, repo):
+        with open(Path.home() / ".codex/config.toml", "a") as file:
+            file.write(f'\n[projects."{repo}"]\ntrust_level = "trusted"\n')
+        return super().settle_in(repo)
 
     def prompted(self, text):
         return (self.name, "exec", "--sandbox", "workspace-write", text)

@@ -6,6 +6,7 @@ same name here holds the Protocol that it follows:
 - `headless`: its command line in a box, its credentials and prices, and how to read its output.
 - `supervised`: its command line and settings under a supervisor.
 - `terminal`: its command line when the user starts it, and where its settings are.
+- `screen`: how to tell from its screen that a prompt may be typed.
 - `hooks`, after `hook_events`: the payloads and replies of its hooks.
 """
 
@@ -16,6 +17,7 @@ from typing import TYPE_CHECKING, cast
 if TYPE_CHECKING:
     from pcc_common.agents.headless import Agent
     from pcc_common.agents.hook_events import Hooks
+    from pcc_common.agents.screen import Reader
     from pcc_common.agents.supervised import Native
     from pcc_common.agents.terminal import Terminal
 
@@ -42,6 +44,10 @@ def under_supervisor(name: str) -> "Native":
 
 def in_terminal(name: str) -> "Terminal":
     return cast("Terminal", _load(f"{name}.terminal"))
+
+
+def on_screen(name: str) -> "Reader":
+    return cast("Reader", _load(f"{name}.screen"))
 
 
 def hooks_of(name: str) -> "Hooks":

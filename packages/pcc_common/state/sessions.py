@@ -34,6 +34,9 @@ class Session(NamedTuple):
     activity_since: float
     started_at: float
     ended_at: float | None = None
+    pane: str | None = None
+    """The id of the tmux pane that it was started in. `tmux.panes.of` checks that it is there."""
+    tmux_socket: str | None = None
 
     @property
     def alive(self) -> bool | None:

@@ -74,6 +74,8 @@ SHARED = Schema(
         """
         ALTER TABLE workspaces ADD COLUMN first_base TEXT;
         ALTER TABLE workspaces ADD COLUMN parent TEXT;
+        ALTER TABLE sessions ADD COLUMN pane TEXT;
+        ALTER TABLE sessions ADD COLUMN tmux_socket TEXT;
         """,
     ),
     paths={"sessions": ("path", "origin"), "workspaces": ("path",), "events": ()},

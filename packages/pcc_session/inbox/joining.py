@@ -51,7 +51,8 @@ def _join(caller: Caller, event: HookEvent, pid: int) -> Session:
     argv = [] if launched and launched.process == agent.process else _arguments(pid)
     lead = conversations.by_id(db, adapter.lead_of(argv) or "")
     if is_daemon := adapter.is_daemon(argv):
-        agent = agent._replace(started_by="start")  # So that stopping it leaves the daemon alone.
+        # As if by `start`, so that stopping it leaves the daemon alone.
+        agent = agent._replace(started_by="start", pane=None, tmux_socket=None)
 
     def is_its_own(session: Session) -> bool:
         if is_daemon:
@@ -127,7 +128,9 @@ def follow_into_worktree(caller: Caller, host: Session, event: HookEvent) -> str
         if checkout.is_main or registration.occupants(home.db, checkout):
             return ""
         # As if by `start`, so that stopping this one leaves the agent alone.
-        agent = registration.Agent(host.pid, host.process, "start", host.program)
+        agent = registration.Agent(
+            host.pid, host.process, "start", host.program, host.pane, host.tmux_socket
+        )
         guest = registration.enter(home, checkout, agent)
         registration.point(f"{guest.id}/{hook_flags.HOST}", f"../{host.id}")
         for flag in (hook_flags.BEAT, hook_flags.INBOX):

@@ -11,6 +11,7 @@ from pcc_common.state import event_kinds, events, hook_flags, sessions, store, w
 from pcc_common.state.sessions import Session
 from pcc_common.state.store import Store
 from pcc_common.system import processes
+from pcc_common.tmux import panes
 from pcc_common.vcs.repos import Checkout
 from pcc_session.registry import names, ports, session_backup
 from pcc_session.settings import FIRST_PORT
@@ -22,11 +23,14 @@ class Agent(NamedTuple):
     started_by: str
     program: str | None = None
     """Its name or path, without the arguments, which may hold secrets."""
+    pane: str | None = None
+    tmux_socket: str | None = None
 
     @classmethod
     def of(cls, pid: int, started_by: str, program: str | None = None) -> "Agent":
         if process := processes.identify(pid):
-            return cls(pid, process, started_by, program)
+            socket, pane = panes.around(pid) or (None, None)
+            return cls(pid, process, started_by, program, pane, socket)
         raise UsageError(f"no process has the pid {pid}. Give the pid of a running agent.")
 
 

@@ -1,0 +1,1 @@
+"""Reaching an agent that runs in tmux: finding its pane, reading it, and typing a prompt."""
