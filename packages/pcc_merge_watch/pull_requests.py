@@ -26,16 +26,13 @@ def refresh(refs: Refs, watched: list[Watch], just_merged: list[Watch], timeout:
     if not unsettled or not refs.remotes:
         return
     try:
-        by_branch = _ask(refs, unsettled, timeout)
+        for remote in {refs.remote_of(watch.target) for watch in unsettled}:
+            group = [watch for watch in unsettled if refs.remote_of(watch.target) == remote]
+            _refresh_from(refs, remote, group, timeout)
     except forge.NotSetUp:
         return
     except PccError as error:
         log.say(f"{refs.repo.root}: going by git alone. {error}")
-        return
-    for watch in unsettled:
-        pulls = [pull for pull in by_branch[watch.branch] if _belongs(pull, watch)]
-        if pull := max(pulls, key=lambda pull: (pull.is_open, pull.number), default=None):
-            watch.pull, watch.pull_at = list(pull._replace(body="")), time.time()
 
 
 def _may_change(watch: Watch) -> bool:
@@ -46,18 +43,24 @@ def _may_change(watch: Watch) -> bool:
     return not (watch.merged or is_empty or watch.has_ended)
 
 
-def _ask(refs: Refs, watched: list[Watch], timeout: float) -> dict[str, list[Pull]]:
-    """Ask the forge for a page of the newest pull requests, then for single branches if need be."""
+def _refresh_from(refs: Refs, remote: str | None, watched: list[Watch], timeout: float) -> None:
+    """Ask for a page of the newest pull requests, then about single ones where need be."""
     from concurrent.futures import ThreadPoolExecutor
 
-    page = forge.pulls(refs.repo, timeout=timeout)
-    found = {w.branch: [pull for pull in page if pull.branch == w.branch] for w in watched}
-    closer = {branch for branch, pulls in found.items() if any(pull.is_open for pull in pulls)}
-    if len(page) >= forge.PAGE:
-        closer |= {w.branch for w in watched if not found[w.branch] and _was_pushed(refs, w)}
+    repo, asked_at = refs.repo, time.time()
+    page = forge.pulls(repo, remote=remote, timeout=timeout)
+
+    def update(watch: Watch) -> None:
+        found = [pull for pull in page if pull.branch == watch.branch and _belongs(pull, watch)]
+        if not found and len(page) >= forge.PAGE and _was_pushed(refs, watch):
+            older = forge.pulls(repo, watch.branch, remote=remote, timeout=timeout)
+            found = [pull for pull in older if _belongs(pull, watch)]
+        if pull := max(found, key=lambda pull: (pull.is_open, pull.number), default=None):
+            pull = forge.with_status(repo, pull, timeout=timeout)
+            watch.pull, watch.pull_at = list(pull._replace(body="")), asked_at
+
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        answers = pool.map(lambda branch: forge.pulls(refs.repo, branch, timeout=timeout), closer)
-        return found | dict(zip(closer, answers, strict=True))
+        list(pool.map(update, watched))
 
 
 def _was_pushed(refs: Refs, watch: Watch) -> bool:
@@ -80,7 +83,7 @@ def _belongs(pull: Pull, watch: Watch) -> bool:
 
 
 def finding(refs: Refs, watch: Watch, timeout: float) -> Finding | None:
-    """The merge of the watch's pull request, if that held the tip and the target here shows it."""
+    """Return the merge of the watch's pull request, if that held the tip and has been fetched."""
     repo, pull = refs.repo, stored(watch)
     if not pull or pull.state != "merged" or not (commit := pull.merge_commit):
         return None

@@ -1,6 +1,9 @@
 """The tool's tables, and how long their rows are kept."""
 
+import json
+
 from pcc_common.caller import Caller
+from pcc_common.state import sessions, workspaces
 from pcc_common.state.store import Schema, Store
 
 SCHEMA = Schema(
@@ -40,13 +43,11 @@ _PRUNING = (
         EXISTS (SELECT 1 FROM merge_watches w
             WHERE (w.repo, w.branch, w.target, w.workspace) = (s.repo, s.branch, s.target, '')
             AND gone_at < :before)
-        OR address != '' AND address NOT IN (
-            SELECT id FROM workspaces WHERE coalesce(ended_at > :before, 1)
-            UNION SELECT address FROM sessions WHERE coalesce(ended_at > :before, 1)))""",
+        OR address != '' AND address NOT IN (SELECT value FROM json_each(:addresses)))""",
     """DELETE FROM merge_watches WHERE repo = :repo AND CASE workspace
         WHEN '' THEN (repo, branch, target) NOT IN
             (SELECT repo, branch, target FROM merge_subscriptions)
-        ELSE workspace NOT IN (SELECT id FROM workspaces) END""",
+        ELSE workspace NOT IN (SELECT value FROM json_each(:workspaces)) END""",
     # While a branch is watched, its row here is what keeps its merge from being told again.
     """DELETE FROM merges WHERE repo = :repo AND detected_at < :before AND (branch, target) NOT IN
         (SELECT branch, target FROM merge_watches WHERE repo = :repo AND gone_at IS NULL)""",
@@ -59,20 +60,22 @@ def store(caller: Caller) -> Store:
 
 def prune(db: Store, repo_key: str, before: float) -> None:
     with db.transaction():
+        known = workspaces.all_in(db, repo_key)
+        addresses = workspaces.ids_since(db, before) | sessions.addresses_since(db, before)
+        values = {"repo": repo_key, "before": before, "addresses": json.dumps([*addresses])}
+        values["workspaces"] = json.dumps([workspace.id for workspace in known])
         for statement in _PRUNING:
-            db.execute(statement, {"repo": repo_key, "before": before})
+            db.execute(statement, values)
 
 
 def known_repositories(db: Store) -> list[str]:
-    query = """
-        SELECT repo FROM merge_subscriptions UNION SELECT repo FROM merges
-        UNION SELECT repo FROM workspaces UNION SELECT repo FROM sessions WHERE ended_at IS NULL
-        ORDER BY 1"""
-    return [key for (key,) in db.execute(query)]
+    own = db.execute("SELECT repo FROM merge_subscriptions UNION SELECT repo FROM merges")
+    keys = {key for (key,) in own} | workspaces.repo_keys(db)
+    return sorted(keys | {session.repo for session in sessions.unended(db)})
 
 
 def scope(caller: Caller, everywhere: bool) -> list[str]:
-    """The keys of the repositories that a verb covers."""
+    """Return the keys of the repositories that a verb covers."""
     if everywhere or not caller.in_repository:
         return known_repositories(store(caller))
     return [caller.repo.key]

@@ -100,6 +100,19 @@ def test_the_forge_tells_of_checks_and_of_a_squash_that_was_settled_by_hand(scen
     assert scene.poll() == []
 
 
+def test_a_check_that_fails_for_one_event_on_a_later_page_is_failing(scene, repo, forge):
+    scene.branch("api")
+    git(repo, "push", "-q", "origin", "api")
+    scene.subscribe("api")
+    pull, forge.page = forge.open("api"), 2
+    for name in ("lint", "types"):
+        forge.check(pull, name, "SUCCESS")
+    forge.check(pull, "test", "FAILURE", event="pull_request")
+    forge.check(pull, "test", "SUCCESS", event="push")
+    scene.poll()
+    assert records(WATCH, "pulls")[0]["checks"] == "failing"
+
+
 def test_a_merged_pull_request_counts_only_if_it_held_the_tip(scene, repo, forge, scratch):
     for name in ("ahead", "behind"):
         scene.branch(name)

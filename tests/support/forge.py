@@ -7,6 +7,7 @@ HTTPS too. So whatever it tries to reach, it reaches only this.
 import json
 import os
 import re
+import tempfile
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -39,7 +40,8 @@ class Forge:
         (self.scratch / "bin").mkdir(exist_ok=True)
         (self.scratch / "bin/gh").symlink_to(real_gh())
         self.pulls, self.operations, self.broken = [], [], False
-        self.protected = set()
+        self.protected, self.owners, self.logs = set(), [], {}
+        self.page, self.allows_auto_merge, self.has_queue = PAGE, True, False
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self.server.forge = self
 
@@ -80,20 +82,65 @@ class Forge:
                 "mergedAt": None,
                 "mergedBy": None,
                 "mergeCommit": None,
+                "updatedAt": _now(),
+                "mergeable": "MERGEABLE",
+                "mergeStateStatus": "BLOCKED",
+                "isInMergeQueue": False,
+                "autoMergeRequest": None,
                 "checks": [],
+                "reviewThreads": [],
+                "latestOpinionatedReviews": [],
                 **fields,
             }
         )
+        if tip := self._tip(branch):
+            world.git(self.remote, "update-ref", f"refs/pull/{number}/head", tip)
         return self.pulls[-1]
+
+    def protect(self, branch):
+        """Refuse pushes to BRANCH, but for the forge's own merges."""
+        self.protected.add(branch)
+        hook = self.remote / "hooks/update"
+        hook.parent.mkdir(exist_ok=True)
+        hook.write_text(f'#!/bin/sh\n[ "$1" != refs/heads/{branch} ] || [ -n "$FORGE_MERGES" ]\n')
+        hook.chmod(0o755)
+
+    def check(self, pull, name, conclusion, log="", event="pull_request"):
+        """Add a run of a job in GitHub Actions. A push takes the runs away."""
+        job = len(self.logs) + 1
+        self.logs[job] = "".join(f"2026-01-01T00:00:00.0000000Z {x}\n" for x in log.splitlines())
+        suite = {"workflowRun": {"event": event, "workflow": {"name": "CI"}}}
+        run = {"databaseId": job, "name": name, "conclusion": conclusion, "checkSuite": suite}
+        self._shown(pull)["checks"].append(run | {"detailsUrl": f"{pull['url']}/checks/{job}"})
+
+    def comment(self, pull, author, body, path=None, line=None, can_push=True, resolved=False):
+        """Start a review thread on PATH, or without one ask for changes. Returns what it made."""
+        count = len(pull["reviewThreads"]) + len(pull["latestOpinionatedReviews"])
+        said = {"id": f"C_{count}", "author": {"login": author}, "body": body}
+        access = {"authorCanPushToRepository": can_push}
+        pull["updatedAt"] = f"2030-01-01T00:00:{count:02}Z"
+        if not path:
+            pull["latestOpinionatedReviews"].append(said | access | {"state": "CHANGES_REQUESTED"})
+            return pull["latestOpinionatedReviews"][-1]
+        comments = {"nodes": [said | {"pullRequestReview": access}]}
+        thread = {"isResolved": resolved, "path": path, "line": line, "comments": comments}
+        pull["reviewThreads"].append(thread)
+        return thread
+
+    def commit(self, branch, files, message="Theirs"):
+        """Put somebody else's commit on BRANCH."""
+        clone = tempfile.mkdtemp(dir=self.scratch)
+        world.git(self.scratch, "clone", "-q", "-b", branch, self.remote, clone)
+        commit = world.commit(clone, files, message)
+        world.run("git", "-C", clone, "push", "-q", "origin", "HEAD", env={"FORGE_MERGES": "1"})
+        return commit
 
     def merge(self, pull, files):
         """Squash it as a person does who settles conflicts by hand: FILES is what lands."""
         self._shown(pull)
-        clone = self.scratch / f"merging-{pull['number']}"
-        world.git(self.scratch, "clone", "-q", "-b", pull["baseRefName"], self.remote, clone)
-        commit = world.commit(clone, files, f"{pull['title']} (#{pull['number']})")
+        commit = self.commit(pull["baseRefName"], files, f"{pull['title']} (#{pull['number']})")
         world.git(self.remote, "update-ref", f"refs/pull/{pull['number']}/head", pull["headRefOid"])
-        world.git(clone, "push", "-q", "origin", "HEAD", f":{pull['headRefName']}")
+        world.git(self.remote, "update-ref", "-d", f"refs/heads/{pull['headRefName']}")
         pull.update(
             state="MERGED",
             mergedAt=_now(),
@@ -108,18 +155,35 @@ class Forge:
 
     def _shown(self, pull):
         if pull["state"] == "OPEN" and not pull["isCrossRepository"]:
-            pull["headRefOid"] = self._tip(pull["headRefName"]) or pull["headRefOid"]
+            old, new = pull["headRefOid"], self._tip(pull["headRefName"])
+            pull["headRefOid"] = new or old
+            if new and old not in (new, "0" * 40):
+                pull.update(checks=[], mergeable="MERGEABLE", mergeStateStatus="BLOCKED")
         return pull
 
-    def _node(self, pull, query):
-        contexts = {"nodes": pull["checks"], "pageInfo": {"hasNextPage": False}}
-        checks = {"nodes": [{"commit": {"statusCheckRollup": {"contexts": contexts}}}]}
-        node = {**self._shown(pull), "statusCheckRollup": checks}
+    def _page(self, items, after, size=PAGE):
+        start = int(after or 0)
+        end = start + min(size, self.page)
+        more = {"hasNextPage": end < len(items), "endCursor": str(end)}
+        return {"nodes": items[start:end], "totalCount": len(items), "pageInfo": more}
+
+    def _node(self, pull, query, after=None):
+        self._shown(pull)
+        rollup = {"contexts": self._page(pull["checks"], after)} if pull["checks"] else None
+        commit = {"oid": pull["headRefOid"], "statusCheckRollup": rollup}
+        node = {**pull, "commits": {"nodes": [{"commit": commit}]}}
+        node |= {
+            n: self._page(pull[n], after) for n in ("reviewThreads", "latestOpinionatedReviews")
+        }
+        node["repository"] = {"viewerDefaultMergeMethod": "SQUASH"}
+        node["isMergeQueueEnabled"] = self.has_queue
         return {field: value for field, value in node.items() if re.search(rf"\b{field}\b", query)}
 
     def answer(self, query, variables):
         operation = re.search(r"(?:query|mutation) (\w+)", query)[1]
         self.operations.append(operation)
+        if owner := (variables or {}).get("owner"):
+            self.owners.append(owner)
         if self.broken:
             raise LookupError("Something went wrong")
         if operation in ("PullRequestList", "PullRequestForBranch"):
@@ -127,20 +191,38 @@ class Forge:
             states = variables.get("state") or variables.get("states") or ["OPEN"]
             found = [p for p in self.pulls[::-1] if head in (None, p["headRefName"])]
             found = [p for p in found if p["state"] in states]
-            start, size = int(variables.get("endCursor") or 0), variables.get("limit", 30)
+            size = variables.get("limit", 30)
             if size > PAGE:
                 raise LookupError(f"Requesting {size} records exceeds the `first` limit of {PAGE}")
-            nodes = [self._node(pull, query) for pull in found[start : start + size]]
-            more = {"hasNextPage": start + size < len(found), "endCursor": str(start + size)}
-            page = {"nodes": nodes, "totalCount": len(found), "pageInfo": more}
+            page = self._page(found, variables.get("endCursor"), size)
+            page["nodes"] = [self._node(pull, query) for pull in page["nodes"]]
             return {"repository": {"pullRequests": page}}
+        if number := variables.get("number") or variables.get("pr_number"):
+            if number > len(self.pulls):
+                raise LookupError(f"Could not resolve to a PullRequest with the number of {number}")
+            node = self._node(self.pulls[number - 1], query, variables.get("after"))
+            return {"repository": {"pullRequest": node}}
+        if operation == "PullRequestAutoMerge":
+            self._enable_auto_merge(variables["input"])
+            return {"enablePullRequestAutoMerge": {"clientMutationId": ""}}
         if operation == "RepositoryInfo":
-            about = {"id": "R_1", "name": "project", "owner": {"login": "owner"}}
+            about = {"id": "R_1", "name": "project", "owner": {"login": variables["owner"]}}
             more = {"defaultBranchRef": {"name": "main"}, "viewerPermission": "WRITE"}
             return {"repository": about | more}
         if operation == "PullRequestCreate":
             return {"createPullRequest": {"pullRequest": self._create(variables["input"])}}
         raise LookupError(f"the stand-in does not know {operation}")
+
+    def _enable_auto_merge(self, asked):
+        pull = self._shown(next(p for p in self.pulls if p["id"] == asked["pullRequestId"]))
+        if asked["expectedHeadOid"] != pull["headRefOid"]:
+            raise LookupError("Head branch was modified. Review and try the merge again.")
+        if self.has_queue:
+            pull["isInMergeQueue"] = True
+        elif self.allows_auto_merge:
+            pull["autoMergeRequest"] = {"enabledAt": _now(), "mergeMethod": asked["mergeMethod"]}
+        else:
+            raise LookupError("Auto merge is not allowed for this repository")
 
     def _create(self, asked):
         owner, _, branch = asked["headRefName"].rpartition(":")
@@ -171,6 +253,15 @@ class _Handler(BaseHTTPRequestHandler):
                 self._reply({"errors": [{"message": str(error)}]})
 
     def do_GET(self):
+        logs = self.server.forge.logs
+        if job := re.fullmatch(r".*/repos/owner/project/actions/jobs/(\d+)/logs", self.path):
+            if not logs[int(job[1])]:
+                return self.send_error(410)
+            self.send_response(302)
+            self.send_header("Location", f"http://api.{HOST}/blobs/{job[1]}")
+            return self.end_headers()
+        if blob := re.fullmatch(r".*/blobs/(\d+)", self.path):
+            return self._send("text/plain", f"\ufeff{logs[int(blob[1])]}")
         route = f"http://api.{HOST}/repos/owner/project/branches/"
         if not self.path.startswith(route):
             return self.send_error(404)
@@ -203,10 +294,13 @@ class _Handler(BaseHTTPRequestHandler):
         return body
 
     def _reply(self, answer):
+        self._send("application/json", json.dumps(answer))
+
+    def _send(self, kind, text):
         self.send_response(200)
-        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Type", kind)
         self.end_headers()
-        self.wfile.write(json.dumps(answer).encode())
+        self.wfile.write(text.encode())
 
     def log_message(self, *_):
         pass

@@ -105,6 +105,12 @@ def with_address(db: Store, address: str) -> list[Session]:
     return select(db, "address = ?", address)
 
 
+def addresses_since(db: Store, moment: float) -> set[str]:
+    """Return the addresses of the sessions, in any repository, that had not ended by MOMENT."""
+    query = "SELECT address FROM sessions WHERE coalesce(ended_at > ?, 1)"
+    return {address for (address,) in db.execute(query, [moment])}
+
+
 def names_used(db: Store, repo_key: str) -> set[str]:
     return {name for (name,) in db.execute("SELECT name FROM sessions WHERE repo = ?", [repo_key])}
 

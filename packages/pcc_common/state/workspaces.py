@@ -104,6 +104,17 @@ def all_in(db: Store, repo_key: str) -> list[Workspace]:
     return select(db, "repo = ? AND state != ?", repo_key, SPARE)
 
 
+def repo_keys(db: Store) -> set[str]:
+    """Return the repositories that have a workspace on record, open or ended."""
+    return {key for (key,) in db.execute("SELECT DISTINCT repo FROM workspaces")}
+
+
+def ids_since(db: Store, moment: float) -> set[str]:
+    """Return the ids of the workspaces, in any repository, that had not ended by MOMENT."""
+    query = "SELECT id FROM workspaces WHERE coalesce(ended_at > ?, 1)"
+    return {found for (found,) in db.execute(query, [moment])}
+
+
 def on_branch(db: Store, repo_key: str, branch: str) -> list[Workspace]:
     """Return the workspaces, open or ended, for which pcc made BRANCH."""
     return select(db, "repo = ? AND branch = ?", repo_key, branch)

@@ -1,6 +1,8 @@
 """Pull requests, through the user's own `gh`."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from pcc_common.errors import PccError
@@ -10,10 +12,21 @@ from pcc_common.vcs import git
 from pcc_common.vcs.repos import Repo
 
 PAGE = 100
+CONFLICTING, BEHIND = "conflicting", "behind"
 _FIELDS = (
     "number,url,title,state,isDraft,isCrossRepository,headRefName,headRefOid,baseRefName,"
     "createdAt,mergedAt,mergedBy,mergeCommit"
 )
+# gh's own listing stops at 100 checks, and leaves out the event that started each.
+_STATUS = """headRefOid updatedAt mergeable mergeStateStatus isInMergeQueue
+autoMergeRequest { enabledAt }
+commits(last: 1) { nodes { commit { statusCheckRollup { contexts(first: 100, after: $after) {
+  pageInfo { hasNextPage endCursor }
+  nodes {
+    ... on StatusContext { context state description targetUrl }
+    ... on CheckRun { databaseId name conclusion startedAt title detailsUrl
+      checkSuite { app { slug } workflowRun { event workflow { name } } } }
+} } } } } }"""
 _NEEDS_LOGIN = 4
 _FINE = ("SUCCESS", "NEUTRAL", "SKIPPED")
 _UNDECIDED = ("", "PENDING", "EXPECTED")
@@ -23,6 +36,16 @@ class NotSetUp(PccError):
     """There is no gh, or it has no login for this repository's host."""
 
     code = "no_forge"
+
+
+class Check(NamedTuple):
+    name: str
+    result: str
+    """`passing`, `pending` or `failing`."""
+    summary: str
+    url: str
+    job: int | None
+    """Its id in GitHub Actions, which keeps its log."""
 
 
 class Pull(NamedTuple):
@@ -40,34 +63,36 @@ class Pull(NamedTuple):
     merged_by: str | None
     merged_at: str | None
     body: str
+    needs_rebase: str | None = None
+    auto_merge: bool = False
+    updated_at: str | None = None
 
     @property
     def is_open(self) -> bool:
         return self.state in ("open", "draft")
 
     def record(self, repo: Repo, name: str | None, checked_at: float) -> Record:
-        shown = ("number", "url", "title", "state", "checks", "branch", "target")
+        shown = ("number", "url", "title", "state", "checks", "branch", "target", "head")
+        more = ("merge_commit", "needs_rebase", "auto_merge", "updated_at")
         return {
             "type": "pull_request",
             "repo": repo.root,
-            **{field: getattr(self, field) for field in shown},
+            **{field: getattr(self, field) for field in (*shown, *more)},
             "name": name,
             "checked_at": clock.stamp(checked_at),
         }
 
 
-def gh(repo: Repo, *args: str, timeout: float, stdin: str = "") -> str:
+def gh(repo: Repo, *args: str, timeout: float, stdin: str = "", remote: str | None = None) -> str:
+    """Run gh, about the repository at REMOTE unless the user has given gh a default."""
     argv = ["gh", *args]
     log.command(argv)
-    env = git.neutral_environment() | {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1"}
-    for forces_colour in ("CLICOLOR_FORCE", "GH_FORCE_TTY"):
-        env.pop(forces_colour, None)
     what = " ".join(argv[:3])
     try:
         done = children.run(
             argv,
             cwd=repo.root,
-            env=env,
+            env=_environment(repo, remote),
             stdin=stdin.encode(errors="replace"),
             timeout=timeout,
             place="session",
@@ -85,16 +110,125 @@ def gh(repo: Repo, *args: str, timeout: float, stdin: str = "") -> str:
     return done.stdout.decode(errors="replace")
 
 
-def pulls(repo: Repo, branch: str | None = None, *, timeout: float) -> list[Pull]:
-    """The newest pull requests, newest first. Only those of one BRANCH come with checks and body:
-    for a whole page of a busy repository, GitHub times out."""
-    which = [f"--head={branch}"] if branch else []
-    fields = _FIELDS + (",statusCheckRollup,body" if branch else "")
-    listing = ("pr", "list", "--state", "all", "--limit", str(PAGE), *which, "--json", fields)
+def _environment(repo: Repo, remote: str | None) -> dict[str, str]:
+    env = git.neutral_environment() | {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1"}
+    for forces_colour in ("CLICOLOR_FORCE", "GH_FORCE_TTY"):
+        env.pop(forces_colour, None)
+    if remote and not git.ask(repo.key, "config", "--get-regexp", r"^remote\..*\.gh-resolved$"):
+        # gh would prefer `upstream`. This is `gh repo set-default`, for one run.
+        count = int(env.get("GIT_CONFIG_COUNT") or 0)
+        env[f"GIT_CONFIG_KEY_{count}"] = f"remote.{remote}.gh-resolved"
+        env |= {f"GIT_CONFIG_VALUE_{count}": "base", "GIT_CONFIG_COUNT": str(count + 1)}
+    return env
+
+
+@contextmanager
+def reading() -> Iterator[None]:
+    """Turn an answer of an unexpected shape into an error for the user."""
     try:
-        return [_pull(entry) for entry in json.loads(gh(repo, *listing, timeout=timeout))]
-    except (ValueError, KeyError, TypeError):
+        yield
+    except (ValueError, LookupError, TypeError):
         raise PccError("cannot read what gh answered. Upgrade gh.", code="forge") from None
+
+
+def pulls(
+    repo: Repo,
+    branch: str | None = None,
+    *,
+    remote: str | None,
+    timeout: float,
+    state: str = "all",
+    limit: int | None = None,
+) -> list[Pull]:
+    """Return the newest pull requests, newest first. Only those of one BRANCH have a body."""
+    which = [f"--state={state}", f"--limit={limit or PAGE}", *([f"--head={branch}"] * bool(branch))]
+    fields = f"--json={_FIELDS}" + (",body" if branch else "")
+    said = gh(repo, "pr", "list", *which, fields, remote=remote, timeout=timeout)
+    with reading():
+        return [_pull(entry) for entry in json.loads(said)]
+
+
+def pull(repo: Repo, number: int, *, remote: str | None, timeout: float) -> Pull:
+    viewing = ("pr", "view", str(number), f"--json={_FIELDS},body")
+    with reading():
+        return _pull(json.loads(gh(repo, *viewing, remote=remote, timeout=timeout)))
+
+
+def api(repo: Repo, url: str, route: str, *flags: str, timeout: float, stdin: str = "") -> str:
+    """Call a REST ROUTE of the repository that has the pull request at URL."""
+    _, _, host, owner, name, *_ = url.split("/")
+    request = ("api", f"repos/{owner}/{name}/{route}", f"--hostname={host}", *flags)
+    return gh(repo, *request, stdin=stdin, timeout=timeout)
+
+
+def query(
+    repo: Repo, url: str, title: str, fields: str, *, timeout: float, after: str | None = None
+) -> dict[str, Any]:
+    """Return GraphQL FIELDS of the pull request at URL. `$after` in them is a page's cursor."""
+    _, _, host, owner, name, _, number = url.split("/")
+    cursor = ", $after: String" if "$after" in fields else ""
+    text = (
+        f"query {title}($owner: String!, $name: String!, $number: Int!{cursor}) {{ repository("
+        f"owner: $owner, name: $name) {{ pullRequest(number: $number) {{ {fields} }} }} }}"
+    )
+    variables = {"owner": owner, "name": name, "number": int(number), "after": after}
+    request = json.dumps({"query": text, "variables": variables})
+    asking = ("api", "graphql", f"--hostname={host}", "--input=-")
+    with reading():
+        answer = json.loads(gh(repo, *asking, stdin=request, timeout=timeout))
+        return dict(answer["data"]["repository"]["pullRequest"])
+
+
+def status(repo: Repo, url: str, *, timeout: float) -> tuple[dict[str, Any], list[Check]]:
+    """Return what the forge says of merging a pull request, and the last run of each check."""
+    runs, after = [], None
+    with reading():
+        while True:
+            facts = query(repo, url, "PullStatus", _STATUS, after=after, timeout=timeout)
+            commits = facts["commits"]["nodes"]
+            if not (rollup := commits and commits[0]["commit"]["statusCheckRollup"]):
+                break
+            runs += rollup["contexts"]["nodes"]
+            if not rollup["contexts"]["pageInfo"]["hasNextPage"]:
+                break
+            after = rollup["contexts"]["pageInfo"]["endCursor"]
+        # A check that was run again is listed once for each run.
+        runs.sort(key=lambda run: (run.get("databaseId") or 0, run.get("startedAt") or ""))
+        return facts, list({check.name: check for check in map(_check, runs)}.values())
+
+
+def with_status(repo: Repo, listed: Pull, *, timeout: float) -> Pull:
+    """Add an open pull request's checks, and whether it can merge. A listing has neither."""
+    if not listed.is_open:
+        return listed
+    facts, checks = status(repo, listed.url, timeout=timeout)
+    results = {check.result for check in checks}
+    with reading():
+        behind = BEHIND if facts["mergeStateStatus"] == "BEHIND" else None
+        return listed._replace(
+            head=facts["headRefOid"],
+            checks=next((r for r in ("failing", "pending", "passing") if r in results), None),
+            needs_rebase=CONFLICTING if facts["mergeable"] == "CONFLICTING" else behind,
+            auto_merge=bool(facts["autoMergeRequest"] or facts["isInMergeQueue"]),
+            updated_at=facts["updatedAt"],
+        )
+
+
+def _check(run: dict[str, Any]) -> Check:
+    """Read one run. Its name has the workflow and the event, which tell checks apart."""
+    suite = run.get("checkSuite") or {}
+    name, ended = run.get("name") or run["context"], run.get("conclusion") or run.get("state") or ""
+    if workflow := suite.get("workflowRun"):
+        name = f"{workflow['workflow']['name']} / {name} ({workflow['event']})"
+    elif suite.get("app"):
+        name = f"{suite['app']['slug']} / {name}"
+    return Check(
+        name=name,
+        result="passing" if ended in _FINE else "pending" if ended in _UNDECIDED else "failing",
+        summary=run.get("title") or run.get("description") or ended.lower(),
+        url=run.get("detailsUrl") or run.get("targetUrl") or "",
+        job=run["databaseId"] if workflow else None,
+    )
 
 
 def _pull(entry: dict[str, Any]) -> Pull:
@@ -104,7 +238,7 @@ def _pull(entry: dict[str, Any]) -> Pull:
         url=entry["url"],
         title=entry["title"],
         state="draft" if state == "open" and entry["isDraft"] else state,
-        checks=_worst(entry.get("statusCheckRollup") or []) if state == "open" else None,
+        checks=None,
         branch=entry["headRefName"],
         target=entry["baseRefName"],
         head=entry["headRefOid"],
@@ -115,15 +249,3 @@ def _pull(entry: dict[str, Any]) -> Pull:
         merged_at=entry["mergedAt"],
         body=entry.get("body", ""),
     )
-
-
-def _worst(checks: list[dict[str, Any]]) -> str | None:
-    # A check that was run again is listed once for each run.
-    latest = {
-        (check.get("workflowName"), check.get("name"), check.get("context")): check
-        for check in sorted(checks, key=lambda check: check.get("startedAt") or "")
-    }
-    results = {check.get("conclusion") or check.get("state") or "" for check in latest.values()}
-    if results.difference(_FINE, _UNDECIDED):
-        return "failing"
-    return "pending" if results.difference(_FINE) else "passing" if results else None

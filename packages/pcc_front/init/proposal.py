@@ -130,11 +130,12 @@ def _local_files(top: Folder) -> list[str]:
 
 
 def _is_protected(caller: Caller) -> bool:
-    if not branches.Remotes(caller.repo).remotes:
+    if not (remotes := branches.Remotes(caller.repo)).remotes:
         return False
     branch = caller.config.get(TARGET) or branches.default(caller.repo, caller.config)
     route = f"repos/{{owner}}/{{repo}}/branches/{quote(branch, safe='')}"
+    asking, remote = ("api", route, "--jq=.protected"), remotes.remote_of(branch)
     try:
-        return forge.gh(caller.repo, "api", route, "--jq=.protected", timeout=10).strip() == "true"
+        return forge.gh(caller.repo, *asking, remote=remote, timeout=10).strip() == "true"
     except forge.NotSetUp:
         return False

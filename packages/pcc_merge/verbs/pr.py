@@ -8,7 +8,7 @@ from pcc_common.cli import Answer, verb, zero_option
 from pcc_common.errors import PccError, UsageError
 from pcc_common.output import Record
 from pcc_common.system import log
-from pcc_merge import pull_links, pull_requests
+from pcc_merge.pulls import links, opening
 
 
 @verb
@@ -38,10 +38,10 @@ def pr(
     """
     if title is not None and not title.strip():
         raise UsageError("--title is empty. Give some text, or leave it out.")
-    wishes = pull_requests.Wishes(target, title, body, draft, accept)
+    options = opening.Options(target, title, body, draft, accept)
 
     def opened() -> Iterator[Record | PccError]:
-        links = pull_links.Links()
+        siblings = links.Links()
         try:
             for item in inputs.expand(names, "name", zero=zero) if names else [None]:
                 if item and (reason := _passed_over(item.record or {}, accept)):
@@ -49,15 +49,15 @@ def pr(
                     continue
                 try:
                     there = caller.at(item.repo) if item else caller
-                    work = pull_requests.work_named(there, item.value if item else None, wishes)
-                    pull, record = pull_requests.publish(there, work, wishes)
+                    work = opening.work_named(there, item.value if item else None, options)
+                    pull, record = opening.publish(there, work, options)
                 except PccError as error:
                     yield error
                     continue
-                links.add(there, pull)
+                siblings.add(there, pull)
                 yield record
         finally:
-            links.write()
+            siblings.write()
 
     return Answer(opened())
 

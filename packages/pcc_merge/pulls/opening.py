@@ -2,6 +2,7 @@
 
 import re
 import time
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from pcc_common.caller import Caller
@@ -12,22 +13,22 @@ from pcc_common.state.workspaces import Workspace
 from pcc_common.system import locks, log
 from pcc_common.vcs import forge, git
 from pcc_common.vcs.forge import Pull
-from pcc_common.vcs.repos import Checkout
+from pcc_common.vcs.repos import Checkout, Repo
 from pcc_common.work import branches, merged, snapshots
-from pcc_common.work.branches import Refs
+from pcc_common.work.branches import Refs, Remotes
 
 GH_TIMEOUT = 120
-_PUSH_TIMEOUT = 1800
+PUSH_TIMEOUT = 1800
 """Long, as a pre-push hook may run the tests."""
 _TITLE_LIMIT, _BODY_LIMIT = 256, 60_000
 
 
-class Wishes(NamedTuple):
-    target: str | None
-    title: str | None
-    body: str | None
-    draft: bool
-    accept: bool
+class Options(NamedTuple):
+    target: str | None = None
+    title: str | None = None
+    body: str | None = None
+    draft: bool = False
+    accept: bool = False
 
 
 class Work(NamedTuple):
@@ -41,8 +42,8 @@ class Work(NamedTuple):
         return self.workspace.name if self.workspace else self.branch
 
 
-def work_named(caller: Caller, name: str | None, wishes: Wishes) -> Work:
-    """A workspace, else a branch. With no NAME, what is checked out here."""
+def work_named(caller: Caller, name: str | None, options: Options) -> Work:
+    """Find the workspace, or else the branch, NAME. With none, it is what is checked out."""
     db, key = caller.db, caller.repo.key
     branch = name or caller.checkout.branch
     if not branch:
@@ -54,37 +55,42 @@ def work_named(caller: Caller, name: str | None, wishes: Wishes) -> Work:
         if ended and not workspace and not git.commit(key, f"refs/heads/{branch}"):
             raise Refused(f"{ended.name} is {ended.state}. See `pcc-session restore --help`.")
     if workspace:
-        target = wishes.target or workspace.target
+        target = options.target or workspace.target
         return Work(branches.of(workspace), target, workspace, workspace.checkout)
-    target = wishes.target or branches.default(caller.repo, caller.config)
+    target = options.target or branches.default(caller.repo, caller.config)
     return Work(branch, target, None, None if name else caller.checkout)
 
 
-def publish(caller: Caller, work: Work, wishes: Wishes) -> tuple[Pull, Record]:
+def lock(repo: Repo, branch: str) -> AbstractContextManager[None]:
+    """Return the lock without which two runs would each see that there is no pull request yet."""
+    return locks.hold("pr", f"{repo.key}\0{branch}")
+
+
+def publish(caller: Caller, work: Work, options: Options) -> tuple[Pull, Record]:
     repo = caller.repo
-    # Two runs at once would each see that there is no pull request yet.
-    with locks.hold("pr", f"{repo.key}\0{work.branch}"):
+    with lock(repo, work.branch):
         refs = Refs(repo)
-        tip, home, fork = _checked(refs, work, wishes)
-        pull = _existing(refs, work, tip, fork != home)
+        tip = _checked_tip(refs, work, options)
+        pull = existing(refs, work, tip)
         created = pull is None
         if not pull:
             _require_news(refs, work, tip)
         if not pull or pull.is_open:
-            _push(refs, work, fork)
+            _push(refs, work, push_remote(refs, work))
             _warn_of_uncommitted_work(work)
         if not pull:
-            _create(refs, work, tip, wishes, _owner(refs, fork) if fork != home else None)
+            create(refs, work, tip, options)
         if not pull or (pull.is_open and pull.head != tip):
-            pull = _existing(refs, work, tip, fork != home)
+            pull = existing(refs, work, tip)
     if not pull:
         raise PccError(f"gh does not list the pull request of {work.name} yet. Run this again.")
     name = work.workspace.name if work.workspace else None
+    pull = forge.with_status(repo, pull, timeout=GH_TIMEOUT)
     return pull, pull.record(repo, name, time.time()) | {"created": created}
 
 
-def _checked(refs: Refs, work: Work, wishes: Wishes) -> tuple[str, str, str]:
-    """The tip, the target's remote, and the remote to push to."""
+def _checked_tip(refs: Refs, work: Work, options: Options) -> str:
+    """Return the branch's commit, or raise if it cannot have a pull request."""
     if not (tip := refs.commits.get(f"refs/heads/{work.branch}")):
         problem = f"there is no workspace or branch named {work.branch!r}."
         raise UsageError(f"{problem} See `pcc-session workspaces`.", code="not_found")
@@ -92,22 +98,33 @@ def _checked(refs: Refs, work: Work, wishes: Wishes) -> tuple[str, str, str]:
         raise UsageError(f"{work.branch} is the target itself. Name a workspace, or pass --target.")
     if work.workspace and (hold := work.workspace.held) and hold.is_under_way:
         raise Refused(f"{work.name} is held back: {hold.text}. {holds.waiting_advice(work.name)}")
-    if work.workspace and work.workspace.hold and not wishes.accept:
+    if work.workspace and work.workspace.hold and not options.accept:
         why = work.workspace.hold.rstrip(".")
         raise Refused(f"{work.name} is held back: {why}. Look at it, then pass --accept.")
-    if not (home := refs.remote_of(work.target)):
-        raise PccError("there is no remote to push to. Add one with `git remote add origin URL`.")
+    target_remote(refs, work.target)
     if not refs.tips(work.target):
         raise UsageError(f"there is no branch named {work.target!r}. Pass another --target.")
+    return tip
+
+
+def target_remote(remotes: Remotes, target: str) -> str:
+    if not (remote := remotes.remote_of(target)):
+        raise PccError("there is no remote to push to. Add one with `git remote add origin URL`.")
+    return remote
+
+
+def push_remote(refs: Refs, work: Work) -> str:
+    """Return the remote that the branch is pushed to, which may be a fork."""
     chosen = (f"branch.{work.branch}.pushremote", "remote.pushdefault")
     fork = next((r for key in chosen if (r := refs.settings.get(key)) in refs.remotes), None)
-    return tip, home, fork or home
+    return fork or target_remote(refs, work.target)
 
 
-def _existing(refs: Refs, work: Work, tip: str, from_fork: bool) -> Pull | None:
-    """The branch's open pull request, or one that was merged or closed with this very tip."""
-    pulls = forge.pulls(refs.repo, work.branch, timeout=GH_TIMEOUT)
-    ours = [pull for pull in pulls if pull.from_fork == from_fork]
+def existing(refs: Refs, work: Work, tip: str | None = None) -> Pull | None:
+    """Return the branch's open pull request, or one that was merged or closed at TIP."""
+    home = target_remote(refs, work.target)
+    pulls = forge.pulls(refs.repo, work.branch, remote=home, timeout=GH_TIMEOUT)
+    ours = [pull for pull in pulls if pull.from_fork == (push_remote(refs, work) != home)]
     fitting = [pull for pull in ours if pull.is_open or pull.head == tip]
     return max(fitting, key=lambda p: (p.is_open, p.target == work.target), default=None)
 
@@ -130,7 +147,7 @@ def _push(refs: Refs, work: Work, remote: str) -> None:
     # That comes second, as a lease also fails when the forge has deleted the branch.
     for force in ((), ("--force-with-lease", "--force-if-includes")):
         pushing = ("push", "--porcelain", "--no-follow-tags", *force, "--", remote, f"{ref}:{ref}")
-        done = git.run(directory, *pushing, check=False, timeout=_PUSH_TIMEOUT)
+        done = git.run(directory, *pushing, check=False, timeout=PUSH_TIMEOUT)
         if not done.returncode:
             return
         if b"[rejected]" not in done.stdout:
@@ -146,21 +163,23 @@ def _warn_of_uncommitted_work(work: Work) -> None:
         log.say(f"{work.name} has uncommitted work, which is not in its pull request.")
 
 
-def _create(refs: Refs, work: Work, tip: str, wishes: Wishes, owner: str | None) -> None:
+def create(refs: Refs, work: Work, tip: str, options: Options) -> None:
+    home, fork = target_remote(refs, work.target), push_remote(refs, work)
+    owner = _owner(refs, fork) if fork != home else None
     others = [f"^{commit}" for commit in refs.tips(work.target).values()]
     listing = ("log", "--no-show-signature", "-z", "--reverse", "--no-merges", "--format=%s%x00%b")
     said = git.fields(refs.repo.key, *listing, tip, *others, "--") or [work.name, ""]
     subjects = said[::2]
     summary = said[1].strip() if len(subjects) == 1 else "\n".join(f"- {s}" for s in subjects)
-    options = [
+    flags = [
         f"--head={owner}:{work.branch}" if owner else f"--head={work.branch}",
         f"--base={work.target}",
-        f"--title={(wishes.title or subjects[0] or work.name)[:_TITLE_LIMIT]}",
+        f"--title={(options.title or subjects[0] or work.name)[:_TITLE_LIMIT]}",
         "--body-file=-",
-        *(["--draft"] if wishes.draft else []),
+        *(["--draft"] if options.draft else []),
     ]
-    body = summary[:_BODY_LIMIT] if wishes.body is None else wishes.body
-    forge.gh(refs.repo, "pr", "create", *options, stdin=body, timeout=GH_TIMEOUT)
+    body = summary[:_BODY_LIMIT] if options.body is None else options.body
+    forge.gh(refs.repo, "pr", "create", *flags, stdin=body, remote=home, timeout=GH_TIMEOUT)
 
 
 def _owner(refs: Refs, remote: str) -> str | None:

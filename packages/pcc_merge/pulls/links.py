@@ -12,8 +12,9 @@ from pcc_common.vcs.forge import Pull
 from pcc_common.vcs.repos import Repo
 from pcc_common.work import branches
 from pcc_common.work.branches import Refs
-from pcc_merge.pull_requests import GH_TIMEOUT
+from pcc_merge.pulls.opening import GH_TIMEOUT
 
+_MOST_OPEN = 1000
 _START, _END = "<!-- pcc:siblings -->", "<!-- /pcc:siblings -->"
 _SECTION = re.compile(rf"\s*{_START}.*?{_END}", re.DOTALL)
 
@@ -41,13 +42,14 @@ class Links:
 def _link(caller: Caller, target: str, batch: set[str]) -> None:
     repo = caller.repo
     others = {branches.of(w) for w in workspaces.open_in(caller.db, repo.key)} - batch
-    page = forge.pulls(repo, timeout=GH_TIMEOUT)
-    names = batch | others.intersection(pull.branch for pull in page if pull.is_open)
-    tips = Refs(repo).commits
+    refs = Refs(repo)
+    tips, remote = refs.commits, refs.remote_of(target)
+    listed = forge.pulls(repo, remote=remote, state="open", limit=_MOST_OPEN, timeout=GH_TIMEOUT)
+    names = batch | others.intersection(pull.branch for pull in listed)
     family = [
         pull
         for name in sorted(names)
-        for pull in forge.pulls(repo, name, timeout=GH_TIMEOUT)
+        for pull in forge.pulls(repo, name, remote=remote, timeout=GH_TIMEOUT)
         # A stranger's fork may have a branch of the same name.
         if pull.is_open
         and pull.target == target
@@ -61,14 +63,12 @@ def _link(caller: Caller, target: str, batch: set[str]) -> None:
 
 def _describe(repo: Repo, pull: Pull, body: str) -> None:
     # `gh pr edit` also reads the pull request's projects, which many logins may not.
-    _, _, host, owner, name, *_ = pull.url.split("/")
-    request = ("api", f"repos/{owner}/{name}/pulls/{pull.number}", f"--hostname={host}")
-    change = json.dumps({"body": body})
-    forge.gh(repo, *request, "--method=PATCH", "--input=-", stdin=change, timeout=GH_TIMEOUT)
+    request = (f"pulls/{pull.number}", "--method=PATCH", "--input=-")
+    forge.api(repo, pull.url, *request, stdin=json.dumps({"body": body}), timeout=GH_TIMEOUT)
 
 
 def _with_links(body: str, numbers: list[int]) -> str:
-    """Only what lies between our marks is ours to change."""
+    """Return BODY with links to NUMBERS. Only what lies between the marks is changed."""
     listing = "".join(f"- #{number}\n" for number in numbers)
     section = f"\n\n{_START}\nWorked on in parallel with:\n{listing}{_END}" if numbers else ""
     return _SECTION.sub(section, body, count=1) if _SECTION.search(body) else body + section

@@ -5,8 +5,10 @@ from pathlib import Path
 import pytest
 
 from pcc_common.state import store
+from pcc_common.vcs import forge as vcs_forge
+from pcc_common.vcs import repos
 from support import world
-from support.forge import Forge
+from support.forge import HOST, Forge
 from support.world import commit, git, records, run
 
 
@@ -133,3 +135,35 @@ def test_nothing_is_pushed_unless_gh_works(forge, scratch, monkeypatch):
     done = run(pcc_merge, "pr", "auth", status=3, env={"PATH": str(scratch / "bin")})
     assert "gh is not on PATH" in done.stderr
     assert git(forge.remote, "branch", "--list", auth["branch"]) == ""
+
+
+def test_the_pull_request_goes_where_the_target_is_and_not_to_upstream(forge, repo, monkeypatch):
+    monkeypatch.delenv("GH_REPO")
+    git(repo, "remote", "set-url", "--push", "origin", forge.remote)
+    git(repo, "remote", "set-url", "origin", f"http://{HOST}/owner/project.git")
+    git(repo, "remote", "add", "upstream", f"http://{HOST}/elsewhere/project.git")
+    workspace("auth", "Add login")
+    assert records("pcc-merge", "pr", "auth")[0]["created"]
+    assert forge.pulls[0]["isCrossRepository"] is False
+    assert set(forge.owners) == {"owner"}
+
+    forge.protected.add("main")
+    world.write(repo, {"Makefile": "test:\n\ttrue\n"})
+    assert "land.via" in run("pcc", "init", "--dry-run").stdout
+    assert vcs_forge.pull(repos.at(str(repo)).repo, 1, remote="origin", timeout=60).is_open
+    assert set(forge.owners) == {"owner"}
+
+    git(repo, "config", "remote.upstream.gh-resolved", "base")
+    run("pcc-merge", "pr", "auth")
+    assert "elsewhere" in forge.owners
+
+
+def test_a_sibling_is_linked_though_it_is_past_the_first_page(forge):
+    workspace("auth", "Add login")
+    workspace("search", "Add search")
+    run("pcc-merge", "pr", "auth")
+    forge.page = 2
+    for name in ("one", "two"):
+        forge.open(name)
+    run("pcc-merge", "pr", "search")
+    assert "- #1\n" in forge.pulls[-1]["body"]

@@ -1,0 +1,1 @@
+"""Opening pull requests, and reading what became of them."""
