@@ -4,6 +4,7 @@ import json
 
 from pcc_common.settings import Setting, choice, duration, switch, text, whole
 from pcc_common.settings.shared import TEST as TEST
+from pcc_common.settings.shared import VIA as VIA
 
 
 def _commands_by_glob(value: object) -> dict[str, str]:

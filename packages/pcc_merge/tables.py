@@ -41,6 +41,12 @@ SCHEMA = store.Schema(
             PRIMARY KEY (repo, process)
         );
         """,
+        """
+        CREATE TABLE pull_pushes (
+            repo TEXT NOT NULL, workspace TEXT NOT NULL, tip TEXT NOT NULL, head TEXT NOT NULL,
+            flags TEXT NOT NULL, search_path TEXT NOT NULL, PRIMARY KEY (workspace, head)
+        );
+        """,
     ),
     paths={
         "radar_runs": (),
@@ -50,6 +56,7 @@ SCHEMA = store.Schema(
         "landing_attempts": (),
         "landing_verdicts": (),
         "landing_progress": (),
+        "pull_pushes": (),
     },
     watched=("radar_runs", "landing_attempts", "landing_verdicts", "landing_progress"),
 )

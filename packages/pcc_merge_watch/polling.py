@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pcc_common import errors
+from pcc_common import errors, notify
 from pcc_common.caller import Caller
 from pcc_common.config import Config
 from pcc_common.errors import PccError
@@ -19,6 +19,7 @@ from pcc_common.vcs import repos
 from pcc_common.work.branches import Refs
 from pcc_merge_watch import (
     detection,
+    feedback,
     fetching,
     merges,
     pull_requests,
@@ -98,7 +99,8 @@ def _poll(caller: Caller, offline: bool) -> None:
     if watched or listeners:
         refs, online = current_refs(caller, watched, offline, [target for _, target in listeners])
         _follow_renames(db, refs, stored, watched)
-        found = examine(caller, refs, watched, online)
+        known = [(watch, pull_requests.stored(watch)) for watch in watched]
+        found = examine(caller, refs, watched, online, in_full=True)
         unchanged = {watch.row() for watch in stored}
         with db.transaction():
             for each in found:
@@ -108,6 +110,14 @@ def _poll(caller: Caller, offline: bool) -> None:
                     watches.save(db, watch)
                 if watch.merged and watch.gone_at and not refs.tips(watch.branch):
                     _end_subscriptions(db, watch)
+            headlines = [
+                (headline, watch.workspace)
+                for watch, before in known
+                if watch.workspace and (pull := pull_requests.stored(watch))
+                for headline in feedback.tell(db, watch.workspace, pull, before)
+            ]
+        for headline, workspace in headlines:
+            notify.person(caller.config, headline, workspace.name, workspace.path)
         target_moved.tell(db, refs, listeners)
     tables.prune(db, repo.key, time.time() - caller.config.get(RETENTION))
 
@@ -125,14 +135,16 @@ def current_refs(
     return Refs(caller.repo), True
 
 
-def examine(caller: Caller, refs: Refs, watched: list[Watch], online: bool) -> list[Found]:
+def examine(
+    caller: Caller, refs: Refs, watched: list[Watch], online: bool, *, in_full: bool = False
+) -> list[Found]:
     """Ask git, and then the forge about the rest. It changes the watches, and stores nothing."""
     by_git = list(detection.look(refs, watched))
     if not online:
         return [Found(watch, finding, False) for watch, finding in by_git]
     timeout = caller.config.get(TIMEOUT)
     news = [watch for watch, each in by_git if not pull_requests.explains(watch, each)]
-    pull_requests.refresh(refs, watched, news, timeout)
+    pull_requests.refresh(refs, watched, news, timeout, in_full=in_full)
     found = [Found(watch, pull_requests.credited(each, watch), False) for watch, each in by_git]
     for watch in watched:
         if not watch.merged and (finding := pull_requests.finding(refs, watch, timeout)):

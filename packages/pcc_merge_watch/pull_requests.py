@@ -9,30 +9,41 @@ from pcc_common.vcs import forge, git
 from pcc_common.vcs.forge import Pull
 from pcc_common.work import merged
 from pcc_common.work.branches import Refs
-from pcc_merge_watch import detection, fetching
+from pcc_merge_watch import detection, feedback, fetching
 from pcc_merge_watch.detection import Finding
 from pcc_merge_watch.watches import Watch
 
 _AT_ONCE = 4
+_RELEASED_FIELDS = Pull._fields.index("needs_rebase")
+"""An older pcc reads these from the `pull` column, and would fail on more."""
 
 
 def stored(watch: Watch) -> Pull | None:
-    return Pull(*watch.pull) if watch.pull else None
+    return Pull(*watch.pull, *watch.pull_status) if watch.pull else None
 
 
-def refresh(refs: Refs, watched: list[Watch], just_merged: list[Watch], timeout: float) -> None:
-    """Give each watch its pull request as it is now. Without a gh that is set up, do nothing."""
+def _store(watch: Watch, pull: Pull, asked_at: float) -> None:
+    fields = list(pull._replace(body=""))
+    watch.pull, watch.pull_status = fields[:_RELEASED_FIELDS], fields[_RELEASED_FIELDS:]
+    watch.pull_at = asked_at
+
+
+def refresh(
+    refs: Refs, watched: list[Watch], just_merged: list[Watch], timeout: float, *, in_full: bool
+) -> None:
+    """Give each watch its pull request as it is now. Without a gh that is set up, do nothing.
+
+    IN_FULL, a workspace's also gets the logs of its failed checks, and its review comments.
+    """
     unsettled = [watch for watch in watched if _may_change(watch) or watch in just_merged]
-    if not unsettled or not refs.remotes:
-        return
-    try:
-        for remote in {refs.remote_of(watch.target) for watch in unsettled}:
-            group = [watch for watch in unsettled if refs.remote_of(watch.target) == remote]
-            _refresh_from(refs, remote, group, timeout)
-    except forge.NotSetUp:
-        return
-    except PccError as error:
-        log.say(f"{refs.repo.root}: going by git alone. {error}")
+    for remote in {refs.remote_of(watch.target) for watch in unsettled} if refs.remotes else ():
+        group = [watch for watch in unsettled if refs.remote_of(watch.target) == remote]
+        try:
+            _refresh_from(refs, remote, group, timeout, in_full)
+        except forge.NotSetUp:
+            continue
+        except PccError as error:
+            log.say(f"{refs.repo.root}: going by git alone. {error}")
 
 
 def _may_change(watch: Watch) -> bool:
@@ -43,7 +54,9 @@ def _may_change(watch: Watch) -> bool:
     return not (watch.merged or is_empty or watch.has_ended)
 
 
-def _refresh_from(refs: Refs, remote: str | None, watched: list[Watch], timeout: float) -> None:
+def _refresh_from(
+    refs: Refs, remote: str | None, watched: list[Watch], timeout: float, in_full: bool
+) -> None:
     """Ask for a page of the newest pull requests, then about single ones where need be."""
     from concurrent.futures import ThreadPoolExecutor
 
@@ -51,35 +64,44 @@ def _refresh_from(refs: Refs, remote: str | None, watched: list[Watch], timeout:
     page = forge.pulls(repo, remote=remote, timeout=timeout)
 
     def update(watch: Watch) -> None:
-        found = [pull for pull in page if pull.branch == watch.branch and _belongs(pull, watch)]
-        if not found and len(page) >= forge.PAGE and _was_pushed(refs, watch):
+        pushed = _pushed(refs, watch)
+        found = [pull for pull in page if _belongs(pull, watch, pushed)]
+        if not found and len(page) >= forge.PAGE and (pushed or watch.pull):
             older = forge.pulls(repo, watch.branch, remote=remote, timeout=timeout)
-            found = [pull for pull in older if _belongs(pull, watch)]
+            found = [pull for pull in older if _belongs(pull, watch, pushed)]
         if pull := max(found, key=lambda pull: (pull.is_open, pull.number), default=None):
             pull = forge.with_status(repo, pull, timeout=timeout)
-            watch.pull, watch.pull_at = list(pull._replace(body="")), asked_at
+            if in_full and watch.workspace and not watch.has_ended:
+                pull = feedback.added(repo, pull, stored(watch), timeout)
+            _store(watch, pull, asked_at)
 
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        list(pool.map(update, watched))
+        jobs = [(watch, pool.submit(update, watch)) for watch in watched]
+    for watch, job in jobs:
+        try:
+            job.result()
+        except PccError as error:
+            log.say(f"{repo.root}: cannot read the pull request of {watch.branch}. {error}")
 
 
-def _was_pushed(refs: Refs, watch: Watch) -> bool:
+def _pushed(refs: Refs, watch: Watch) -> set[str]:
+    """Return the commits of the branch's remote-tracking branches."""
     tracking = (f"refs/remotes/{remote}/{watch.branch}" for remote in refs.remotes)
-    return watch.pull is not None or any(ref in refs.commits for ref in tracking)
+    return {refs.commits[ref] for ref in tracking if ref in refs.commits}
 
 
-def _belongs(pull: Pull, watch: Watch) -> bool:
+def _belongs(pull: Pull, watch: Watch, pushed: set[str]) -> bool:
     """Whether PULL is the watched branch's.
 
     Names are used again, and strangers' forks have them too.
     """
     known = stored(watch)
-    if pull.target != watch.target:
+    if (pull.branch, pull.target) != (watch.branch, watch.target):
         return False
     if pull.head == watch.tip or (known and known.number == pull.number):
         return True
     current = pull.is_open or (pull.merged_at or pull.created_at) >= clock.stamp(watch.since)
-    return current and not pull.from_fork
+    return current and (not pull.from_fork or pull.head in pushed)
 
 
 def finding(refs: Refs, watch: Watch, timeout: float) -> Finding | None:

@@ -33,6 +33,7 @@ SCHEMA = Schema(
             UNIQUE (repo, branch, target, target_commit)
         );
         """,
+        "ALTER TABLE merge_watches ADD COLUMN pull_status TEXT NOT NULL DEFAULT '[]';",
     ),
     paths={"merge_subscriptions": (), "merge_watches": (), "merge_targets": (), "merges": ()},
     watched=("merge_watches",),

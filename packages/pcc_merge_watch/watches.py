@@ -31,6 +31,7 @@ class Watch:
     """When the branch was found deleted, or the workspace ended."""
     pull: list[Any] | None = None
     pull_at: float | None = None
+    pull_status: list[Any] = field(default_factory=list)
 
     @property
     def name(self) -> str | None:
@@ -47,7 +48,7 @@ class Watch:
     def row(self) -> tuple[object, ...]:
         owner = self.workspace.id if self.workspace else ""
         looks = (self.seen, self.tip, self.own, json.dumps(self.checked), self.merged, self.gone_at)
-        pull = (json.dumps(self.pull), self.pull_at)
+        pull = (json.dumps(self.pull), self.pull_at, json.dumps(self.pull_status))
         return (self.repo, self.branch, self.target, owner, self.since, *looks, *pull)
 
 
@@ -57,12 +58,13 @@ def stored(db: Store, repo_key: str, condition: str = "1", *values: object) -> l
     named = (workspaces.by_id(db, id_) for (id_,) in db.execute(f"SELECT workspace {rows}", values))
     owners = {workspace.id: workspace for workspace in named if workspace}
     columns = "branch, target, workspace, since, seen, tip, own, checked, merged, gone_at, pull"
-    query = f"SELECT {columns}, pull_at {rows} ORDER BY since"
+    query = f"SELECT {columns}, pull_at, pull_status {rows} ORDER BY since"
     found = []
     for branch, target, owner, since, *rest in db.execute(query, values).fetchall():
         if not owner or owner in owners:
             watch = Watch(repo_key, branch, target, owners.get(owner), since, *rest)
             watch.checked, watch.pull = json.loads(rest[3]), json.loads(rest[6])
+            watch.pull_status = json.loads(rest[8])
             found.append(watch)
     return found
 
@@ -106,6 +108,7 @@ def save(db: Store, watch: Watch) -> None:
     if watch.workspace:
         db.execute("DELETE FROM merge_watches WHERE workspace = ?", [watch.workspace.id])
     columns = "repo, branch, target, workspace, since, seen, tip, own, checked, merged, gone_at"
+    columns += ", pull, pull_at, pull_status"
     row = watch.row()
     marks = ", ".join("?" * len(row))
-    db.execute(f"REPLACE INTO merge_watches ({columns}, pull, pull_at) VALUES ({marks})", row)
+    db.execute(f"REPLACE INTO merge_watches ({columns}) VALUES ({marks})", row)

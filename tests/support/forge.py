@@ -16,6 +16,11 @@ from support import world
 
 HOST = "github.localhost"
 PAGE = 100
+MERGING = {
+    "PullRequestAutoMerge": "enablePullRequestAutoMerge",
+    "PullRequestMerge": "mergePullRequest",
+    "PullEnqueue": "enqueuePullRequest",
+}
 LONGEST = {"title": 256, "body": 65536}
 
 
@@ -42,6 +47,8 @@ class Forge:
         self.pulls, self.operations, self.broken = [], [], False
         self.protected, self.owners, self.logs = set(), [], {}
         self.page, self.allows_auto_merge, self.has_queue = PAGE, True, False
+        self.merge_state, self.unreadable = "BLOCKED", set()
+        """What a fresh head has to wait for, and the numbers that give an error by themselves."""
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self.server.forge = self
 
@@ -82,9 +89,8 @@ class Forge:
                 "mergedAt": None,
                 "mergedBy": None,
                 "mergeCommit": None,
-                "updatedAt": _now(),
                 "mergeable": "MERGEABLE",
-                "mergeStateStatus": "BLOCKED",
+                "mergeStateStatus": self.merge_state,
                 "isInMergeQueue": False,
                 "autoMergeRequest": None,
                 "checks": [],
@@ -117,8 +123,8 @@ class Forge:
         """Start a review thread on PATH, or without one ask for changes. Returns what it made."""
         count = len(pull["reviewThreads"]) + len(pull["latestOpinionatedReviews"])
         said = {"id": f"C_{count}", "author": {"login": author}, "body": body}
+        said |= {"state": "SUBMITTED", "viewerDidAuthor": False}
         access = {"authorCanPushToRepository": can_push}
-        pull["updatedAt"] = f"2030-01-01T00:00:{count:02}Z"
         if not path:
             pull["latestOpinionatedReviews"].append(said | access | {"state": "CHANGES_REQUESTED"})
             return pull["latestOpinionatedReviews"][-1]
@@ -126,6 +132,10 @@ class Forge:
         thread = {"isResolved": resolved, "path": path, "line": line, "comments": comments}
         pull["reviewThreads"].append(thread)
         return thread
+
+    def conflict(self, pull):
+        """Say that it conflicts with its base, until the next push."""
+        self._shown(pull).update(mergeable="CONFLICTING", mergeStateStatus="DIRTY")
 
     def commit(self, branch, files, message="Theirs"):
         """Put somebody else's commit on BRANCH."""
@@ -158,7 +168,7 @@ class Forge:
             old, new = pull["headRefOid"], self._tip(pull["headRefName"])
             pull["headRefOid"] = new or old
             if new and old not in (new, "0" * 40):
-                pull.update(checks=[], mergeable="MERGEABLE", mergeStateStatus="BLOCKED")
+                pull.update(checks=[], mergeable="MERGEABLE", mergeStateStatus=self.merge_state)
         return pull
 
     def _page(self, items, after, size=PAGE):
@@ -175,6 +185,7 @@ class Forge:
         node |= {
             n: self._page(pull[n], after) for n in ("reviewThreads", "latestOpinionatedReviews")
         }
+        node["reviews"] = self._page(pull["reviewThreads"] + pull["latestOpinionatedReviews"], 0)
         node["repository"] = {"viewerDefaultMergeMethod": "SQUASH"}
         node["isMergeQueueEnabled"] = self.has_queue
         return {field: value for field, value in node.items() if re.search(rf"\b{field}\b", query)}
@@ -200,11 +211,13 @@ class Forge:
         if number := variables.get("number") or variables.get("pr_number"):
             if number > len(self.pulls):
                 raise LookupError(f"Could not resolve to a PullRequest with the number of {number}")
+            if number in self.unreadable:
+                raise LookupError("Something went wrong while executing your query")
             node = self._node(self.pulls[number - 1], query, variables.get("after"))
             return {"repository": {"pullRequest": node}}
-        if operation == "PullRequestAutoMerge":
-            self._enable_auto_merge(variables["input"])
-            return {"enablePullRequestAutoMerge": {"clientMutationId": ""}}
+        if operation in MERGING:
+            self._ask_to_merge(operation, variables["input"])
+            return {MERGING[operation]: {"clientMutationId": ""}}
         if operation == "RepositoryInfo":
             about = {"id": "R_1", "name": "project", "owner": {"login": variables["owner"]}}
             more = {"defaultBranchRef": {"name": "main"}, "viewerPermission": "WRITE"}
@@ -213,16 +226,27 @@ class Forge:
             return {"createPullRequest": {"pullRequest": self._create(variables["input"])}}
         raise LookupError(f"the stand-in does not know {operation}")
 
-    def _enable_auto_merge(self, asked):
+    def _ask_to_merge(self, operation, asked):
         pull = self._shown(next(p for p in self.pulls if p["id"] == asked["pullRequestId"]))
         if asked["expectedHeadOid"] != pull["headRefOid"]:
             raise LookupError("Head branch was modified. Review and try the merge again.")
-        if self.has_queue:
+        is_ready = pull["mergeStateStatus"] == "CLEAN"
+        if operation != "PullRequestAutoMerge" and not is_ready:
+            raise LookupError("Required status checks are expected.")
+        if operation == "PullEnqueue":
             pull["isInMergeQueue"] = True
-        elif self.allows_auto_merge:
-            pull["autoMergeRequest"] = {"enabledAt": _now(), "mergeMethod": asked["mergeMethod"]}
-        else:
+        elif operation == "PullRequestMerge":
+            base, head = pull["baseRefName"], pull["headRefOid"]
+            paths = world.git(self.remote, "diff", "--name-only", f"{base}...{head}").split()
+            show = ("git", "-C", self.remote, "show")
+            self.merge(pull, {path: world.run(*show, f"{head}:{path}").stdout for path in paths})
+        elif not self.allows_auto_merge:
             raise LookupError("Auto merge is not allowed for this repository")
+        elif is_ready:
+            raise LookupError("Pull request Pull request is in clean status")
+        else:
+            method = asked.get("mergeMethod")
+            pull["autoMergeRequest"] = {"enabledAt": _now(), "mergeMethod": method}
 
     def _create(self, asked):
         owner, _, branch = asked["headRefName"].rpartition(":")

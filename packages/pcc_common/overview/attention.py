@@ -7,6 +7,7 @@ from pcc_common.output import Record
 from pcc_common.overview import work_rows
 from pcc_common.overview.work_rows import Row, of_type
 from pcc_common.system import log
+from pcc_common.work import pull_feedback
 
 KINDS = (
     "target_failing",
@@ -122,7 +123,9 @@ def _of_work(row: Row, red_targets: set[str]) -> Record | None:
     reason = failure["reason"] or failure["status"]
     if failure["target_failing"]:
         reason = f"{failure['target']} was failing its own tests then, and has changed since"
-    where = {"path": path, "output": failure["output"], "log": failure["log"]}
+    comments = [one for one in failure["findings"] if one["kind"] == "comment"]
+    output = "\n".join(filter(None, [failure["output"], pull_feedback.comments(comments, 4000)]))
+    where = {"path": path, "output": output or None, "log": failure["log"]}
     return _item("landing_failed", name, reason, _after_failure(row), failure["at"], **where)
 
 
@@ -131,7 +134,7 @@ def _after_failure(row: Row) -> list[str]:
     if failure["code"] in ("uncommitted", "empty"):
         return ["diff", name]
     if failure["target_failing"] or (failure["status"] == "blocked" and not failure["findings"]):
-        return ["land", name]
+        return ["land", name, *["--via=pr"] * (failure.get("via") == "pr")]
     if row.task.get("repairs") and not row.session:
         return ["session", "resume", name]  # Unattended repairs have been tried.
     return ["task", "repair", name, "--land"]

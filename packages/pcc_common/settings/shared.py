@@ -2,7 +2,7 @@
 
 import re
 
-from pcc_common.settings import Setting, duration, interval, prices, switch, text
+from pcc_common.settings import Setting, choice, duration, interval, prices, switch, text
 
 DEFAULT_BRANCH = Setting[str | None](
     "defaultBranch", text, None, "The repository's default branch, where git does not tell."
@@ -23,6 +23,13 @@ NOTIFY = Setting[str | None](
     None,
     "A shell command to run when a session needs its person.",
     needs_trust=True,
+)
+VIA_DIRECT, VIA_PR = "direct", "pr"
+VIA = Setting(
+    "land.via",
+    choice(VIA_DIRECT, VIA_PR),
+    VIA_DIRECT,
+    "Whether a landing moves the target itself, or goes by pull request.",
 )
 RADAR_AUTO = Setting("radar.auto", switch, True, "Run the conflict radar after agents edit.")
 INTERVAL = Setting("mergeWatch.interval", interval, 60.0, "How often to poll for merges.")

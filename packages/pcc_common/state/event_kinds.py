@@ -29,11 +29,16 @@ if TYPE_CHECKING:
         target: str
         commit: str
 
-    class LandingFailed(TypedDict):
+    class Attempt(TypedDict):
         name: str
         target: str
         status: str
         attempt: str
+
+    class OfPull(TypedDict):
+        name: str
+        number: int
+        url: str
 
     class TargetFailing(TypedDict):
         target: str
@@ -88,7 +93,8 @@ CLAIM_RELEASED: "Kind[Paths]" = Kind("claim_released")
 
 # pcc-merge
 LANDED: "Kind[Landed]" = Kind("landed")
-LANDING_FAILED: "Kind[LandingFailed]" = Kind("landing_failed")
+LANDING_FAILED: "Kind[Attempt]" = Kind("landing_failed")
+PR_OPEN: "Kind[Attempt]" = Kind("pr_open")
 TARGET_FAILING: "Kind[TargetFailing]" = Kind("target_failing")
 LANDING_UNDONE: "Kind[Landed]" = Kind("landing_undone")
 MERGE_CONFLICT: "Kind[Conflict]" = Kind("merge_conflict")
@@ -99,6 +105,8 @@ REBASE_DUE: "Kind[None]" = Kind("rebase_due")
 TARGET_MOVED: "Kind[TargetMoved]" = Kind("target_moved")
 BRANCH_MERGED: "Kind[Merge]" = Kind("branch_merged")
 MERGE_UNDONE: "Kind[Merge]" = Kind("merge_undone")
+CHECKS_FAILED: "Kind[OfPull]" = Kind("checks_failed")
+REVIEW_COMMENTS: "Kind[OfPull]" = Kind("review_comments")
 REPOSITORY_MISSING: "Kind[None]" = Kind("repository_missing")
 
 # pcc-review

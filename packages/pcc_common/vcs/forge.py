@@ -1,7 +1,7 @@
 """Pull requests, through the user's own `gh`."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -18,8 +18,8 @@ _FIELDS = (
     "createdAt,mergedAt,mergedBy,mergeCommit"
 )
 # gh's own listing stops at 100 checks, and leaves out the event that started each.
-_STATUS = """headRefOid updatedAt mergeable mergeStateStatus isInMergeQueue
-autoMergeRequest { enabledAt }
+_STATUS = """headRefOid mergeable mergeStateStatus isInMergeQueue
+autoMergeRequest { enabledAt } reviews { totalCount }
 commits(last: 1) { nodes { commit { statusCheckRollup { contexts(first: 100, after: $after) {
   pageInfo { hasNextPage endCursor }
   nodes {
@@ -38,7 +38,7 @@ class NotSetUp(PccError):
     code = "no_forge"
 
 
-class Check(NamedTuple):
+class _Check(NamedTuple):
     name: str
     result: str
     """`passing`, `pending` or `failing`."""
@@ -65,7 +65,9 @@ class Pull(NamedTuple):
     body: str
     needs_rebase: str | None = None
     auto_merge: bool = False
-    updated_at: str | None = None
+    failed_checks: Sequence[Record] = ()
+    reviews: int = 0
+    comments: Sequence[Record] = ()
 
     @property
     def is_open(self) -> bool:
@@ -73,11 +75,13 @@ class Pull(NamedTuple):
 
     def record(self, repo: Repo, name: str | None, checked_at: float) -> Record:
         shown = ("number", "url", "title", "state", "checks", "branch", "target", "head")
-        more = ("merge_commit", "needs_rebase", "auto_merge", "updated_at")
+        more = ("merge_commit", "needs_rebase", "auto_merge")
         return {
             "type": "pull_request",
             "repo": repo.root,
             **{field: getattr(self, field) for field in (*shown, *more)},
+            "failed_checks": list(self.failed_checks),
+            "comments": list(self.comments),
             "name": name,
             "checked_at": clock.stamp(checked_at),
         }
@@ -148,6 +152,11 @@ def pulls(
         return [_pull(entry) for entry in json.loads(said)]
 
 
+def require_login(repo: Repo, remote: str | None, *, timeout: float) -> None:
+    """Raise unless gh is installed, logged in, and can read the repository's pull requests."""
+    pulls(repo, remote=remote, limit=1, timeout=timeout)
+
+
 def pull(repo: Repo, number: int, *, remote: str | None, timeout: float) -> Pull:
     viewing = ("pr", "view", str(number), f"--json={_FIELDS},body")
     with reading():
@@ -179,7 +188,7 @@ def query(
         return dict(answer["data"]["repository"]["pullRequest"])
 
 
-def status(repo: Repo, url: str, *, timeout: float) -> tuple[dict[str, Any], list[Check]]:
+def _status(repo: Repo, url: str, *, timeout: float) -> tuple[dict[str, Any], list[_Check]]:
     """Return what the forge says of merging a pull request, and the last run of each check."""
     runs, after = [], None
     with reading():
@@ -201,7 +210,7 @@ def with_status(repo: Repo, listed: Pull, *, timeout: float) -> Pull:
     """Add an open pull request's checks, and whether it can merge. A listing has neither."""
     if not listed.is_open:
         return listed
-    facts, checks = status(repo, listed.url, timeout=timeout)
+    facts, checks = _status(repo, listed.url, timeout=timeout)
     results = {check.result for check in checks}
     with reading():
         behind = BEHIND if facts["mergeStateStatus"] == "BEHIND" else None
@@ -210,11 +219,16 @@ def with_status(repo: Repo, listed: Pull, *, timeout: float) -> Pull:
             checks=next((r for r in ("failing", "pending", "passing") if r in results), None),
             needs_rebase=CONFLICTING if facts["mergeable"] == "CONFLICTING" else behind,
             auto_merge=bool(facts["autoMergeRequest"] or facts["isInMergeQueue"]),
-            updated_at=facts["updatedAt"],
+            failed_checks=[
+                {"name": c.name, "url": c.url, "job": c.job, "output": c.summary}
+                for c in checks
+                if c.result == "failing"
+            ],
+            reviews=facts["reviews"]["totalCount"],
         )
 
 
-def _check(run: dict[str, Any]) -> Check:
+def _check(run: dict[str, Any]) -> _Check:
     """Read one run. Its name has the workflow and the event, which tell checks apart."""
     suite = run.get("checkSuite") or {}
     name, ended = run.get("name") or run["context"], run.get("conclusion") or run.get("state") or ""
@@ -222,7 +236,7 @@ def _check(run: dict[str, Any]) -> Check:
         name = f"{workflow['workflow']['name']} / {name} ({workflow['event']})"
     elif suite.get("app"):
         name = f"{suite['app']['slug']} / {name}"
-    return Check(
+    return _Check(
         name=name,
         result="passing" if ended in _FINE else "pending" if ended in _UNDECIDED else "failing",
         summary=run.get("title") or run.get("description") or ended.lower(),

@@ -17,7 +17,7 @@ from pcc_common.system import log, wording
 from pcc_common.vcs import git
 from pcc_common.work import snapshots
 from pcc_merge import tables
-from pcc_merge.landing.outcomes import Outcome
+from pcc_merge.landing.outcomes import PR_OPEN, Outcome
 
 _NOTICE_LINES = 20
 _LATEST = "rowid IN (SELECT max(rowid) FROM landing_attempts WHERE repo = ?1 GROUP BY workspace)"
@@ -29,8 +29,18 @@ class _Attempt(NamedTuple):
     """A digest of the workspace's uncommitted files at the time."""
 
 
-def remember(caller: Caller, workspace: Workspace, outcome: Outcome) -> Outcome:
-    """Store OUTCOME, announce it if it is a failure, and return it with its id and time."""
+def remember(
+    caller: Caller,
+    workspace: Workspace,
+    outcome: Outcome,
+    *,
+    quiet: bool = False,
+    after: Outcome | None = None,
+) -> Outcome:
+    """Store OUTCOME, announce it unless it has landed, and return it with its id and time.
+
+    QUIET keeps it from the inbox and the person. With AFTER it is stored only if that is the last.
+    """
     outcome = outcome._replace(id=store.new_id("a"), workspace_id=workspace.id, at=time.time())
     uncommitted = ""
     if outcome.has_failed and not outcome.tip:
@@ -38,13 +48,15 @@ def remember(caller: Caller, workspace: Workspace, outcome: Outcome) -> Outcome:
         outcome = outcome._replace(tip=tip)
     last = latest(caller, workspace)
     # A `land --all` under cron meets the same failure every few minutes.
-    is_news = not (outcome.target_failing or (last and _cause(last) == _cause(outcome)))
+    is_news = not (quiet or outcome.target_failing or (last and _cause(last) == _cause(outcome)))
     row = {"id": outcome.id, "repo": caller.repo.key, "workspace": workspace.id, "at": outcome.at}
     row |= {"outcome": json.dumps(outcome._asdict()), "uncommitted": uncommitted}
     with caller.db.transaction():
+        if after and after != latest(caller, workspace):
+            return outcome
         caller.db.insert("landing_attempts", row)
-        if outcome.has_failed:
-            _post_failure(caller, outcome, to=workspace.id if is_news else None)
+        if outcome.has_failed or outcome.status == PR_OPEN:
+            _post(caller, outcome, to=workspace.id if is_news else None)
     if outcome.has_failed and is_news:
         notify.person(caller.config, _headline(outcome), workspace.name, workspace.path)
     return outcome
@@ -60,9 +72,10 @@ def expire(caller: Caller) -> None:
     )
 
 
-def stored(caller: Caller) -> list[Outcome]:
-    """Return every attempt in this repository, oldest first."""
-    return [attempt.outcome for attempt in _select(caller, "true")]
+def stored(caller: Caller, only: Workspace | None = None) -> list[Outcome]:
+    """Return every attempt in this repository, or of ONLY one workspace, oldest first."""
+    found = _select(caller, "workspace = ?2", only.id) if only else _select(caller, "true")
+    return [attempt.outcome for attempt in found]
 
 
 def latest(caller: Caller, workspace: Workspace) -> Outcome | None:
@@ -121,16 +134,19 @@ def _cause(outcome: Outcome) -> tuple[object, ...]:
 
 
 def _headline(outcome: Outcome) -> str:
+    if not outcome.has_failed:
+        return log.printable(f"{outcome.name} is on its way to {outcome.target}: {outcome.reason}")
     return log.printable(f"{outcome.name} did not land on {outcome.target}: {outcome.reason}")
 
 
-def _post_failure(caller: Caller, outcome: Outcome, *, to: str | None) -> None:
+def _post(caller: Caller, outcome: Outcome, *, to: str | None) -> None:
     lines = wording.without_escapes(outcome.output or "").splitlines()[-_NOTICE_LINES:]
     text = "\n".join([_headline(outcome), *(f"| {log.printable(line)}" for line in lines)])
-    data: event_kinds.LandingFailed = {
+    data: event_kinds.Attempt = {
         "name": outcome.name,
         "target": outcome.target,
         "status": outcome.status,
         "attempt": outcome.id or "",
     }
-    events.post(caller.db, caller.repo.key, event_kinds.LANDING_FAILED, text, to=to, data=data)
+    kind = event_kinds.LANDING_FAILED if outcome.has_failed else event_kinds.PR_OPEN
+    events.post(caller.db, caller.repo.key, kind, text, to=to, data=data)

@@ -38,8 +38,9 @@ class Chain:
     @property
     def is_stale(self) -> bool:
         """Return whether the target has moved since the candidates were prepared."""
-        first = self.candidates[:1]
-        return bool(first) and not self._options.dry_run and self.target.tip != first[0].previous
+        if not self.candidates or self._options.dry_run or self._options.by_pull_request:
+            return False
+        return self.target.tip != self.candidates[0].previous
 
     def cut(self, keep: int = 0) -> None:
         """Drop all but the first KEEP candidates. Their workspaces will be prepared again."""
@@ -48,7 +49,7 @@ class Chain:
 
     def shift(self, count: int) -> None:
         """Take off the first COUNT candidates, which have landed."""
-        if self._options.dry_run:
+        if self._options.dry_run and not self._options.by_pull_request:
             self._speculative += self.candidates[:count]
         del self.candidates[:count]
 

@@ -1,5 +1,7 @@
 """One `land` command: it feeds what it is given to a queue for each repository."""
 
+import os
+import signal
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -10,13 +12,15 @@ from pcc_common.cli import for_person
 from pcc_common.errors import PccError, UsageError
 from pcc_common.inputs import Item
 from pcc_common.output import Record
+from pcc_common.settings.shared import VIA_DIRECT, VIA_PR
 from pcc_common.state.workspaces import Workspace
 from pcc_common.system import log
-from pcc_merge import settings, workspace_lookup
-from pcc_merge.landing import display
+from pcc_merge import settings, targets, workspace_lookup
+from pcc_merge.landing import display, pull_news, pull_request
 from pcc_merge.landing.arrivals import Arrivals
-from pcc_merge.landing.outcomes import Options, Outcome
+from pcc_merge.landing.outcomes import PR_OPEN, Options, Outcome
 from pcc_merge.landing.queue import Queue
+from pcc_merge.pulls import pushes
 from pcc_merge.verifying.verifier import Verifier
 
 NO_TEST = (
@@ -25,9 +29,34 @@ NO_TEST = (
 )
 
 
+def take_over_process(caller: Caller) -> None:
+    """Leave the current directory, which may be reclaimed, and have signals end the tests too."""
+    if caller.in_repository:
+        _ = caller.session
+        os.chdir(caller.repo.root)
+    # The tests are in a process group of their own, so it is up to us to end them.
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) == signal.SIG_DFL:
+            signal.signal(ending, signal.default_int_handler)
+
+
+def with_route(caller: Caller, options: Options) -> Options:
+    """Return OPTIONS with `via` filled in. Refuse flags that pull requests have no use for."""
+    via = options.via or (VIA_DIRECT if options.push else caller.config.get(settings.VIA))
+    if via != VIA_PR:
+        return options._replace(via=via)
+    unfit = {"--push": options.push, "--batch": options.batch, "--jobs": (options.jobs or 1) > 1}
+    if given := " and ".join(flag for flag, is_given in unfit.items() if is_given):
+        raise UsageError(
+            f"{given} cannot go with {'--via pr' if options.via else 'land.via=pr'}: each pull "
+            "request is tested and pushed by itself. Leave that out, or pass --via direct."
+        )
+    return options._replace(via=via, batch=False, jobs=1)
+
+
 def with_settings(caller: Caller, options: Options) -> Options:
     """Return OPTIONS with the repository's settings in place of the flags that were not given."""
-    config = caller.config
+    config, options = caller.config, with_route(caller, options)
     test = None if options.no_test else options.test or config.get(settings.TEST)
     if not test and not options.no_test:
         raise UsageError(NO_TEST, code="no_test")
@@ -59,6 +88,7 @@ class Command:
                 self._queue_at(caller).recover()
             given = self._names or [w.id for w in self._ready()]
             yield from self._land(Arrivals(given, zero=zero))
+        self._start_following()
         if not for_person():
             return
         if len(self._outcomes) > 1:
@@ -71,7 +101,20 @@ class Command:
     def _ready(self) -> list[Workspace]:
         caller, idle = self._caller, self._options.idle
         found = workspace_lookup.with_work(caller)
+        if self._queue_at(caller).options.by_pull_request:
+            found = [w for w in found if not pushes.has_tip_of(caller, w)]
         return [w for w in found if workspace_lookup.is_ready(caller, w, idle)]
+
+    def _start_following(self) -> None:
+        """Poll once, so that `status` shows the new pull requests, and say what polls next."""
+        if self._options.following or not any(o.id and o.status == PR_OPEN for o in self._outcomes):
+            return
+        for queue in self._queues.values():
+            pull_news.WATCH.ask("poll", "--quiet", directory=queue.caller.repo.root)
+        if for_person():
+            log.line(
+                "Follow it with `pcc-merge follow --watch`, or `pcc-merge-watch cron install`."
+            )
 
     def _land(self, arrivals: Arrivals) -> Iterator[Record | PccError | int]:
         def admit(*, wait: bool = False) -> None:
@@ -116,6 +159,8 @@ class Command:
     def _queue_at(self, caller: Caller) -> Queue:
         if caller.repo.key not in self._queues:
             options = with_settings(caller, self._options)
+            if options.by_pull_request:
+                pull_request.require_forge(caller, targets.of(caller, None))
             verifier = Verifier(caller, test=options.test, box=options.box)
             queue = Queue(caller, options, self._verifiers.enter_context(verifier))
             self._queues[caller.repo.key] = queue
@@ -123,7 +168,8 @@ class Command:
 
     def _suggest_batch(self, queue: Queue) -> None:
         count, options = len(queue.waiting.entries), queue.options
-        if self._may_suggest_batch and count > 1 and options.test and not options.batch:
+        is_settled = options.batch or options.by_pull_request
+        if self._may_suggest_batch and count > 1 and options.test and not is_settled:
             self._may_suggest_batch = False
             log.say(
                 f"{count} workspaces wait. With --batch they are tested together, in fewer runs."

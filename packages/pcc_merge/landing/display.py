@@ -12,7 +12,7 @@ from pcc_common import output
 from pcc_common.output import Record
 from pcc_common.system import clock, log, wording
 from pcc_merge.landing import progress
-from pcc_merge.landing.outcomes import LANDED, UNDONE, Outcome
+from pcc_merge.landing.outcomes import LANDED, PR_OPEN, UNDONE, Outcome
 from pcc_merge.landing.verdicts import Stored
 
 _ERASE_BELOW = "\x1b[J"
@@ -69,11 +69,13 @@ def for_person(record: Record) -> str:
     status, target = record["status"], record["target"]
     if status == LANDED:
         status = f"would land on {target}" if record["dry_run"] else f"landed on {target}"
+    elif status == PR_OPEN:
+        status = f"{'would have' if record['dry_run'] else 'has'} a pull request for {target}"
     elif status == UNDONE:
         status = f"{'would be ' if record['dry_run'] else ''}taken off {target}"
     elif record["target_failing"]:
         status = f"waits for {target} to pass"
-    facts = [status.replace("tests_failed", "tests failed")]
+    facts = [status.replace("_failed", " failed") if status == record["status"] else status]
     facts += [f"now at {record['commit'][:10]}"] if record["commit"] else []
     facts += [word for word in ("pushed", "reclaimed") if record[word]]
     facts += ["flaky: it passed on a retry"] if record["flaky"] else []
@@ -101,7 +103,8 @@ def _quoted(text: str | None) -> list[str]:
 def summary(outcomes: Sequence[Outcome], runs: int, seconds: float, *, dry_run: bool) -> str:
     """Return the closing lines of a command that gave OUTCOMES after so many test RUNS."""
     words = {LANDED: "would land" if dry_run else "landed", "tests_failed": "failed the tests"}
-    words |= {"conflict": "in conflict"}
+    words |= {"conflict": "in conflict", "checks_failed": "failed their checks"}
+    words |= {PR_OPEN: "would have a pull request" if dry_run else "with a pull request"}
     counts = Counter(
         f"waiting for {o.target} to pass" if o.target_failing else words.get(o.status, o.status)
         for o in sorted(outcomes, key=lambda outcome: outcome.has_failed)

@@ -37,7 +37,7 @@ def finish(
         for landing in landings:
             if workspace := found.get(landing.id):
                 note(caller, workspace, landing.tip, landing.result)
-                _announce(caller, workspace, landing)
+                announce(caller, workspace, landing.target, landing.result, once=landing.id)
     if (tip := target.tip) and (tip == new or git.is_ancestor(caller.repo.key, new, tip)):
         target.update_submodules(old, new, [workspace.path for workspace in found.values()])
         what = f"{log.listed(w.name for w in found.values())} landed on {target.name}"
@@ -120,20 +120,16 @@ def _is_occupied(caller: Caller, workspace: Workspace) -> bool:
     return checkout is not None and bool(occupants.of(caller, checkout))
 
 
-def _announce(caller: Caller, workspace: Workspace, landing: Landing) -> None:
+def announce(caller: Caller, workspace: Workspace, target: str, commit: str, *, once: str) -> None:
     is_live = _is_occupied(caller, workspace)
     advice = " You can go on here; `pcc-merge rebase` brings you up to date." if is_live else ""
-    data: event_kinds.Landed = {
-        "name": workspace.name,
-        "target": landing.target,
-        "commit": landing.result,
-    }
+    data: event_kinds.Landed = {"name": workspace.name, "target": target, "commit": commit}
     events.post(
         caller.db,
         caller.repo.key,
         event_kinds.LANDED,
-        f"{workspace.name} landed on {landing.target} as {landing.result[:10]}.{advice}",
+        f"{workspace.name} landed on {target} as {commit[:10]}.{advice}",
         to=workspace.id if is_live else None,
         data=data,
-        once=landing.id,
+        once=once,
     )

@@ -4,11 +4,13 @@ import time
 from typing import NamedTuple
 
 from pcc_common.output import Record
+from pcc_common.settings.shared import VIA_PR
 from pcc_common.system import clock
 from pcc_common.vcs.repos import Repo
 from pcc_merge import results
 
 LANDED, TESTS_FAILED, UNDONE = "landed", "tests_failed", "undone"
+PR_OPEN, CHECKS_FAILED, CHANGES_REQUESTED = "pr_open", "checks_failed", "changes_requested"
 
 
 class Options(NamedTuple):
@@ -28,6 +30,13 @@ class Options(NamedTuple):
     jobs: int | None = None
     retries: int | None = None
     box: str | None = None
+    via: str | None = None
+    following: bool = False
+    """`follow` is repeating a landing, and nobody has asked for it anew."""
+
+    @property
+    def by_pull_request(self) -> bool:
+        return self.via == VIA_PR
 
 
 class Outcome(NamedTuple):
@@ -58,10 +67,13 @@ class Outcome(NamedTuple):
     target_failing: bool = False
     test: str | None = None
     box: str | None = None
+    via: str | None = None
+    url: str | None = None
+    auto_merge: bool = False
 
     @property
     def has_failed(self) -> bool:
-        return self.status not in (LANDED, UNDONE)
+        return self.status not in (LANDED, PR_OPEN, UNDONE)
 
     def record(self, repo: Repo, *, dry_run: bool) -> Record:
         fields = self._asdict() | {"at": clock.stamp(self.at or time.time())}

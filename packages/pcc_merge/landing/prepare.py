@@ -9,7 +9,7 @@ from pcc_common.state.workspaces import Workspace
 from pcc_common.vcs import git
 from pcc_common.work import merged
 from pcc_merge import history, occupants, workspace_lookup
-from pcc_merge.landing import ledger, preconditions
+from pcc_merge.landing import ledger, preconditions, pull_request
 from pcc_merge.landing.candidates import AlreadyThere, Candidate
 from pcc_merge.landing.outcomes import Options, Outcome
 from pcc_merge.landing.remote import Remote
@@ -50,12 +50,21 @@ class Preparer:
         preconditions.require_shown(checkout, tip, work, options)
         preconditions.require_committable(caller, checkout, work, options)
         previous, onto = (before[-1].commit,) * 2 if before else self._choose_base(tip)
+        pull = None
+        if options.by_pull_request:
+            pull = pull_request.PullRequest(options, self._target, workspace)
+            if pull.note_merges():
+                workspace = workspaces.by_id(caller.db, workspace.id) or workspace
         if not work:
             self._require_commits(workspace, tip, onto)
             # Its pull request may have been merged, and not yet pulled.
             for where, remote in self._unpulled.items():
                 if merged.of_workspace(caller.repo, workspace, tip, [remote]):
                     return AlreadyThere(workspace, tip, remote, where)
+            if pull and (outcome := pull.if_unchanged(tip, onto)):
+                return outcome
+        if pull:
+            pull.require_replaceable(tip)
         past = history.past(caller, workspace, tip, onto, {c.tip: c.commit for c in before})
         if not options.carry:
             preconditions.require_own_commits(caller, past, self._name_of(onto), onto)
@@ -76,13 +85,14 @@ class Preparer:
             return AlreadyThere(workspace, tip, onto, self._name_of(onto))
         preconditions.require_no_template_files(checkout, candidate.changes, options)
         self._claims.require_free(workspace, list(candidate.changes))
-        self._require_target_clean(candidate)
+        if not pull:
+            self._require_target_clean(candidate)
         return self._inspect(candidate, before)
 
     @cached_property
     def _remote(self) -> Remote | None:
-        """Return the remote for --push, just fetched unless this is a dry run."""
-        if not self._options.push:
+        """Return the remote for --push or --via pr, just fetched unless this is a dry run."""
+        if not (self._options.push or self._options.by_pull_request):
             return None
         remote = Remote(self._target)
         if not self._options.dry_run:
@@ -95,7 +105,7 @@ class Preparer:
         if name not in tips:
             how = f"git branch {name} {next(iter(tips), 'COMMIT')}"
             raise Refused(f"its target {name} is no local branch. Make it with `{how}`.")
-        if remote:
+        if remote and self._options.push:
             remote.require_not_rewound(tips[name])
         return tips
 
@@ -111,10 +121,12 @@ class Preparer:
         return TargetCheckout(self._target)
 
     def _name_of(self, onto: str) -> str:
-        return next((n for n, tip in self._unpulled.items() if tip == onto), self._target.name)
+        return next((name for name, tip in self._tips.items() if tip == onto), self._target.name)
 
     def _choose_base(self, tip: str) -> tuple[str, str]:
         """Return the local target's tip, and the commit to build on, which may be the remote's."""
+        if self._options.by_pull_request:
+            return (self._remote_tip,) * 2
         local = self._tips[self._target.name]
         for remote in self._unpulled.values():
             if git.is_ancestor(self._key, local, remote):
@@ -124,6 +136,15 @@ class Preparer:
             elif self._options.push:
                 raise self._diverged()
         return local, local
+
+    @cached_property
+    def _remote_tip(self) -> str:
+        """Return what a pull request builds on. Commits that are only here must not go along."""
+        name = self._target.name
+        pull_request.require_landable_on(self._caller, name)
+        if len(self._tips) < 2:
+            raise Refused(f"the remote has no branch {name}. Push that, or land with --via direct.")
+        return list(self._tips.values())[-1]
 
     def _require_no_divergence(self, tip: str, onto: str, landed: list[str]) -> None:
         """Refuse work that builds on the remote: replaying it would copy the remote's commits."""

@@ -1,16 +1,19 @@
-"""The last step of a landing: move the target, and with --push its remote, to what passed."""
+"""The last step of a landing: move the target to what passed, or hand that to the forge."""
 
 from collections.abc import Sequence
 
 from pcc_common.errors import PccError, Refused
 from pcc_common.state import workspaces
 from pcc_common.vcs import git
+from pcc_common.work import branches
 from pcc_merge import rewriting
 from pcc_merge.landing import finalize, ledger, preconditions
 from pcc_merge.landing.candidates import AlreadyThere, Candidate
 from pcc_merge.landing.outcomes import LANDED, Options, Outcome
+from pcc_merge.landing.pull_request import PullRequest
 from pcc_merge.landing.remote import Remote
 from pcc_merge.landing.target import Target, TargetCheckout
+from pcc_merge.pulls import opening
 from pcc_merge.results import blocked_by_removal, require_not_removed
 
 
@@ -18,14 +21,17 @@ def first_refusal(
     options: Options, target: Target, candidates: Sequence[Candidate], *, tested: bool
 ) -> tuple[Candidate, Refused] | None:
     """Return the first candidate that something has blocked since it was prepared, and why."""
-    caller = target.caller
-    target.wait_for_idle()
-    claims, checkout = preconditions.Claims(caller, len(candidates)), TargetCheckout(target)
+    caller, checkout = target.caller, None
+    if not options.by_pull_request:
+        target.wait_for_idle()
+        checkout = TargetCheckout(target)
+    claims = preconditions.Claims(caller, len(candidates))
     for candidate in candidates:
         try:
             workspace = require_not_removed(caller, candidate.workspace)
             preconditions.require_accepted(workspace, options)
-            checkout.require_room(candidate.changes)
+            if checkout:
+                checkout.require_room(candidate.changes)
             if tested:  # Tests take time, in which a claim may have been made.
                 with blocked_by_removal(caller, workspace):
                     claims.require_free(workspace, list(candidate.changes))
@@ -42,6 +48,11 @@ def publish(
     Return None if the target or its remote has moved meanwhile. After a Refused nothing has moved.
     """
     caller, old, new = target.caller, candidates[0].previous, candidates[-1].commit
+    if options.by_pull_request:
+        workspace = candidates[0].workspace
+        with opening.lock(caller.repo, branches.of(workspace)):
+            sent = PullRequest(options, target, workspace).send(outcomes[0])
+        return [sent] if sent else None
     landings = ledger.begin(caller, target.name, candidates)
     why = f"pcc land: {', '.join(candidate.workspace.name for candidate in candidates)}"
     remark = None

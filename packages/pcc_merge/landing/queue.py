@@ -14,10 +14,11 @@ from pcc_merge.landing import attempts, display, publish, scheduler, undo, verdi
 from pcc_merge.landing.candidates import Candidate
 from pcc_merge.landing.chain import Chain
 from pcc_merge.landing.lock import landing_lock
-from pcc_merge.landing.outcomes import LANDED, TESTS_FAILED, Options, Outcome
+from pcc_merge.landing.outcomes import LANDED, PR_OPEN, TESTS_FAILED, Options, Outcome
 from pcc_merge.landing.scheduler import Policy, Runs, Tally
 from pcc_merge.landing.verify import TestRuns
 from pcc_merge.landing.waiting import WaitingList
+from pcc_merge.pulls import pushes
 from pcc_merge.results import BLOCKED
 from pcc_merge.verifying.verifier import Verifier
 
@@ -41,6 +42,7 @@ class Queue:
         self._failing_tips: set[str] = set()
         attempts.expire(caller)
         verdicts.expire(caller)
+        pushes.expire(caller)
 
     def recover(self) -> None:
         if not self.options.dry_run:
@@ -165,7 +167,7 @@ class Queue:
         runs, verdict = self.tests.of(candidate.commit), self.tests.last(candidate.commit)
         if not verdict or verdict.failure:
             verdict = self.tests.last(last.commit)
-        return candidate.outcome(LANDED)._replace(
+        return candidate.outcome(PR_OPEN if self.options.by_pull_request else LANDED)._replace(
             log=verdict.log if verdict else None,
             flaky=runs.passed and runs.failures > 0,
             test=self.options.test,

@@ -18,7 +18,9 @@ class Remote:
         self._target, self._repo = target, target.caller.repo
         name = branches.Remotes(self._repo).remote_of(target.name)
         if not name:
-            raise PccError("there is no remote to push to. Add origin, or leave out --push.")
+            raise PccError(
+                "there is no remote to push to. Add origin, or leave out --push and --via pr."
+            )
         self._name, self._branch = name, f"{name}/{target.name}"
         self._ref = f"refs/remotes/{self._branch}"
 
@@ -35,7 +37,7 @@ class Remote:
         done = git.run(self._repo.root, *fetch, check=False, timeout=_TIMEOUT)
         if done.returncode and b"couldn't find remote ref" not in done.stderr:
             cause = git.complaint(done.stderr)
-            raise PccError(f"cannot fetch {self._name}: {cause} Land without --push, or try again.")
+            raise PccError(f"cannot fetch {self._name}: {cause} Land again once that works.")
         return None if done.returncode else self.tip
 
     def require_not_rewound(self, commit: str) -> None:

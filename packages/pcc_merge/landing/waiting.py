@@ -83,4 +83,5 @@ class WaitingList:
             return outcome
         options = self._options
         outcome = outcome._replace(workspace_id=workspace.id, test=options.test, box=options.box)
+        outcome = outcome._replace(via=options.via if options.by_pull_request else None)
         return outcome if options.dry_run else attempts.remember(self._caller, workspace, outcome)

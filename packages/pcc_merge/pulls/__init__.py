@@ -1,1 +1,1 @@
-"""Opening pull requests, and reading what became of them."""
+"""Pushing branches, opening their pull requests, and asking the forge to merge those."""

@@ -16,10 +16,10 @@ from pcc_common.vcs.forge import Pull
 from pcc_common.vcs.repos import Checkout, Repo
 from pcc_common.work import branches, merged, snapshots
 from pcc_common.work.branches import Refs, Remotes
+from pcc_merge.pulls import pushes
+from pcc_merge.pulls.remote_branch import RemoteBranch
 
 GH_TIMEOUT = 120
-PUSH_TIMEOUT = 1800
-"""Long, as a pre-push hook may run the tests."""
 _TITLE_LIMIT, _BODY_LIMIT = 256, 60_000
 
 
@@ -71,17 +71,19 @@ def publish(caller: Caller, work: Work, options: Options) -> tuple[Pull, Record]
     with lock(repo, work.branch):
         refs = Refs(repo)
         tip = _checked_tip(refs, work, options)
-        pull = existing(refs, work, tip)
+        pulls = listed(refs, work)
+        pull = current(pulls, work, tip)
         created = pull is None
         if not pull:
             _require_news(refs, work, tip)
         if not pull or pull.is_open:
-            _push(refs, work, push_remote(refs, work))
+            directory = work.checkout.path if work.checkout else repo.root
+            remote_branch(caller, refs, work, pulls).push(f"refs/heads/{work.branch}", directory)
             _warn_of_uncommitted_work(work)
         if not pull:
             create(refs, work, tip, options)
         if not pull or (pull.is_open and pull.head != tip):
-            pull = existing(refs, work, tip)
+            pull = current(listed(refs, work), work, tip)
     if not pull:
         raise PccError(f"gh does not list the pull request of {work.name} yet. Run this again.")
     name = work.workspace.name if work.workspace else None
@@ -120,12 +122,16 @@ def push_remote(refs: Refs, work: Work) -> str:
     return fork or target_remote(refs, work.target)
 
 
-def existing(refs: Refs, work: Work, tip: str | None = None) -> Pull | None:
-    """Return the branch's open pull request, or one that was merged or closed at TIP."""
+def listed(refs: Refs, work: Work) -> list[Pull]:
+    """Return the branch's pull requests, newest first."""
     home = target_remote(refs, work.target)
     pulls = forge.pulls(refs.repo, work.branch, remote=home, timeout=GH_TIMEOUT)
-    ours = [pull for pull in pulls if pull.from_fork == (push_remote(refs, work) != home)]
-    fitting = [pull for pull in ours if pull.is_open or pull.head == tip]
+    return [pull for pull in pulls if pull.from_fork == (push_remote(refs, work) != home)]
+
+
+def current(pulls: list[Pull], work: Work, tip: str | None = None) -> Pull | None:
+    """Return the open one of PULLS, or one that was merged or closed at TIP."""
+    fitting = [pull for pull in pulls if pull.is_open or pull.head == tip]
     return max(fitting, key=lambda p: (p.is_open, p.target == work.target), default=None)
 
 
@@ -140,22 +146,13 @@ def _require_news(refs: Refs, work: Work, tip: str) -> None:
         log.say(f"{work.name} builds on commits of {work.target} that are not pushed: they go too.")
 
 
-def _push(refs: Refs, work: Work, remote: str) -> None:
-    ref = f"refs/heads/{work.branch}"
-    directory = work.checkout.path if work.checkout else refs.repo.root
-    # A rebased branch may replace what it once held, and never a commit that it has not seen.
-    # That comes second, as a lease also fails when the forge has deleted the branch.
-    for force in ((), ("--force-with-lease", "--force-if-includes")):
-        pushing = ("push", "--porcelain", "--no-follow-tags", *force, "--", remote, f"{ref}:{ref}")
-        done = git.run(directory, *pushing, check=False, timeout=PUSH_TIMEOUT)
-        if not done.returncode:
-            return
-        if b"[rejected]" not in done.stdout:
-            raise PccError(f"cannot push {work.name}: {git.complaint(done.stderr)}", code="git")
-    raise Refused(
-        f"{remote}/{work.branch} has commits that {work.name} lacks. "
-        f"Take them in with `git pull --rebase {remote} {work.branch}`, then run this again."
+def remote_branch(caller: Caller, refs: Refs, work: Work, pulls: list[Pull]) -> RemoteBranch:
+    """Return the branch that WORK is pushed to, which has had the pull requests PULLS."""
+    spent = {pull.head for pull in pulls if pull.state == "merged"}
+    spent.update(
+        push.head for push in (pushes.of(caller, work.workspace) if work.workspace else ())
     )
+    return RemoteBranch(caller.repo, push_remote(refs, work), work.branch, spent)
 
 
 def _warn_of_uncommitted_work(work: Work) -> None:

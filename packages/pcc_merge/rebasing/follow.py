@@ -12,6 +12,7 @@ from pcc_common.system import log
 from pcc_common.vcs import git
 from pcc_common.work import merged, snapshots
 from pcc_merge import occupants, targets, workspace_lookup
+from pcc_merge.pulls import pushes
 from pcc_merge.rebasing.rebase import REBASED, TOLD, Job, Outcome, Rebaser
 from pcc_merge.results import BLOCKED, CONFLICT
 
@@ -81,6 +82,8 @@ def _follow(rebaser: Rebaser, job: Job, workspace: Workspace, merge: Merged) -> 
         return None  # It is what was merged: clean-up will reclaim it.
     if checkout.branch == job.target:
         return None
+    if pushes.has_tip_of(caller, workspace):
+        return None  # Its pull request is followed only while it stays at this commit.
     if job.target == merge.target and not rebaser.dry_run:
         workspaces.retarget(caller.db, workspace, merge.target)
     onto = targets.newest(caller.repo, job.target, holding=job.holding)

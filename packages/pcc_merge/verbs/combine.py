@@ -4,6 +4,7 @@ from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
 from pcc_common.errors import Refused
 from pcc_merge import workspace_lookup
+from pcc_merge.landing import attempts
 from pcc_merge.rebasing.combine import combination
 
 
@@ -17,7 +18,9 @@ def combine(caller: Caller, name: str) -> Answer:
     Example: git show $(pcc-merge combine auth --field commit)
     """
     workspace = workspace_lookup.named(caller, name)
+    last = attempts.latest(caller, workspace)
     try:
-        return Answer([combination(caller, workspace)], view="sheet")
+        found = combination(caller, workspace, on_remote=bool(last and last.via))
+        return Answer([found], view="sheet")
     except Refused as refusal:
         raise Refused(f"cannot combine {workspace.name}: {refusal}") from None

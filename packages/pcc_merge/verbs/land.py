@@ -1,6 +1,4 @@
-import os
 import select
-import signal
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -12,9 +10,10 @@ from pcc_common.caller import Caller
 from pcc_common.cli import Answer, NameNeeded, session_option, verb, zero_option
 from pcc_common.errors import UsageError
 from pcc_common.settings import Setting
+from pcc_common.settings.shared import VIA_DIRECT, VIA_PR
 from pcc_common.system import log
 from pcc_merge.landing import display, undo
-from pcc_merge.landing.command import NO_TEST, Command
+from pcc_merge.landing.command import NO_TEST, Command, take_over_process, with_route
 from pcc_merge.landing.lock import landing_lock
 from pcc_merge.landing.outcomes import Options
 from pcc_merge.settings import JOBS, RETRIES, TEST
@@ -50,6 +49,9 @@ def _like(setting: Setting[int]) -> Callable[[click.Context, click.Parameter, An
 @click.option("--at", metavar="COMMIT", help="Land only if the workspace is still at COMMIT.")
 @click.option("--squash", is_flag=True, help="Land one commit for each workspace.")
 @click.option("--push", is_flag=True, help="Fetch first, and land only what the remote takes.")
+@click.option(
+    "--via", type=click.Choice([VIA_DIRECT, VIA_PR]), help="pr: by pull request (land.via)."
+)
 @click.option("--dry-run", is_flag=True, help="Rebase and test, but move nothing.")
 @click.option("--undo", "take_back", is_flag=True, help="Take back the last landing.")
 @session_option
@@ -60,26 +62,21 @@ def land(
     """Land workspaces on their targets, one by one or in batches.
 
     Each is rebased, resolved and tested together with what landed before it, and only then does
-    the target move. One failure does not stop the others. Exits 1 unless all landed.
+    the target move. With --via pr each is pushed instead, and the forge is asked to merge its pull
+    request. One failure does not stop the others. Exits 1 if any failed.
 
     Example: pcc-task run --task 'Add login' | pcc-merge land --test 'just test' -
     """
     options = Options(**flags)
     _check_usage(options, names, every or options.idle, take_back)
-    # The current directory may be a workspace that is about to be reclaimed.
-    if caller.in_repository:
-        _ = caller.session
-        os.chdir(caller.repo.root)
-    # The tests are in a process group of their own, so it is up to us to end them.
-    for ending in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(ending) == signal.SIG_DFL:
-            signal.signal(ending, signal.default_int_handler)
+    take_over_process(caller)
     if take_back:
         with landing_lock(caller, recover=not options.dry_run):
             outcome = undo.last(caller, dry_run=options.dry_run)
         record = outcome.record(caller.repo, dry_run=options.dry_run)
         status = errors.FAILED if outcome.code == undo.NOT_RESTORED else errors.YES
         return Answer([record, status], view=display.for_person)
+    with_route(caller, options)  # Now, as the first record on stdin may be an hour away.
     if "-" in names and caller.in_repository and not (options.test or options.no_test):
         _warn_if_untested(caller)
     return Answer(Command(caller, names, options).results(zero=zero), view=display.for_person)

@@ -9,7 +9,7 @@ from pcc_common.inputs import Item
 from pcc_common.output import Record
 from pcc_common.system import log
 from pcc_merge import workspace_lookup
-from pcc_merge.landing import attempts, progress, verdicts
+from pcc_merge.landing import attempts, progress, pull_news, verdicts
 
 
 @verb
@@ -32,6 +32,7 @@ def landings(
         raise UsageError("--guesses and --now exclude each other. Give one.")
 
     def listed(there: Caller) -> list[Record]:
+        pull_news.take_in(there)
         found = attempts.standing(there) if standing else [] if now else attempts.stored(there)
         records = [o.record(there.repo, dry_run=False) for o in found if o.guesses or not guesses]
         return records + (progress.records(there) + verdicts.failing_targets(there) if now else [])

@@ -5,20 +5,25 @@ import shutil
 
 from pcc_common.caller import Caller
 from pcc_common.errors import UsageError
-from pcc_common.settings.shared import TEST
+from pcc_common.settings.shared import TARGET, TEST, VIA, VIA_PR
 from pcc_common.system import children
+from pcc_common.vcs import forge
+from pcc_common.work import branches
 from pcc_task import agents
 from pcc_task.box import history, templates
 from pcc_task.planning import cost_reports
 from pcc_task.state.spec import Spec
 
 
-def run(caller: Caller, spec: Spec, providers: list[str | None]) -> None:
+def run(caller: Caller, spec: Spec, providers: list[str | None], *, has_order: bool) -> None:
+    """Raise if the run cannot work. HAS_ORDER says that some task comes after another."""
     if spec.history:
         history.check(caller, spec)
     if not spec.land:
         return
     test = _test_command(caller, spec)
+    if caller.config.get(VIA) == VIA_PR:
+        _check_pull_requests(caller, has_order)
     chosen = {
         cost_reports.usable_provider(caller, spec.box._replace(provider=p))[0] for p in providers
     }
@@ -35,6 +40,16 @@ def run(caller: Caller, spec: Spec, providers: list[str | None]) -> None:
             "installed in each box: pcc config set task.setup CMD",
             code="no_test",
         )
+
+
+def _check_pull_requests(caller: Caller, has_order: bool) -> None:
+    if has_order:
+        raise UsageError(
+            "with land.via=pr, --land ends at the pull request, so no task can wait for another "
+            "to land. Run the later tasks once that is merged, or drop --land to stack them."
+        )
+    target = caller.config.get(TARGET) or branches.default(caller.repo, caller.config)
+    forge.require_login(caller.repo, branches.Remotes(caller.repo).remote_of(target), timeout=120)
 
 
 def _test_command(caller: Caller, spec: Spec) -> str:

@@ -82,7 +82,7 @@ class Dispatch:
             if task.status == tasks.SUCCEEDED and options.land and not self._stopping.is_set():
                 task, landing = self._land(task, landing)
                 if not landings.is_repairable(landing):
-                    return task, landing["status"] == landings.LANDED
+                    return task, landing["status"] in landings.ARRIVED
             elif not steps.may_retry(db, task):
                 return task, task.status == tasks.SUCCEEDED and not options.land
         return task, False
@@ -169,7 +169,7 @@ class Dispatch:
 
     def _wait_for_lander(self) -> None:
         db, workspace = self._db, self._workspace
-        verdicts = (event_kinds.LANDED, event_kinds.LANDING_FAILED)
+        verdicts = (event_kinds.LANDED, event_kinds.PR_OPEN, event_kinds.LANDING_FAILED)
         deadline = time.monotonic() + _LANDER_PATIENCE
         while not self._stopping.wait(_TICK):
             found = events.between(db, self._last_event, events.last_id(db), *verdicts)

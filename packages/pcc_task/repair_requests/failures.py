@@ -24,7 +24,7 @@ def standing(caller: Caller, only: Workspace | None = None) -> list[Record]:
 def latest(caller: Caller, workspace: Workspace) -> list[Record]:
     """Return the workspace's last landing if that failed, whatever has changed since."""
     last = MERGE.records("landings", workspace.id, directory=caller.repo.root)[-1:]
-    return [landing for landing in last if landing["status"] not in (landings.LANDED, "undone")]
+    return [landing for landing in last if landing["status"] not in landings.NOT_FAILED]
 
 
 def _before_its_repair(caller: Caller, workspace: Workspace) -> Record | None:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pcc_common.output import Record
 from pcc_common.system import log, wording
 from pcc_common.vcs import git
+from pcc_common.work import pull_feedback
 from pcc_task.repairing.checks import versions
 from pcc_task.repairing.combination import Combination
 
@@ -60,6 +61,8 @@ def write(
     paths = [*given.conflicts, *git.changed(directory, given.fork, given.tip)][:200]
     related = _messages(directory, given.fork, given.onto, paths)
     theirs = related or _messages(directory, given.fork, given.onto, [])
+    findings = landing.get("findings") or []
+    comments = pull_feedback.comments([f for f in findings if f.get("author")], room)
     parts = {
         "Rules": _RULES,
         "The test command": test and _fenced(_start(test, room // 4)),
@@ -68,7 +71,10 @@ def write(
         "Its commits": own and _fenced(_start(own, room // 2)),
         f"What has landed on {target} meanwhile": theirs and _fenced(_start(theirs, room // 2)),
         "What is unsettled": _start("\n\n".join(_conflicts(directory, given)), room),
-        "What was found": _start("\n".join(map(_finding, landing.get("findings") or [])), room),
+        "What was found": _start(
+            "\n".join(_finding(f) for f in findings if not f.get("author")), room
+        ),
+        "What reviewers wrote": comments and f"{pull_feedback.WARNING}\n\n{comments}",
         "What failed": _failure(landing, room),
     }
     sections = (f"## {heading}\n\n{text}" for heading, text in parts.items() if text)
@@ -114,8 +120,7 @@ def _why_no_markers(directory: str, given: Combination, path: str) -> str:
 
 def _finding(finding: Record) -> str:
     place = ":".join(str(part) for part in (finding.get("path"), finding.get("line")) if part)
-    author = f" ({finding['author']})" if finding.get("author") else ""
-    return f"- {place or finding.get('kind')}{author}: {finding.get('message')}"
+    return f"- {place or finding.get('kind')}: {finding.get('message')}"
 
 
 def _failure(landing: Record, room: int) -> str | None:

@@ -4,11 +4,13 @@ from pcc_common.output import Record
 from pcc_task.children import MERGE
 
 LANDED, CONFLICT, BLOCKED = "landed", "conflict", "blocked"
+ARRIVED = (LANDED, "pr_open")
+NOT_FAILED = (*ARRIVED, "undone")
 
 
 def is_repairable(landing: Record) -> bool:
     """Return whether the fault is in the workspace's files, where an agent can mend it."""
-    if landing.get("target_failing") or landing["status"] in (LANDED, "undone"):
+    if landing.get("target_failing") or landing["status"] in NOT_FAILED:
         return False
     return landing["status"] != BLOCKED or landing.get("code") == "findings"
 

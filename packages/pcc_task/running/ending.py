@@ -60,6 +60,7 @@ def finish(job: Job) -> None:
     status, reason = task.outcome or FAILED, task.fault or task.reason
     result = f"The work is in {task.path}" if task.path else "Nothing changed"
     result = "The work has landed" if task.landing == LANDED else result
+    result = str(task.landing_reason) if task.landing == tasks.PR_OPEN else result
     words = status.replace("_", " ").capitalize() + (f": {reason.rstrip('.')}" if reason else "")
     job.log.say(f"{words}. {result}.")
     job.log.say(

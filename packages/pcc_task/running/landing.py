@@ -21,7 +21,7 @@ from pcc_task.children import MERGE
 from pcc_task.running import ending
 from pcc_task.state import tasks
 from pcc_task.state.spec import Spec
-from pcc_task.state.tasks import LANDED, REPAIRING, Task
+from pcc_task.state.tasks import LANDED, PR_OPEN, REPAIRING, Task
 
 _FILE = "landing.json"
 _LAUNCHES = 3
@@ -80,11 +80,12 @@ class Landing:
     def _land(self, db: Store) -> Reply:
         first = next(iter(self.members.values()))
         spec = Spec.of(first)
-        flags = ["--json", "--batch", f"--box={first.provider}"]
+        flags = ["--json", f"--box={first.provider}"]
         flags += [f"--test={spec.test}"] if spec.test else []
         flags += ["--carry"] if _builds_on_a_workspace(db, first, spec) else []
         # The person is told once, at the end, and not of each failure that a repair may yet mend.
         settings = {NOTIFY.variable: ":"}
+        settings |= {"PCC_LAND_BATCH": "true"}  # Unlike --batch, this goes with land.via=pr.
         settings |= {"PCC_LAND_TEMPLATE": spec.template} if spec.template else {}
         with tempfile.TemporaryFile() as said:
             self._child = child = children.start(
@@ -112,7 +113,7 @@ class Landing:
         files.replace(task.file(_FILE), json.dumps(record).encode(), mode=0o600)
         reason = record["reason"] and log.printable(record["reason"])
         verdict = {"landing": record["status"], "landing_reason": reason, "landing_at": time.time()}
-        if record["status"] == LANDED:
+        if record["status"] in (LANDED, PR_OPEN):
             job.save(**verdict)
             ending.finish(job)
         else:

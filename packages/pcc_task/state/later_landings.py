@@ -14,7 +14,9 @@ def applied(db: Store, found: list[Task]) -> list[Task]:
     repo = found[0].repo
     spec.forget_finished(db, repo)
     by_id = {workspace.id: workspace for workspace in workspaces.all_in(db, repo)}
-    failures = {e.address: e for e in events.of_kind(db, repo, event_kinds.LANDING_FAILED)}
+    kinds = (event_kinds.LANDING_FAILED, event_kinds.PR_OPEN)
+    told = sorted(event for kind in kinds for event in events.of_kind(db, repo, kind))
+    attempts = {event.address: event for event in told}
 
     def updated(task: Task) -> Task:
         workspace = by_id.get(task.workspace or "")
@@ -22,9 +24,9 @@ def applied(db: Store, found: list[Task]) -> list[Task]:
             return task
         if workspace.state == workspaces.LANDED or workspace.landed_commit:
             return task if task.landing == LANDED else _with(task, LANDED, None)
-        failure: Event | None = failures.get(workspace.id)
-        if failure and failure.at > (task.ended_at or 0):
-            return _with(task, failure.data["status"], failure.text)
+        last: Event | None = attempts.get(workspace.id)
+        if last and last.at > (task.ended_at or 0):
+            return _with(task, last.data["status"], last.text)
         return _with(task, "undone", None) if task.landing == LANDED else task
 
     return list(map(updated, found))

@@ -4,13 +4,13 @@ from collections import Counter
 
 from pcc_common.system import clock, wording
 from pcc_task.state.budgets import usd
-from pcc_task.state.tasks import LANDED, SUCCEEDED, Task
+from pcc_task.state.tasks import LANDED, PR_OPEN, SUCCEEDED, Task
 
 
 def outcome(status: str, landing: str | None, *, must_land: bool) -> str:
     """Return the word for how a task ended. Its landing says more than that its agent succeeded."""
     if status == SUCCEEDED and (landing or must_land):
-        return LANDED if landing == LANDED else "not landed"
+        return {LANDED: LANDED, PR_OPEN: "in a pull request"}.get(landing or "", "not landed")
     return status.replace("_", " ")
 
 

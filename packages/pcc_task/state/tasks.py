@@ -20,7 +20,7 @@ PREPARING, UPLOADING, WORKING = "preparing", "uploading", "working"
 COLLECTING, CLOSING = "collecting", "closing"
 LANDING, REPAIRING = "landing", "repairing"
 """The stages that --land adds. By then the box has ended, and the work is in the workspace."""
-LANDED = "landed"
+LANDED, PR_OPEN = "landed", "pr_open"
 
 ACTIVE = "ended_at IS NULL"
 UNSETTLED = "(ended_at IS NULL OR stage IS NOT NULL)"
@@ -130,9 +130,9 @@ class Task(NamedTuple):
 
     @property
     def went_well(self) -> bool:
-        """Whether it succeeded and, with --land, left nothing unlanded."""
+        """Whether it succeeded and, with --land, its work landed or has a pull request."""
         must_land = self.land and self.path is not None
-        return self.status == SUCCEEDED and (self.landing == LANDED or not must_land)
+        return self.status == SUCCEEDED and (self.landing in (LANDED, PR_OPEN) or not must_land)
 
     @property
     def is_settled(self) -> bool:

@@ -19,7 +19,7 @@ from pcc_task.repair_requests.dispatching import Options
 from pcc_task.repair_requests.side_by_side import Repairs, Subject
 from pcc_task.repairing import landings, repairs
 from pcc_task.repairing.queueing import Wishes
-from pcc_task.state import tasks
+from pcc_task.state import summaries, tasks
 
 _TRIES_WITH_LAND = 2
 
@@ -108,7 +108,7 @@ def _named(caller: Caller, names: tuple[str, ...], zero: bool) -> Iterator[Subje
         status = record.get("status" if record.get("type") == "landing" else "landing")
         is_empty_task = record.get("type") == "task" and record.get("branch", "") is None
         has_no_workspace = is_empty_task or record.get("workspace_id", "") is None
-        if status in (landings.LANDED, "undone") or has_no_workspace:
+        if status in landings.NOT_FAILED or has_no_workspace:
             continue
         try:
             there = caller.at(item.repo)
@@ -152,7 +152,7 @@ def _for_person(record: Record) -> str:
     facts = ["repaired" if is_repaired else "not repaired"]
     facts += [wording.dollars(record["cost_usd"])] if record["cost_usd"] else []
     if landing := record["landing"]:
-        facts.append("landed" if landing == landings.LANDED else "not landed")
+        facts.append(summaries.outcome(tasks.SUCCEEDED, landing, must_land=True))
     reasons = filter(None, (record["reason"], record["landing_reason"]))
     head = f"{output.bold(record['name'])}: {', '.join(facts)}"
     return "\n".join([head, *(f"  {log.printable(reason)}" for reason in reasons)])

@@ -110,7 +110,7 @@ def run(caller: Caller, **flags: Any) -> Answer:
     for name in spec.access.secrets:
         if len(os.environ[name].strip()) < masking.SHORTEST:
             log.say(f"{name} is too short to be told from other text, so it will not be masked.")
-    early_checks.run(caller, spec, list(counts))
+    early_checks.run(caller, spec, list(counts), has_order=any(order.after))
     specs.forget_finished(caller.db, caller.repo.key)
     made = submission.submit(caller, prompts, order, spec, by_provider, masking.Secrets(secrets))
     runners = watching.Runners()

@@ -17,6 +17,6 @@ def test_a_pull_requests_checks_and_comments_are_quoted_and_long_parts_are_cut(r
             str(repo), landing, given, prompt="x" * 100_000, test="just test", for_inbox=for_inbox
         )
         assert "checks on its pull request fail" in text
-        assert "- a.py:1 (ann): Rename." in text
+        assert "ann wrote on a.py:1:\n> Rename." in text
         assert text.endswith("```\nlint: E999\n````\n")
         assert len(text) < limit
