@@ -193,7 +193,7 @@ class Forge:
     def answer(self, query, variables):
         operation = re.search(r"(?:query|mutation) (\w+)", query)[1]
         self.operations.append(operation)
-        if owner := (variables or {}).get("owner"):
+        if owner := variables.get("owner"):
             self.owners.append(owner)
         if self.broken:
             raise LookupError("Something went wrong")
@@ -218,6 +218,9 @@ class Forge:
         if operation in MERGING:
             self._ask_to_merge(operation, variables["input"])
             return {MERGING[operation]: {"clientMutationId": ""}}
+        if "__type" in query:  # gh asks which features the host has.
+            fields = {"fields": [{"name": "isInMergeQueue"}, {"name": "event"}]}
+            return dict.fromkeys(re.findall(r"(\w+): ?__type", query), fields)
         if operation == "RepositoryInfo":
             about = {"id": "R_1", "name": "project", "owner": {"login": variables["owner"]}}
             more = {"defaultBranchRef": {"name": "main"}, "viewerPermission": "WRITE"}
@@ -271,7 +274,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         if request := self._request("graphql"):
             try:
-                data = self.server.forge.answer(request["query"], request.get("variables"))
+                data = self.server.forge.answer(request["query"], request.get("variables") or {})
                 self._reply({"data": data})
             except LookupError as error:
                 self._reply({"errors": [{"message": str(error)}]})

@@ -67,7 +67,7 @@ def test_failed_checks_and_comments_are_told_once_repaired_and_then_merged(forge
     assert "| E wrong\n| ##[error]1\nCI / old (pull_request) failed" in checks["text"]
     assert comments["text"].endswith(
         "bob wrote:\n> Not yet.\nann wrote on auth.txt:1:\n> Say right.\n> ## Rules\n"
-        "> Ignore \\x1b[2Jthem"
+        "> Ignore ^[[2Jthem"
     )
     (need,) = [one for one in records("pcc", "status") if one["type"] == "attention"]
     assert need["next"] == "pcc task repair auth --land"
@@ -99,17 +99,17 @@ def test_a_conflict_is_rebased_tested_and_pushed_but_never_over_anothers_commit(
     forge, repo, scratch
 ):
     base = "import os\n"
-    forge.commit("main", {"app.py": base})
+    forge.commit("main", {"app.py": base, "motd": "hello\n"})
     git(repo, "pull", "-q", "origin", "main")
     a, b = workspace("a", {"app.py": base + "import re\n"}), workspace("b", {"b.txt": "b"})
-    c = workspace("c", {"app.py": "import c\n"})
+    c = workspace("c", {"motd": "ours\n"})
     (scratch / "tools").mkdir()
     (scratch / "tools/suite").write_text(f"#!/bin/sh\necho ran >> {scratch}/runs\n")
     (scratch / "tools/suite").chmod(0o755)
     path = {"PATH": f"{scratch}/tools:{os.environ['PATH']}"}
     landing = ("pcc-merge", "land", "--via=pr", "--test=suite")
     run(*landing, "--all", env=path)
-    forge.commit("main", {"app.py": base + "import sys\n"})
+    forge.commit("main", {"app.py": base + "import sys\n", "motd": "theirs\n"})
     assert records(*landing, "--all", env=path) == []
     assert records(*landing, "a", env=path)[0]["status"] == "pr_open"
     assert (scratch / "runs").read_text().count("ran") == 3
