@@ -39,7 +39,7 @@ def line_for(interval: float, rebase: bool) -> str:
     }
     exports = " ".join(f"{name}={shlex.quote(value)}" for name, value in variables.items())
     run = "pcc-merge-watch poll --all" + (" | pcc-merge rebase -" if rebase else "")
-    run += "; pcc-merge follow --all --cached"
+    run += "; polled=$?; pcc-merge follow --all --cached && exit $polled"
     command = f'export {exports}; {{ {run}; }} >>"$PCC_HOME/{os.path.basename(log_path())}" 2>&1'
     # To cron a bare % is a line break. The empty quotes keep a path's backslash off our own.
     command = command.replace("\\%", "\\''%").replace("%", "\\%") + f" {MARK}"

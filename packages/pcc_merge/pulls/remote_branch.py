@@ -33,7 +33,7 @@ class RemoteBranch:
         return there
 
     def push(self, source: str, directory: str, *, tip: str | None = None) -> None:
-        """Put SOURCE there, which may be a copy of TIP. A commit that arrives meanwhile stops it."""
+        """Push SOURCE, which may be a copy of TIP. A commit that arrives meanwhile stops it."""
         lease = f"--force-with-lease={self._ref}:{self.require_replaceable(tip or source)}"
         pushing = ("push", "--porcelain", "--no-follow-tags", lease, "--", self._remote)
         done = git.run(

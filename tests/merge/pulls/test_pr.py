@@ -106,7 +106,7 @@ def test_a_commit_that_somebody_else_pushed_is_never_overwritten(forge, repo, sc
     git(scratch / "theirs", "push", "-q")
     commit(auth["path"], {"ours": "1"})
     for _ in ("unfetched", "fetched"):
-        assert "has commits that auth lacks" in run("pcc-merge", "pr", "auth", status=1).stderr
+        assert "has commits that were never here" in run("pcc-merge", "pr", "auth", status=1).stderr
         git(repo, "fetch", "-q")
     assert git(forge.remote, "rev-parse", auth["branch"]) == theirs
 
