@@ -70,7 +70,8 @@ def _count(source: Source, is_wanted: Callable[[Node, Path], bool]) -> _Counts:
             continue
         for item, names in _items(node):
             # Such as Rust's `impl`: it may be opened again, and all its bodies are one scope.
-            reopens = item.type in language.joinable and not language.is_data
+            joins = item.type in language.joinable and not language.is_data
+            reopens = joins or item.type in language.repeatable
             for name in () if reopens else names:
                 lists[0 if is_reopened else node.raw.id, (*scope, name)].append(item)
             if is_wanted(item, inside := (*scope, *names[:1])) or reopens:

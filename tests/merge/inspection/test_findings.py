@@ -148,6 +148,13 @@ ADDED = {
     "app.ts": ("$A" + lines("let vN;") + "$B", "function f() {}\n", "const f = 1;\n", "f"),
     "main.go": ("package m\n$A" + lines("var vN int") + "$B", *["func f() {}\n"] * 2, "f"),
     "lib.rs": ("$A" + lines("struct SN;") + "$B", *["impl S0 { fn f() {} }\n"] * 2, "impl S0.f"),
+    "reopened.rb": (
+        "$A" + lines("VN = N") + "$B",
+        *(f"module M\n  def {name}; end\nend\n" for name in "fg"),
+        None,
+    ),
+    "twice.rb": ("$A" + lines("VN = N") + "$B", *["class C\n  def f; end\nend\n"] * 2, "C.f"),
+    "site.css": ("$A" + lines(".cN {}") + "$B", "a { top: 0; }\n", "a { left: 0; }\n", None),
     ".env.example": ("$A" + lines("KN=N") + "$B", "PORT=1\n", "export PORT=2\n", "PORT"),
     "scopes.py": (f"class C:\n$A{METHODS}class D:\n{METHODS}$B", PROPERTY, PROPERTY, None),
     "imports.py": ("$A" + FILLER + "$B", "from a import x, y\n", "from a import x\n", None),
