@@ -6,10 +6,16 @@ from pcc_merge.resolver.language import Listing, Order
 from pcc_merge.resolver.syntax import Node
 
 _SET = re.compile(
-    rb"""\W*(?:__all__|__slots__|[\w.-]*(?:dependencies|dependency-groups|requires?)|keywords"""
-    rb"""|classifiers|categories|features|members|workspaces|required|enum|tags|labels|needs"""
-    rb"""|depends_on|exports|permissions|authors|(?:extend-)?select)(?![\w-])"""
+    rb"\W*(?:__all__|__slots__|[\w.-]*(?:dependencies|requires?)|keywords|classifiers|required"
+    rb"|exports|permissions)(?![\w.-])"
 )
+# In code, a list with one of these names may well be read by position.
+_SET_IN_DATA = re.compile(
+    rb"\W*(?:categories|features|members|workspaces|enum|tags|labels|needs|depends_on|authors"
+    rb"|(?:extend-)?select)(?![\w.-])"
+)
+_TABLE_OF_SETS = re.compile(rb"\[(?:features|dependency-groups|[\w.-]*dependencies)\]")
+_REPEATS = re.compile(rb"""(?:- +)?(?:["']?--?\w|[\d.]+$)""")
 _CHAIN = re.compile(rb"(?i)middleware|interceptors|guards|pipeline|filters|before_?action|\.use\(")
 _COLLECTION = re.compile(rb"(?:(?:[lL]ist|[sS]et|array)Of|(?:List|Set|Stream)\.of|asList)$")
 
@@ -21,11 +27,19 @@ def listing_of(node: Node) -> Listing | None:
         owners = _owners(node)
         if owners and _CHAIN.search(owners[0]):
             return listing._replace(order=Order.POSITIONS)
-        if any(map(_SET.match, owners[: 2 if node.language.is_data else 1])):
+        if owners and _is_set(node, *owners):
             return listing._replace(order=Order.FREE)
     elif listing and _COLLECTION.search(node.source.text, max(0, node.start - 12), node.start):
         return listing._replace(order=Order.SEQUENCE)
     return listing
+
+
+def _is_set(node: Node, name: bytes, table: bytes = b"") -> bool:
+    in_data = node.language.is_data and (_SET_IN_DATA.match(name) or _TABLE_OF_SETS.match(table))
+    # Flags and numbers repeat, whatever their list is called.
+    return bool(in_data or _SET.match(name)) and not any(
+        _REPEATS.match(part.text) for part in node.parts
+    )
 
 
 def _owners(node: Node) -> list[bytes]:

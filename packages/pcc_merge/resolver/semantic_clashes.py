@@ -12,7 +12,9 @@ _BARE_REQUIREMENT = re.compile(rb"""["']([A-Za-z][\w.-]*)(?:\[.*\])?["']""")
 _LABEL = re.compile(rb"""\b(?:name|id)["']?[ \t]*[:=][ \t]*(["'].*?["']|\d+\b)""", re.IGNORECASE)
 _BARE_LABEL = re.compile(rb"- (?:name|id): (.+)")
 _ROUTE = re.compile(
-    rb"""@?(\w+\.(?:get|post|put|patch|delete))\(\s*["'](/.*?)["']""", re.IGNORECASE
+    rb"""@?(\w+\.(?:get|post|put|patch|delete)\((?=\s*./)|path\(|\{\s*path:|<Route\s+path=)"""
+    rb"""\s*["'](.*?)["']""",
+    re.IGNORECASE,
 )
 _HOOK = re.compile(rb"@\w+\.(?:middleware|(?:before|after)_\w*request)\b")
 _ANNOTATION = re.compile(rb"(?:@|#?\[)([\w.:]+)")
@@ -62,7 +64,7 @@ def _refuse_overlapping_routes(one: list[Item], other: list[Item]) -> None:
     mine, yours = (
         [*filter(None, (_ROUTE.match(i.core.text) for i in run))] for run in (one, other)
     )
-    for a, b in ((a, b) for a in mine for b in yours if a[1] == b[1]):
+    for a, b in ((a, b) for a in mine for b in yours if a[1].split() == b[1].split()):
         first, second = a[2].split(b"/"), b[2].split(b"/")
         if len(first) == len(second) and all(
             x == y or x[:1] in (b":", b"{", b"<", b"*") or y[:1] in (b":", b"{", b"<", b"*")

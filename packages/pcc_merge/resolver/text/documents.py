@@ -12,6 +12,10 @@ from pcc_merge.resolver.text.entries import Entry, Format, similarity
 
 PROSE = ("paragraph", "code")
 _NUMBER = re.compile(rb"[#\s]*(?:step )?(\d{1,9}(?:\.\d{1,9})*)[.):]? ", re.IGNORECASE)
+_PLACEHOLDER = re.compile(
+    rb"\W*(?:_?(?:n/a|none|nothing|tbd|todo|no (?:\w+ )?changes)(?: here)?(?: yet| so far)?)?[\W_]*",
+    re.IGNORECASE,
+)
 
 
 class Document(Format):
@@ -60,6 +64,9 @@ class Document(Format):
     def outlives_removal(self, entry: Entry) -> bool:
         return entry.kind == "heading" and _is_unreleased(entry)
 
+    def is_placeholder(self, entry: Entry) -> bool:
+        return self.is_changelog and bool(_PLACEHOLDER.fullmatch(entry.whole))
+
     def merge_text(self, base: Entry, ours: Entry, theirs: Entry) -> bytes:
         texts = base.text, ours.text, theirs.text
         if base.kind == "code":
@@ -80,7 +87,8 @@ class Document(Format):
             raise UnsettledError("Both sides added sections, and their levels have changed.")
         prose = [[entry for entry in run if entry.kind in PROSE] for run in (one, other)]
         if all(prose):
-            if not old or any(similarity(a, b) >= 0.4 for a in prose[0] for b in prose[1]):
+            is_first = not old and not _is_unreleased(one[0])
+            if is_first or any(similarity(a, b) >= 0.4 for a in prose[0] for b in prose[1]):
                 raise UnsettledError("Both sides wrote different text for the same place.")
             return True
         return False

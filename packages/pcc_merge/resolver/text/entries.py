@@ -111,6 +111,10 @@ class Format:
         """Say whether ENTRY stays for what one side added to it, when the other took it away."""
         return False
 
+    def is_placeholder(self, entry: Entry) -> bool:
+        """Say whether ENTRY only keeps a place for the first real one."""
+        return False
+
     def merge_text(self, base: Entry, ours: Entry, theirs: Entry) -> bytes:
         """Merge the own lines of an entry that both sides changed."""
         raise UnsettledError(f'Both sides changed "{base.title}", differently.')

@@ -159,9 +159,12 @@ class ListMerge:
         return slots
 
     def _refuse_rewrites(self, run: Run, other: Run) -> None:
-        both_removed = run.removed & other.removed
+        both_removed = (self.base[index] for index in run.removed & other.removed)
         # What a side moved elsewhere was not rewritten here.
-        rewritten = {self.base[i].kind for i in both_removed if self.base[i] not in self.slot_of}
+        rewritten = any(
+            entry not in self.slot_of and not self.rules.is_placeholder(entry)
+            for entry in both_removed
+        )
         shared = set(other.new)
         contains = bool(shared) and shared <= set(run.new)
         for slot, place in zip(run.new, run.places, strict=True):
@@ -210,6 +213,10 @@ def _below(slot: Slot, rules: Format) -> Iterator[Placed]:
         yield Placed(alone, entry.text, False)
 
 
+def _letters(entry: Entry) -> bytes:
+    return entry.text.lower().translate(None, b"#=-~*_:[] \t\r\n")
+
+
 def _own_text(slot: Slot, rules: Format) -> bytes:
     base, ours, theirs = slot
     if not ours or not theirs:
@@ -219,5 +226,7 @@ def _own_text(slot: Slot, rules: Format) -> bytes:
     if ours.plain == theirs.plain or (base and base.plain == theirs.plain):
         return ours.text
     if not base:
+        if ours.kind == "heading" and _letters(ours) == _letters(theirs):
+            return ours.text
         raise UnsettledError(f'Both sides added "{ours.title}", in different forms.')
     return theirs.text if base.plain == ours.plain else rules.merge_text(base, ours, theirs)

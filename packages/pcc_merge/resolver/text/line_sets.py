@@ -135,6 +135,13 @@ class Variables(Lines):
             is_open and (at == start + 1 or quote not in lines[at - 1])
         )
 
+    def check_additions(self, one: list[Entry], other: list[Entry], old: list[Entry]) -> bool:
+        for run, rest in ((one, other), (other, one)):
+            used = {(name,) for entry in rest for name in re.findall(rb"\$\{?(\w+)", entry.text)}
+            if any(entry.key in used for entry in run):
+                raise UnsettledError("One side sets a variable that the other's lines use.")
+        return super().check_additions(one, other, old)
+
 
 class GoModule(Lines):
     COMMENTS = (b"//",)
