@@ -22,7 +22,7 @@ _STATEMENT = re.compile("assign|function|lambda|closure|^(?:if|for|while|loop|ma
 def refuse_two_changes(base: Node, ours: Node, theirs: Node) -> None:
     nodes = base, ours, theirs
     if all(node.type == "for_statement" for node in nodes):
-        heads = {tuple(t for part in node.children[:-1] for t in _tokens(part)) for node in nodes}
+        heads = {b"".join(w for part in n.children[:-1] for w in part.text.split()) for n in nodes}
         if len(heads) == 3:
             raise UnsettledError("Both sides changed the head of one loop.")
     if base.language.is_data or not any(map(_is_expression, nodes)) or _is_long_chain(base):

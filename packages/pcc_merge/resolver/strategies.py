@@ -58,19 +58,19 @@ EXPLANATIONS = {
 # Of the real merges that each strategy settled: those that came out as committed, and all.
 # tests/bench/bench_resolver.py prints this table; docs/resolver.md has the method.
 MEASURED = {
-    Strategy.FORMATTING: (7, 16),
-    Strategy.NEIGHBOURS: (246, 375),
-    Strategy.SUPERSET: (22, 27),
-    Strategy.IMPORTS: (44, 77),
-    Strategy.ENTRIES: (37, 66),
-    Strategy.DEFINITIONS: (72, 113),
+    Strategy.FORMATTING: (7, 11),
+    Strategy.NEIGHBOURS: (162, 235),
+    Strategy.SUPERSET: (10, 11),
+    Strategy.IMPORTS: (42, 70),
+    Strategy.ENTRIES: (41, 55),
+    Strategy.DEFINITIONS: (60, 83),
     Strategy.COMMENTS: (1, 1),
-    Strategy.TOKENS: (30, 54),
-    Strategy.STATEMENTS: (8, 16),
-    Strategy.NOTES: (0, 0),
-    Strategy.LINES: (0, 0),
-    Strategy.LOCKFILE: (0, 0),
-    Strategy.MOVED: (0, 0),
+    Strategy.TOKENS: (13, 24),
+    Strategy.STATEMENTS: (1, 4),
+    Strategy.NOTES: (8, 16),
+    Strategy.LINES: (35, 38),
+    Strategy.LOCKFILE: (1, 2),
+    Strategy.MOVED: (7, 12),
 }
 
 

@@ -19,6 +19,16 @@ LEFT = {
         rivals("", 'app.use("/admin", admin)\n', "app.use(requireAuth)\n", "go()\n"),
         "order",
     ),
+    "routes that overlap in Django": (
+        "py",
+        rivals("urls = [\n", "    path('a/<slug>', a),\n", "    path('a/new', b),\n", "]\n"),
+        "",
+    ),
+    "the head of a loop": (
+        "js",
+        "for (let i = «0¦1¦0»; i «<¦<¦<=» n; i++) {\n  go(i);\n}\n",
+        "head of one loop",
+    ),
     "a write and a lock": ("go", rivals(GO, "\ts.count++\n", "\ts.mu.Lock()\n", "}\n"), "order"),
     "a read and a lock": ("go", rivals(GO, "\tn := s.count\n", "\tmu.Lock()\n", "}\n"), "order"),
     "a read and a lock's guard": (

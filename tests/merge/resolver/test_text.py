@@ -19,6 +19,15 @@ SETTLED = {
         LOG,
         both(TOP + "\n- A.\n", "- B,\n  at length.\n", "- C,\n  at length.\n\n  More.\n", OLD),
     ),
+    "the first entries, in place of a placeholder": (
+        LOG,
+        TOP + "\n«- Nothing yet.\n¦- B.\n¦- C.\n¦- B.\n- C.\n»" + OLD,
+    ),
+    "one heading in two spellings": (
+        LOG,
+        "# Log\n«¦\n## [Unreleased]\n\n- B.\n¦\n## Unreleased\n\n- C.\n"
+        "¦\n## [Unreleased]\n\n- B.\n- C.\n»" + OLD,
+    ),
     "a heading that both added": (
         LOG,
         TOP + "«¦\n### Fixed\n\n- B.\n¦\n### Added\n\n- C.\n\n### Fixed\n\n- D.\n"
@@ -137,6 +146,7 @@ SETTLED = {
 }
 
 LEFT = {
+    "a variable that the other side uses": (".env.example", rivals("A=1\n", "B=$C\n", "C=2\n")),
     "a sentence that both rewrote": ("md", "It is «good¦fine¦bad».\n"),
     "lines of one paragraph": ("md", "It «is¦was¦is» one long\nsentence «here¦here¦there».\n"),
     "a bullet that both rewrote": (
