@@ -18,9 +18,9 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from support import world
 
 from pcc_merge.resolver import merge
+from support import world
 
 PACKAGES = [
     ("shared", 1, {}),

@@ -13,7 +13,8 @@ from pcc_merge.resolver.text.entries import Entry, Format, similarity
 PROSE = ("paragraph", "code")
 _NUMBER = re.compile(rb"[#\s]*(?:step )?(\d{1,9}(?:\.\d{1,9})*)[.):]? ", re.IGNORECASE)
 _PLACEHOLDER = re.compile(
-    rb"\W*(?:_?(?:n/a|none|nothing|tbd|todo|no (?:\w+ )?changes)(?: here)?(?: yet| so far)?)?[\W_]*",
+    rb"\W*(?:_?(?:n/a|none|nothing|tbd|todo|no (?:\w+ )?changes)"
+    rb"(?: here)?(?: yet| so far)?)?[\W_]*",
     re.IGNORECASE,
 )
 
