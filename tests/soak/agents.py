@@ -9,7 +9,7 @@ from pathlib import Path
 
 from soak import invariants
 from soak.invariants import Broken
-from soak.stage import POISON, git
+from soak.stage import BUILT, HALVES, POISON, git
 
 SCRIPT = 'echo "$$ $PARALLEL_CC_SESSION_ID $PWD"; exec cat'
 
@@ -60,6 +60,20 @@ class Agent:
     def create_ignored(self, token):
         self._ignored.append(self.create(token, ".env"))
 
+    def build(self, token):
+        (self.path / BUILT).parent.mkdir(exist_ok=True)
+        (self.path / BUILT).touch()
+        (file := self.path / "build" / token.strip("<>")).write_text(token)
+        self.stage.note("written", token)
+        self._ignored.append(file)
+
+    def remove_line(self, path):
+        """Remove a line on purpose. It may be another's, that has landed."""
+        file = self.path / path
+        if file.exists() and (found := re.search(r"(<tracked .*>)\n", text := file.read_text())):
+            self.stage.note("dropped", found[1])
+            file.write_text(text.replace(found[0], ""))
+
     def stage_only(self, token, replacement):
         """Leave TOKEN nowhere but in the index."""
         file = self.create(token, ".txt")
@@ -70,14 +84,16 @@ class Agent:
             file.write_text(f"{replacement}\n")
             self.stage.note("written", replacement)
 
-    def commit(self, *, poisoned):
+    def commit(self, fault=None):
+        """FAULT is a file that fails the tests. Those of earlier commits are mended."""
         # What was only staged is now dropped by the agent itself.
         for token in re.findall(r"^-(<staged .*>)$", git(self.path, "diff").stdout.decode(), re.M):
             self.stage.note("dropped", token)
-        if poisoned:
-            (self.path / POISON).touch()
-        elif not self.is_main:
-            (self.path / POISON).unlink(missing_ok=True)
+        if not self.is_main:
+            for name in (POISON, *HALVES):
+                (self.path / name).unlink(missing_ok=True)
+            if fault:
+                (self.path / fault).touch()
         git(self.path, "add", "-A")
         git(self.path, "commit", "-qm", "Work")
 

@@ -11,12 +11,15 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import traceback
 from contextlib import suppress
 from multiprocessing import Pipe
 from typing import NamedTuple
 
+from pcc_common.system import children
 from pcc_common.tools import Sibling
+from pcc_task.running import runner
 from soak.fuses import Fuse
 from soak.invariants import Broken
 
@@ -27,7 +30,7 @@ _CRASH = re.compile(r"Traceback|unexpected \w+:|cannot use the store")
 
 
 def preload():
-    for tool in ("pcc_common", "pcc_session", "pcc_claim", "pcc_merge"):
+    for tool in ("pcc_common", "pcc_session", "pcc_claim", "pcc_merge", "pcc_task"):
         for module in pkgutil.walk_packages(importlib.import_module(tool).__path__, f"{tool}."):
             if ".languages." not in module.name:
                 importlib.import_module(module.name)
@@ -44,7 +47,13 @@ class Result(NamedTuple):
 
 
 class Command:
-    def __init__(self, *argv, cwd, env=None, fuse=None):
+    """With ALONE, `finish` does not wait for what it started, such as a box.
+
+    With NO_RUNNER it prints a `batch` record and exits where it would start a task's runner.
+    """
+
+    def __init__(self, *argv, cwd, env=None, fuse=None, alone=False, no_runner=False):
+        self._alone, self._no_runner = alone, no_runner
         self.argv, self.fuse = [*map(str, argv)], fuse or Fuse()
         self._errors, self._output = tempfile.TemporaryFile(), b""  # noqa: SIM115
         (stdin, self._stdin), (self._stdout, stdout) = os.pipe(), os.pipe()
@@ -92,7 +101,12 @@ class Command:
             sys.stdin = open(0, closefd=False)  # noqa: SIM115
             os.chdir(cwd)
             os.environ.update(env)
-            _hand_down_the_lifeline()
+            if self._alone:
+                os.set_inheritable(_LIFELINE, False)
+            else:
+                _hand_down_the_lifeline()
+            if self._no_runner:
+                runner.launch = _name_the_batch
             self.fuse.attach()
             if "land" in self.argv:
                 _fork_siblings()
@@ -118,7 +132,16 @@ def _be(argv):
 
 def _hand_down_the_lifeline():
     start = subprocess.Popen.__init__
-    subprocess.Popen.__init__ = lambda *args, **more: start(*args, pass_fds=[_LIFELINE], **more)
+
+    def start_with_it(*args, pass_fds=(), **options):
+        start(*args, pass_fds=[*pass_fds, _LIFELINE], **options)
+
+    subprocess.Popen.__init__ = start_with_it
+
+
+def _name_the_batch(batch):
+    print(json.dumps({"type": "batch", "id": batch}), flush=True)
+    os._exit(0)
 
 
 def _fork_siblings():
@@ -131,21 +154,22 @@ def _fork_siblings():
                 theirs.send(_sibling(*theirs.recv()))
         os._exit(0)
     theirs.close()
-    run = subprocess.run
+    run, turn = children.run, threading.Lock()
 
     def run_or_fork(argv, **options):
         if argv[:3] != [sys.executable, "-P", "-m"]:
             return run(argv, **options)
         try:
-            ours.send((argv[3:], options["cwd"], options["input"]))
-            reply = ours.recv()
+            with turn:
+                ours.send((argv[3:], options["cwd"], options["stdin"]))
+                reply = ours.recv()
         except (EOFError, ConnectionError):  # The fuse blew in the fork, which is part of us.
             os.kill(os.getpid(), signal.SIGKILL)
         if isinstance(reply, OSError):
             raise reply
         return subprocess.CompletedProcess(argv, *reply)
 
-    subprocess.run = run_or_fork
+    children.run = run_or_fork
 
 
 def _sibling(argv, directory, stdin):

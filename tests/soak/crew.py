@@ -5,10 +5,10 @@ import random
 import traceback
 from collections import Counter
 
-from soak import invariants
+from soak import invariants, target_history
 from soak.commands import Command
 from soak.invariants import Broken
-from soak.stage import git
+from soak.stage import HALVES, POISON, git, is_scratch
 from soak.steps import Worker
 from support import world
 
@@ -37,6 +37,8 @@ def work(stage, steps, seed, workers):
             process.kill()
             process.join()
     _finale(stage)
+    counts["the target: tips checked"] = len(stage.notes("judged"))
+    counts["the target: moved while tests ran"] = len(stage.notes("moves"))
     return counts
 
 
@@ -74,7 +76,7 @@ def _checkpoint(stage):
     stage.remove_stale_locks()
     _must(stage, "pcc-session", "cleanup")  # It concludes the removals that were cut off.
     invariants.nothing_is_lost(stage)
-    invariants.the_target_passed(stage)
+    target_history.check(stage)
     invariants.listed_claims_are_apart(_must(stage, "pcc-claim", "list"))
     invariants.listed_sessions_are_apart(_must(stage, "pcc-session", "list"))
 
@@ -83,11 +85,17 @@ def _finale(stage):
     """No kill has left pcc stuck: work still lands, and every workspace can go and come back."""
     stage.note("steps", "finale")
     stage.remove_stale_locks()
+    Command("pcc-task", "wait", "--all", cwd=stage.repo).finish()
+    if stuck := [r for r in _must(stage, "pcc-task", "repair", "--list") if not r["ended_at"]]:
+        raise Broken(f"repairs that never end: {stuck}")
     for name in ("last", "parked"):
         [made] = _must(stage, "pcc-session", "create", "--name", name)
+        git(made["path"], "rm", "-q", "--ignore-unmatch", POISON, *HALVES)
         world.commit(made["path"], {f"{name}.txt": ""})
     _must(stage, "pcc-merge", "land", "--test", stage.test, "last")
-    invariants.the_target_passed(stage)
+    target_history.check(stage)
+    for book in stage.top.glob("servers-*"):
+        invariants.servers_have_ended(stage, book.name)
     _discard_and_restore(stage)
     for workspace in _must(stage, "pcc-session", "workspaces", "--all"):
         if workspace["ended_at"] and any(stage.trash.glob(f"{workspace['id']}/*/files")):
@@ -106,7 +114,7 @@ def _discard_and_restore(stage):
     before = contents(_must(stage, "pcc-session", "workspaces"))
     _must(stage, "pcc-session", "discard", *before)
     invariants.nothing_is_lost(stage)
-    if litter := [path.name for path in stage.worktrees.iterdir() if path.name != "pcc-land"]:
+    if litter := [path.name for path in stage.worktrees.iterdir() if not is_scratch(path.name)]:
         raise Broken(f"left behind among the workspaces: {litter}")
     after = contents(_must(stage, "pcc-session", "restore", *before))
     if changed := [key for key in before if before[key] != after[key]]:

@@ -3,9 +3,12 @@
 import itertools
 import os
 import re
+from contextlib import suppress
 from urllib.parse import quote
 
-from soak.stage import POISON, TRACKED, git
+import psutil
+
+from soak.stage import SERVER, TRACKED, git
 
 COVERS = {path: {path} for path in TRACKED} | {
     "src/": {"src/a.txt", "src/b.txt", "src/c.md"},
@@ -15,7 +18,7 @@ COVERS = {path: {path} for path in TRACKED} | {
     "*/*.md": {"src/c.md", "docs/d.md"},
 }
 """Each path that is ever claimed, with the files that it covers."""
-_TOKEN = re.compile(rb"<[a-z]+ \d+\.\d+>")
+TOKEN = re.compile(rb"<[a-z]+ \d+\.\d+>")
 
 
 class Broken(Exception):
@@ -77,17 +80,20 @@ def contents(checkout):
     return sorted(_tokens_under(checkout)), *(git(checkout, *words).stdout for words in listings)
 
 
-def the_target_passed(stage):
-    """Each commit that it has ever been at is a person's own, or was tested, and has no poison."""
-    moves = git(stage.repo, "reflog", "show", "--format=%H %gs", "main").stdout.decode()
-    visited = [line.split(" ", 1) for line in moves.splitlines()]
-    own = {commit for commit, how in visited if how.startswith("commit")}
-    commits = {commit for commit, _ in visited}
-    if untested := commits - own - set(stage.notes("passed")):
-        raise Broken(f"the target was at commits that never passed: {sorted(untested)}")
-    asked = "".join(f"{commit}:{POISON}\n" for commit in commits).encode()
-    if b" blob " in git(stage.repo, "cat-file", "--batch-check", stdin=asked).stdout:
-        raise Broken("the target was at a commit that fails the tests")
+def servers_have_ended(stage, book):
+    if left := running_servers(stage, book):
+        raise Broken(f"servers that the tests started still run: {[p.pid for p in left]}")
+
+
+def running_servers(stage, book):
+    """Return the processes noted in BOOK that still run. Their pids may be others' by now."""
+    found = []
+    for pid in stage.notes(book):
+        with suppress(psutil.Error):
+            process = psutil.Process(int(pid))
+            if process.cmdline() == SERVER and process.environ()["SOAK_TOP"] == str(stage.top):
+                found.append(process)
+    return found
 
 
 def _tokens_under(folder):
@@ -95,7 +101,7 @@ def _tokens_under(folder):
         below[:] = set(below) - {".git"}
         for name in names:
             with open(os.path.join(parent, name), "rb") as file:
-                yield from map(bytes.decode, _TOKEN.findall(file.read()))
+                yield from map(bytes.decode, TOKEN.findall(file.read()))
 
 
 def _tokens_in_git(stage, checkouts):
@@ -105,4 +111,4 @@ def _tokens_in_git(stage, checkouts):
         blobs += git(checkout, *listing, "HEAD", "--not", "--branches").stdout.split()
         blobs += git(checkout, "ls-files", "--format=%(objectname)").stdout.split()
     contents = git(stage.repo, "cat-file", "--batch", stdin=b"\n".join(set(blobs))).stdout
-    return set(map(bytes.decode, _TOKEN.findall(contents)))
+    return set(map(bytes.decode, TOKEN.findall(contents)))
