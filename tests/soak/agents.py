@@ -1,13 +1,13 @@
 """A live session. Its process only waits; the model writes in its name, and only while it lives."""
 
-import os
 import re
-import signal
 from contextlib import contextmanager, suppress
 from fcntl import LOCK_EX, LOCK_NB, LOCK_SH, flock
 from pathlib import Path
 
-from soak import invariants
+import psutil
+
+from soak import invariants, kills
 from soak.invariants import Broken
 from soak.stage import BUILT, HALVES, POISON, git
 
@@ -30,6 +30,7 @@ class Agent:
     def __init__(self, stage, pid, session, path, *, launcher=None, process=None):
         self.stage, self.pid, self.id, self.path = stage, int(pid), session, Path(path)
         self.launcher, self.process = launcher, process
+        self._handle = kills.descendant(self.pid)
         self.env = {"PARALLEL_CC_SESSION_ID": session}
         self.is_main = self.path == stage.repo
         self.claimed = set()
@@ -114,8 +115,10 @@ class Agent:
         invariants.let_go(self.stage, f"the checkout {self.path}")
 
     def kill(self):
-        with suppress(ProcessLookupError):
-            os.kill(self.pid, signal.SIGKILL)
+        """One whose launcher died before it was known is left to `wait`, which ends it too."""
+        if self._handle:
+            with suppress(psutil.NoSuchProcess):
+                self._handle.kill()
 
     def wait(self):
         """It exits, if it has not. Returns what came of its launcher."""

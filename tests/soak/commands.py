@@ -7,7 +7,6 @@ import os
 import pkgutil
 import re
 import select
-import signal
 import subprocess
 import sys
 import tempfile
@@ -20,6 +19,7 @@ from typing import NamedTuple
 from pcc_common.system import children
 from pcc_common.tools import Sibling
 from pcc_task.running import runner
+from soak import kills
 from soak.fuses import Fuse
 from soak.invariants import Broken
 
@@ -87,7 +87,7 @@ class Command:
 
     def _read(self):
         if not select.select([self._stdout], [], [], PATIENCE)[0]:
-            os.killpg(self.pid, signal.SIGKILL)
+            kills.kill(self.pid, group=True)
             raise Broken(f"a command hung: {' '.join(self.argv)}")
         self._output += (more := os.read(self._stdout, 65536))
         return bool(more)
@@ -164,7 +164,7 @@ def _fork_siblings():
                 ours.send((argv[3:], options["cwd"], options["stdin"]))
                 reply = ours.recv()
         except (EOFError, ConnectionError):  # The fuse blew in the fork, which is part of us.
-            os.kill(os.getpid(), signal.SIGKILL)
+            kills.kill(os.getpid())
         if isinstance(reply, OSError):
             raise reply
         return subprocess.CompletedProcess(argv, *reply)

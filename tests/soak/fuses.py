@@ -2,11 +2,11 @@
 
 import mmap
 import os
-import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
+
+from soak import kills
 
 REACHES = ("command", "innermost", "group", "everything")
 """Who dies: the command, and not its children; whichever pcc tool is at work, which may be one that
@@ -38,6 +38,7 @@ class Fuse:
 
     def attach(self):
         """To this process, which leads its group."""
+        self._group = kills.OwnGroup()
         children, start, connect = [], subprocess.Popen.__init__, sys.modules["sqlite3"].connect
 
         def started(child, *args, **options):
@@ -62,7 +63,7 @@ class Fuse:
         if reach == "everything":
             for child in children:
                 if child.returncode is None:
-                    with suppress(ProcessLookupError):
-                        os.killpg(child.pid, signal.SIGKILL)
-        victims = {"command": os.getpgrp(), "innermost": os.getpid()}
-        os.kill(victims.get(reach, -os.getpgrp()), signal.SIGKILL)
+                    kills.kill(child.pid, group=True)
+        if reach == "innermost":
+            kills.kill(os.getpid())
+        self._group.kill(only_leader=reach == "command")

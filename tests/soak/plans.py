@@ -15,7 +15,9 @@ from soak.invariants import Broken
 from soak.landing_steps import MEND
 from soak.stage import POISON, Stage, git
 
-MOST_KILLS = 14
+MOST_KILLS = 24
+STRIDE = 60
+"""How many moments later a runner is killed, if the last one did not finish a stage."""
 AGENT = f"""
     echo "started $(od -An -N8 -tx8 /dev/urandom | tr -d ' ')"
     [ -n "$PCC_REPAIR" ] || exec sh -e
@@ -60,9 +62,12 @@ class Plan(Actor):
         path.write_text(json.dumps([self._task(*each, trouble) for each in tokens.items()]))
         flags = ("--land", "--test", "sh suite.sh", "--command", AGENT, "--task-file", path)
         [batch] = self._pcc(0, "pcc-task", "run", *flags, no_runner=True).records
+        stages, earliest = [], 1
         for _ in range(self.chance.randint(MOST_KILLS // 2, MOST_KILLS)):
-            if not self._kill_a_runner(batch["id"]):
+            before, stages = stages, self._kill_a_runner(batch["id"], earliest)
+            if stages is None:
                 break
+            earliest = earliest + STRIDE if stages == before else 1
         self._pcc(0, "pcc-task", "wait", "--all", alone=True)
         self._check_tasks(names)
         self._check_target(tokens)
@@ -80,19 +85,20 @@ class Plan(Actor):
             script = f"grep -q '<task 0.0>' top.txt && {script.replace('top', 'src/a')}"
         return {"name": name, "prompt": script, "after": ["first"] * (name == "second")}
 
-    def _kill_a_runner(self, batch):
-        """Return whether it was killed before it had finished."""
+    def _kill_a_runner(self, batch, earliest):
+        """Return the stages that the tasks were at, or None if the runner finished first."""
         fuse, reach = fuses.Fuse(), self.chance.choice(["command", "everything"])
-        fuse.light(moment := self.chance.randint(1, 90), reach, self.chance.randrange(200_000))
+        moment = earliest + self.chance.randrange(STRIDE)
+        fuse.light(moment, reach, self.chance.randrange(200_000))
         self._log(f"a runner, to be killed at moment {moment}, reach: {reach}")
         if not self._pcc(0, "pcc-task", "runner", batch, fuse=fuse, alone=True).killed:
-            return False
-        for task in self.ask("pcc-task", "list"):
+            return None
+        for task in (rows := self.ask("pcc-task", "list")):
             if task["status"] == "running":
                 whose = "a repair" if task["repair_of"] else "a task"
                 self.counts[f"runners killed: with {whose} {task['stage']}"] += 1
                 self._log(f"    {whose} {task['name']} was {task['stage']}")
-        return True
+        return [task["stage"] for task in rows]
 
     def _check_tasks(self, names):
         rows = self.ask("pcc-task", "list")
@@ -100,7 +106,7 @@ class Plan(Actor):
         if landings != dict.fromkeys(names, "landed") or len(rows) != len(names) + 1:
             raise Broken(f"not all landed, with one repair: {rows}")
         for row in rows:
-            log = (self.stage.top / "pcc/tasks" / row["id"] / "log").read_text()
+            log = (self.stage.top / "pcc/tasks" / row["id"] / "log.jsonl").read_text()
             if len(starts := set(re.findall(r"started \w{16}", log))) != 1:
                 raise Broken(f"the agent of {row['id']} was started {len(starts)} times")
         if left := [*self.boxes(), *self.stage.folders(), *self.ask("pcc-task", "wait", "--all")]:

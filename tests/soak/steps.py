@@ -1,9 +1,6 @@
 """What one of the model's processes does: random steps with its own agents, on anyone's work."""
 
-import os
-import signal
-
-from soak import invariants
+from soak import invariants, kills
 from soak.invariants import COVERS
 from soak.landing_steps import LandingSteps
 from soak.stage import NOTEBOOK, SECTIONS, TRACKED, git
@@ -98,14 +95,14 @@ class Worker(LandingSteps):
     def kill_agent(self, agent):
         self._retire(agent)
         if agent.launcher and self._one_in(2):
-            os.kill(agent.launcher.pid, signal.SIGKILL)
+            kills.kill(agent.launcher.pid)
         agent.kill()
         self._wait_for(agent)
 
     def kill_launcher(self, agent):
         """The agent lives on, and so must its session."""
         if agent.launcher:
-            os.kill(agent.launcher.pid, signal.SIGKILL)
+            kills.kill(agent.launcher.pid)
 
     def edit_tracked(self, agent):
         place = self.chance.choice(TRACKED), self.chance.randrange(SECTIONS)
