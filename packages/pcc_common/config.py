@@ -111,8 +111,13 @@ class Config:
     def get(self, setting: Setting[T]) -> T:
         return self.lookup(setting)[0]
 
-    def lookup(self, setting: Setting[T]) -> tuple[T, str]:
-        """The value and its source: `environment`, `repository`, `user` or `default`."""
+    def lookup(self, setting: Setting[T], *, warn: bool = True) -> tuple[T, str]:
+        """The value and its source: `environment`, `repository`, `user` or `default`.
+
+        With WARN it says, once, if the repository's value lacks trust.
+        """
+        if not warn:
+            self._warned.add(setting.key)
         if value := in_environment(setting):
             return checked(setting, value, setting.variable), "environment"
         theirs = self.repo_file.get(setting.key) if self.repo_file else None

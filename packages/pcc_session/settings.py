@@ -1,15 +1,6 @@
 """The settings of pcc-session."""
 
-from pcc_common.settings import Setting, switch, text, texts, whole
-
-
-def _inside_paths(value: object) -> list[str]:
-    paths = texts(value)
-    for path in paths:
-        if path.startswith(("/", "~")) or {"..", ".git"} & set(path.split("/")):
-            raise ValueError("must name paths inside the repository, relative to its top")
-    return paths
-
+from pcc_common.settings import Setting, switch, text, whole
 
 ALWAYS = Setting("worktree.always", switch, False, "Give even the first session a workspace.")
 ROOT = Setting[str | None](
@@ -18,12 +9,6 @@ ROOT = Setting[str | None](
     None,
     "The folder for workspaces, from the main checkout; {repo} is its name.",
     needs_trust=True,
-)
-COPY_FILES = Setting[list[str]](
-    "worktree.copyFiles", _inside_paths, [], "Files, folders and globs to copy into a workspace."
-)
-POST_CREATE = Setting[str | None](
-    "worktree.postCreate", text, None, "A shell command that sets a workspace up.", needs_trust=True
 )
 WHEN_DONE = Setting[str | None](
     "worktree.whenDone",

@@ -2,7 +2,7 @@
 
 import re
 
-from pcc_common.settings import Setting, choice, duration, interval, prices, switch, text
+from pcc_common.settings import Setting, choice, duration, interval, prices, switch, text, texts
 
 DEFAULT_BRANCH = Setting[str | None](
     "defaultBranch", text, None, "The repository's default branch, where git does not tell."
@@ -33,6 +33,22 @@ VIA = Setting(
 )
 RADAR_AUTO = Setting("radar.auto", switch, True, "Run the conflict radar after agents edit.")
 INTERVAL = Setting("mergeWatch.interval", interval, 60.0, "How often to poll for merges.")
+
+
+def _inside_paths(value: object) -> list[str]:
+    paths = texts(value)
+    for path in paths:
+        if path.startswith(("/", "~")) or {"..", ".git"} & set(path.split("/")):
+            raise ValueError("must name paths inside the repository, relative to its top")
+    return paths
+
+
+COPY_FILES = Setting[list[str]](
+    "worktree.copyFiles", _inside_paths, [], "Files, folders and globs to copy into a workspace."
+)
+POST_CREATE = Setting[str | None](
+    "worktree.postCreate", text, None, "A shell command that sets a workspace up.", needs_trust=True
+)
 
 
 def address(value: object) -> str:

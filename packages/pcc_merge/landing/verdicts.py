@@ -18,7 +18,7 @@ class Stored(NamedTuple):
     tested: str
     """The commit."""
     method: str
-    """How it was tested: the command, and where it ran."""
+    """Equal for runs with the same command, set-up and place."""
     target: str
     at: float
     log: str | None

@@ -1,15 +1,19 @@
 """The second step of a landing: test commits, several at once, and keep their verdicts."""
 
+import hashlib
 import json
 import time
 from collections.abc import Callable, Mapping
 from concurrent import futures
+from functools import cached_property
 
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, explain
+from pcc_common.settings.shared import BOX_SETUP, COPY_FILES, POST_CREATE
 from pcc_merge.landing import verdicts
 from pcc_merge.landing.scheduler import Runs
 from pcc_merge.landing.verdicts import Stored
+from pcc_merge.settings import BOX_TEMPLATE, SETUP, TEST_TIMEOUT
 from pcc_merge.verifying.verifier import Verifier
 
 _TICK = 0.25
@@ -24,9 +28,22 @@ class TestRuns:
         self, caller: Caller, verifier: Verifier, test: str, box: str | None, *, dry_run: bool
     ) -> None:
         self._caller, self._verifier, self._dry_run = caller, verifier, dry_run
-        self._method = json.dumps([test, box])
+        self._test, self._box = test, box
         self._runs: dict[str, list[Stored]] = {}
         self.count = 0
+
+    @cached_property
+    def _method(self) -> str:
+        """Return a digest of the settings on which a verdict depends."""
+        config = self._caller.config
+        set_up: list[object]
+        if self._box:
+            set_up = [config.get(BOX_SETUP), config.get(BOX_TEMPLATE)]
+        else:  # pcc-session warns of what lacks trust, when it sets up.
+            command, _ = config.lookup(POST_CREATE, warn=False)
+            set_up = [command, config.get(COPY_FILES), config.get(SETUP)]
+        method = [self._test, self._box, config.get(TEST_TIMEOUT), *set_up]
+        return hashlib.sha256(json.dumps(method).encode()).hexdigest()
 
     def of(self, commit: str) -> Runs:
         """Return how COMMIT has fared in this command."""

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, explain
+from pcc_common.settings.shared import COPY_FILES, POST_CREATE
 from pcc_common.state import sessions, workspaces
 from pcc_common.state.workspaces import Workspace
 from pcc_common.system import files, log
@@ -33,7 +34,7 @@ def apply(caller: Caller, workspace: Workspace, *, if_changed: bool) -> PccError
         if os.path.exists(os.path.join(checkout.path, ".gitmodules")):
             git.run(checkout.path, "submodule", "update", "--quiet", "--init", "--recursive")
         copied = _copy_files(caller, checkout)
-        command = caller.config.get(settings.POST_CREATE)
+        command = caller.config.get(POST_CREATE)
         if command and not (if_changed and _is_current(checkout, command)):
             _run(caller, workspace, checkout, command)
         if (copied or command) and not workspaces.is_scratch(workspace.name):
@@ -76,7 +77,7 @@ def _copy_files(caller: Caller, checkout: Checkout) -> list[str]:
 
 def _wanted(caller: Caller) -> Iterator[str]:
     main = caller.repo.root
-    for pattern in caller.config.get(settings.COPY_FILES):
+    for pattern in caller.config.get(COPY_FILES):
         if os.path.lexists(os.path.join(main, pattern)):
             yield pattern
         else:

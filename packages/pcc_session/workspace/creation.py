@@ -35,8 +35,8 @@ class Wish(NamedTuple):
 def plan(caller: Caller, wish: Wish) -> Workspace:
     """Return a workspace with no name or path yet. Bad input is refused before any change."""
     for setting in (
-        settings.COPY_FILES,
-        settings.POST_CREATE,
+        shared.COPY_FILES,
+        shared.POST_CREATE,
         settings.FIRST_PORT,
         settings.SPARES,
     ):

@@ -151,6 +151,14 @@ def test_a_failing_target_is_said_once_blames_nobody_and_can_be_mended(repo, sui
     assert pcc_merge(repo, "landings", "--now") == []
 
 
+def test_a_target_that_failed_is_tested_again_once_set_up_has_changed(repo):
+    add(repo, "z.bad")
+    test = ("--test", "test -e installed && ! test -e z.bad", "z.bad")
+    for set_up, is_red in (("true", True), ("touch installed", False)):
+        [done] = land(repo, *test, status=1, env={"PCC_WORKTREE_POST_CREATE": set_up})
+        assert done["target_failing"] == is_red
+
+
 def test_a_batch_is_tested_again_if_the_target_moves_or_a_member_goes(repo, scratch, suite):
     add(repo, "a", "b", "c")
     move = 'git -C "$REPO" commit -q --allow-empty -m meanwhile'
