@@ -21,7 +21,7 @@ def kill(pid, *, group=False):
 
 
 def descendant(pid):
-    """Return a handle on a process that this one started, or None. It never reaches a reused pid."""
+    """Return a process that this one started, or None. Its `kill` never reaches a reused pid."""
     _require_one_process(pid)
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(pid)

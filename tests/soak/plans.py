@@ -1,5 +1,6 @@
 """Plans that are run with --land in boxes, while their runner is killed again and again."""
 
+import itertools
 import json
 import os
 import random
@@ -115,7 +116,7 @@ class Plan(Actor):
 
     def _check_target(self, tokens):
         history = [move.commit for move in target_history.moves(self.stage)]
-        for old, new in zip(history, history[1:], strict=False):
+        for old, new in itertools.pairwise(history):
             target_history.passes_in_a_fresh_clone(self.stage, new)
             target_history.keeps_landed_lines(self.stage, old, new)
         if (landed := target_history.lines_of(self.stage, "main")) != Counter(tokens.values()):
