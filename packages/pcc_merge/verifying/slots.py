@@ -133,8 +133,9 @@ def _save_what_was_left(caller: Caller, workspace: Workspace, checkout: Checkout
             shutil.copy2(path, copy)
         saved += [aside] * os.path.exists(aside)
         os.unlink(stamp)
-    if saved:
-        log.say(f"what was left in {workspace.name} is saved as {' and '.join(saved)}.")
+        # Without the stamp the last run was cut off, and what it left is no news to anyone.
+        if saved:
+            log.say(f"what you changed in {workspace.name} is saved as {' and '.join(saved)}.")
     return is_touched
 
 
