@@ -42,7 +42,7 @@ def of(root: str, now: list[Record], history: list[Record], start: float) -> Per
         "repo": root,
         "since": since,
         "landed": len(landed),
-        "repaired": sum(one["status"] == "repaired" for one in repairs),
+        "repaired": sum(map(mended, repairs)),
         "guesses": sum(len(one["guesses"]) for one in landed),
         "needs_you": len(needs),
         "tasks": len(tasks),
@@ -77,3 +77,7 @@ def _time_at_work(tasks: list[Record]) -> int:
         total += max(start + duration - max(start, reached), 0)
         reached = max(reached, start + duration)
     return round(total)
+
+
+def mended(repair: Record) -> bool:
+    return repair["status"] == "repaired" and not repair["failed_again"]

@@ -13,7 +13,7 @@ from pcc_common.system.wording import counted, dollars
 from pcc_common.terminal import layout
 from pcc_common.vcs import commits, repos
 from pcc_front.status import attention_view
-from pcc_front.status.period import Period
+from pcc_front.status.period import Period, mended
 from pcc_front.style import paint
 
 _CAUSES = {"conflict": "a conflict", "tests_failed": "failing tests", "blocked": "findings"}
@@ -134,10 +134,10 @@ def _names(landed: list[Record]) -> list[list[str]]:
 def _repair(repair: Record, brevity: int) -> list[str]:
     cause = _CAUSES.get(repair["cause"], repair["cause"].replace("_", " "))
     by = f"by {repair['agent']} {_PLACES.get(repair['how'], '')}" if repair["agent"] else ""
-    is_good = repair["status"] == "repaired"
+    is_good = mended(repair)
+    files = f": {log.listed(repair['files'], 3)}" if repair["files"] else ""
     how = {
-        "repaired": f"mended {by}".strip()
-        + (f": {log.listed(repair['files'], 3)}" if repair["files"] else ""),
+        "repaired": f"mended {by}".strip() + files if is_good else f"a try {by} did not help",
         "running": "being repaired",
         "told": "its agent was told",
     }.get(repair["status"], f"{repair['status']}: {repair['reason']}")

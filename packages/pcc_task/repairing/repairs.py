@@ -148,6 +148,14 @@ def diff_command(repair: Repair) -> str | None:
     return repair.result and f"git diff {repair.given.commit[:12]} {repair.result[:12]}"
 
 
+def _failed_again(db: Store, repair: Repair) -> bool:
+    """Return whether the first landing to fail after the repair failed as the one before it did."""
+    condition = "address = ? AND kind = ? AND at > ?"
+    values = (repair.workspace, event_kinds.LANDING_FAILED, repair.ended_at)
+    later = events.select(db, condition, *values, limit=1) if repair.status == REPAIRED else []
+    return any(event.data["status"] == repair.failed_landing["status"] for event in later)
+
+
 def record(db: Store, repair: Repair) -> Record:
     task = next(iter(tasks.select(db.require(tasks.SCHEMA), "id = ?", repair.task)), None)
     workspace = workspaces.by_id(db, repair.workspace)
@@ -162,6 +170,7 @@ def record(db: Store, repair: Repair) -> Record:
         "cause": repair.failed_landing["status"],
         "status": repair.status,
         "reason": repair.reason,
+        "failed_again": _failed_again(db, repair),
         "how": repair.how,
         "agent": repair.agent,
         "summary": task and task.summary,

@@ -63,6 +63,8 @@ def test_red_tests_get_a_second_try_and_one_that_changes_nothing_is_the_last(rep
     assert task["landing"] == "landed"
     assert (repo / "shop.py").read_text() == shop.SERVED
     assert [r["status"] for r in repair("--list", "typo")] == ["unchanged", "repaired", "repaired"]
+    assert [r["failed_again"] for r in repair("--list", "typo")] == [False, True, False]
+    assert world.records("pcc", "summary")[0]["repaired"] == 1
 
 
 def test_a_repair_that_cheats_is_held_and_one_that_fails_leaves_no_trace(repo):
