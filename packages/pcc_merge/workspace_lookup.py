@@ -22,7 +22,8 @@ def with_work(caller: Caller) -> list[Workspace]:
 def parked(caller: Caller) -> list[Workspace]:
     """Return those with no live session, whatever their stored state: an agent may be dead."""
     occupied = {session.path for session in sessions.live(caller.db, caller.repo.key)}
-    return [w for w in with_work(caller) if w.path not in occupied and w.checkout]
+    ours = (workspace for workspace in with_work(caller) if not workspace.lands_only_by_name)
+    return [w for w in ours if w.path not in occupied and w.checkout]
 
 
 def occupied(caller: Caller) -> list[Workspace]:

@@ -12,6 +12,8 @@ base = click.option("--base", metavar="REF", help="Start a workspace from REF in
 target = click.option(
     "--target", metavar="BRANCH", help="The branch that a workspace will land on."
 )
+branch = click.option("--branch", metavar="BRANCH", help="Continue BRANCH, local or remote.")
+pr = click.option("--pr", metavar="N", help="Continue the branch of pull request N.")
 _worktree = click.option(
     "--worktree", is_flag=True, help="A workspace even if this checkout is free."
 )
@@ -20,4 +22,4 @@ _here = click.option("--here", is_flag=True, help="Share this checkout, even if 
 
 def placement(function: F) -> F:
     """The fields of `placement.Request`."""
-    return name(_worktree(_here(base(target(function)))))
+    return name(_worktree(_here(base(target(branch(pr(function)))))))

@@ -71,6 +71,7 @@ def workspace(db: Store, found: Workspace) -> Record:
         "reason": found.reason or remark,
         "kept": bool(found.kept),
         "hold": found.hold,
+        "borrowed": found.borrowed,
         "operation": checkout.operation if checkout else None,
         "tip": found.tip,
         "created_at": clock.stamp(found.created_at),

@@ -56,8 +56,6 @@ if TYPE_CHECKING:
     class Hooks(Protocol):
         WORKTREES: str | None
         """The folder of a checkout in which it makes worktrees of its own."""
-        WORKTREE_LOCK: str | None
-        """Matches the reason with which it locks such a worktree. The group is its pid."""
 
         def parse(self, payload: Payload) -> HookEvent: ...
 

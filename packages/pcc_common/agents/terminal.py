@@ -19,7 +19,7 @@ FOR_THE_SERVER = re.compile(
 Groups = dict[str, list[dict[str, Any]]]
 """Hooks as the agents' settings list them: by event, the groups of a matcher and its commands."""
 
-_OURS = ("--name", "--base", "--target")
+_OURS = ("--name", "--base", "--target", "--branch", "--pr")
 
 
 def words(text: str) -> frozenset[str]:

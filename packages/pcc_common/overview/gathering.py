@@ -24,7 +24,7 @@ class Question(NamedTuple):
 TASKS = Question("task list", "task")
 QUESTIONS = (
     Question("session list", "common"),
-    Question("session workspaces", "common"),
+    Question("session workspaces --found", "common"),
     TASKS,
     Question("merge radar --cached", "merge"),
     Question("merge landings --standing --now", "merge"),

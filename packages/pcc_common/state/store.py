@@ -76,6 +76,7 @@ SHARED = Schema(
         ALTER TABLE workspaces ADD COLUMN parent TEXT;
         ALTER TABLE sessions ADD COLUMN pane TEXT;
         ALTER TABLE sessions ADD COLUMN tmux_socket TEXT;
+        ALTER TABLE workspaces ADD COLUMN borrowed TEXT;
         """,
     ),
     paths={"sessions": ("path", "origin"), "workspaces": ("path",), "events": ()},

@@ -10,6 +10,9 @@ from pcc_common.vcs import repos
 
 ACTIVE, PARKED, LANDED, DISCARDED = "active", "parked", "landed", "discarded"
 SPARE = "spare"
+BRANCH, WORKTREE, COMMITS = "branch", "worktree", "commits"
+FOUND = "found"
+"""The `reason` of a worktree that pcc did not make, and lists without having it on record."""
 SCRATCH = "pcc-land"
 """The name of the workspace in which `land` runs tests. It holds nobody's work."""
 
@@ -20,7 +23,7 @@ class Workspace(NamedTuple):
     name: str
     path: str
     branch: str
-    """The branch that pcc made. An agent may have switched away: see `checkout.branch`."""
+    """The branch that it was given. An agent may have switched away: see `checkout.branch`."""
     target: str
     base: str
     """The commit on which its own commits build. Whoever rebases it moves this too."""
@@ -47,6 +50,26 @@ class Workspace(NamedTuple):
     """Its base before that was first moved. See `began`."""
     parent: str | None = None
     """The id of the workspace whose branch it was started from."""
+    borrowed: str | None = None
+    """What pcc did not make, and so never deletes or renames. Its branch is always among that.
+
+    `branch`: it continues one. `worktree`: the folder too. `commits`: it is a detached checkout of
+    the branch, which `land` made for one landing.
+    """
+
+    @property
+    def lands_only_by_name(self) -> bool:
+        """Whether it is a person's own worktree or branch, which `land` was once asked for."""
+        return bool(self.kept) and self.borrowed in (WORKTREE, COMMITS)
+
+    def may_be_outlived_by(self, name: str) -> bool:
+        """Whether NAME, by which it was found, may by now mean a branch's or a worktree's work."""
+        if name == self.id or self.is_open:
+            return name != self.id and self.borrowed == COMMITS
+        from pcc_common.vcs import git
+
+        tip = git.commit(self.repo, f"refs/heads/{name}")
+        return bool(self.borrowed) or tip not in (None, self.tip)
 
     @property
     def began(self) -> str:
@@ -117,7 +140,7 @@ def ids_since(db: Store, moment: float) -> set[str]:
 
 def on_branch(db: Store, repo_key: str, branch: str) -> list[Workspace]:
     """Return the workspaces, open or ended, for which pcc made BRANCH."""
-    return select(db, "repo = ? AND branch = ?", repo_key, branch)
+    return select(db, "repo = ? AND branch = ? AND borrowed IS NULL", repo_key, branch)
 
 
 def with_landings(db: Store, repo_key: str) -> list[Workspace]:

@@ -23,6 +23,7 @@ _LOOKS = {
     "held": ("!", "yellow"),
     "unknown": ("?", "dim"),
     "parked": ("·", "dim"),
+    "found": ("·", "dim"),
     "queued": ("○", "dim"),
     "skipped": ("·", "yellow"),
     "waiting to land": ("○", "cyan"),

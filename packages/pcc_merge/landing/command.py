@@ -18,6 +18,7 @@ from pcc_common.system import log
 from pcc_merge import settings, targets, workspace_lookup
 from pcc_merge.landing import display, pull_news, pull_request
 from pcc_merge.landing.arrivals import Arrivals
+from pcc_merge.landing.borrowing import Borrowed
 from pcc_merge.landing.outcomes import PR_OPEN, Options, Outcome
 from pcc_merge.landing.queue import Queue
 from pcc_merge.pulls import pushes
@@ -76,6 +77,7 @@ class Command:
         self._caller, self._names, self._options = caller, names, options
         self._queues: dict[str, Queue] = {}
         self._verifiers = ExitStack()
+        self._borrowed = Borrowed()
         self._problems: list[PccError] = []
         self._outcomes: list[Outcome] = []
         self._may_suggest_batch = options.batch is None
@@ -84,6 +86,8 @@ class Command:
     def results(self, *, zero: bool) -> Iterator[Record | PccError | int]:
         caller, began = self._caller, time.monotonic()
         with self._verifiers:
+            dry_run = self._options.dry_run
+            self._verifiers.callback(self._borrowed.give_back, self._outcomes, dry_run=dry_run)
             if "-" not in self._names:
                 self._queue_at(caller).recover()
             given = self._names or [w.id for w in self._ready()]
@@ -100,7 +104,7 @@ class Command:
 
     def _ready(self) -> list[Workspace]:
         caller, idle = self._caller, self._options.idle
-        found = workspace_lookup.with_work(caller)
+        found = [w for w in workspace_lookup.with_work(caller) if not w.lands_only_by_name]
         if self._queue_at(caller).options.by_pull_request:
             found = [w for w in found if not pushes.has_tip_of(caller, w)]
         return [w for w in found if workspace_lookup.is_ready(caller, w, idle)]
@@ -149,7 +153,7 @@ class Command:
             return
         try:
             queue = self._queue_at(self._caller.at(item.repo))
-            if workspace := workspace_lookup.find(queue.caller, item):
+            if workspace := self._borrowed.find(queue.caller, item):
                 queue.waiting.add(workspace, named=bool(self._names))
             else:
                 log.say(f"{item.value} has no work to land.")

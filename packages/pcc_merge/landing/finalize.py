@@ -47,7 +47,8 @@ def finish(
         for landing, outcome in zip(landings, outcomes, strict=True):
             done = outcome._replace(commit=landing.result, previous=landing.previous)
             if workspace := found.get(landing.id):
-                done = done._replace(name=workspace.name, reclaimed=workspace.id in reclaimed)
+                is_gone = workspace.id in reclaimed and workspace.borrowed != workspaces.WORKTREE
+                done = done._replace(name=workspace.name, reclaimed=is_gone)
                 done = attempts.remember(caller, workspace, done)
             ledger.mark(caller, landing, ledger.LANDED)
             stored.append(done)

@@ -77,7 +77,8 @@ def _carry_out(caller: Caller, landing: Landing, workspace: Workspace) -> Outcom
             raise
     workspaces.record_landing(caller.db, workspace, landing.earlier_tip, landing.earlier_commit)
     reason, code = _untested_remark(caller, landing), None
-    if not workspace.is_open or workspace.step:
+    is_still_there = workspace.borrowed in (workspaces.WORKTREE, workspaces.COMMITS)
+    if not is_still_there and (not workspace.is_open or workspace.step):
         reply = _SESSION.ask("restore", workspace.id, directory=caller.repo.root)
         if reply.error:
             reason = f"its commits are at {landing.tip}, but it was not restored: {reply.error}"

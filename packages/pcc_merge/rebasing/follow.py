@@ -77,6 +77,8 @@ def _follow(rebaser: Rebaser, job: Job, workspace: Workspace, merge: Merged) -> 
     # A task's agent has no session, and may be at work in a workspace that it holds.
     if not checkout or not workspace.is_open or workspace.hold or workspace.step:
         return None
+    if workspace.borrowed == workspaces.BRANCH or workspace.lands_only_by_name:
+        return None  # Others may have its commits, so it is rewritten only on request.
     head = git.commit(checkout.path, "HEAD")
     if head == merge.source_commit and checkout.branch == merge.branch:
         return None  # It is what was merged: clean-up will reclaim it.

@@ -64,6 +64,7 @@ def land(
     Each is rebased, resolved and tested together with what landed before it, and only then does
     the target move. With --via pr each is pushed instead, and the forge is asked to merge its pull
     request. One failure does not stop the others. Exits 1 if any failed.
+    A name may also be a branch or a worktree that pcc did not make, which stays.
 
     Example: pcc-task run --task 'Add login' | pcc-merge land --test 'just test' -
     """

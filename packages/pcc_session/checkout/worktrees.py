@@ -2,19 +2,17 @@
 
 import json
 import os
-import re
 from contextlib import suppress
 from typing import Any
 
-from pcc_common import agents
 from pcc_common.errors import PccError
 from pcc_common.state.workspaces import Workspace
-from pcc_common.system import files, processes
+from pcc_common.system import files
 from pcc_common.vcs import git, repos
 from pcc_common.vcs.repos import Checkout, Repo
 
 MARK = "pcc-workspace.json"
-"""In the worktree's git directory: the proof that pcc made it."""
+"""In the worktree's git directory: the proof that it is a workspace."""
 _FILLED = "pcc-filled"
 
 
@@ -50,7 +48,7 @@ def filling_time(checkout: Checkout) -> range:
 
 
 def mark(git_dir: str, workspace: Workspace) -> None:
-    fields = ("id", "name", "branch", "target", "base", "state", "kept", "created_at")
+    fields = ("id", "name", "branch", "target", "base", "state", "kept", "created_at", "borrowed")
     note = {field: getattr(workspace, field) for field in fields}
     scratch = os.path.join(git_dir, f"{MARK}.new")
     with open(scratch, "w") as file:
@@ -75,15 +73,6 @@ def entries(repo_key: str) -> list[str]:
 
 def is_ours(git_dir: str, workspace: Workspace) -> bool:
     return f'"{workspace.id}"'.encode() in (files.read(os.path.join(git_dir, MARK)) or b"")
-
-
-def is_locked(git_dir: str) -> bool:
-    """Whether git has the worktree locked, other than for an agent that has since exited."""
-    if (reason := files.read(f"{git_dir}/locked")) is None:
-        return False
-    forms = filter(None, (agents.hooks_of(name).WORKTREE_LOCK for name in agents.NAMES))
-    pids = (int(found[1]) for form in forms if (found := re.match(form, os.fsdecode(reason))))
-    return all(map(processes.identify, pids))
 
 
 def require(workspace: Workspace) -> Checkout:

@@ -21,7 +21,8 @@ def reclaim(caller: Caller, workspace: Workspace, *, dry_run: bool = False) -> W
     if judged.work:
         raise removal.Kept(workspace, f"it has {judged.work}. Resume, land or discard it.")
     if dry_run:
-        removal.check_neighbours(workspace)
+        if workspace.borrowed != workspaces.WORKTREE:
+            removal.check_neighbours(workspace)
         state = workspaces.LANDED if judged.merge else workspaces.DISCARDED
         return workspace._replace(state=state, reason=_reason(judged))
     return _remove(caller, workspace, judged)
@@ -44,6 +45,8 @@ def after(caller: Caller, session: Session) -> None:
         _remove(caller, workspace, judged)
     except PccError as error:
         log.say(str(error))
+        return
+    if workspace.borrowed == workspaces.WORKTREE:
         return
     bundle = trash.bundles(workspace.id)[-1]
     saved = [counted(len(bundle.paths), "ignored file")] if bundle.paths else []

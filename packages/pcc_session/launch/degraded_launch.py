@@ -34,8 +34,7 @@ def on_a_fault(
         yield
     except (PccError, OSError, sqlite3.Error) as error:
         fault = errors.explain(error)
-        wants_its_own = request.worktree or request.base is not None
-        if fault.code not in _FAULTS or wants_its_own:
+        if fault.code not in _FAULTS or request.wants_its_own:
             raise
         session = _stand_in(caller, agent, request)
         with ExitStack() as held:

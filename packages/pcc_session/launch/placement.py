@@ -26,6 +26,16 @@ class Request(NamedTuple):
     here: bool = False
     base: str | None = None
     target: str | None = None
+    branch: str | None = None
+    pr: str | None = None
+
+    @property
+    def names_a_start(self) -> bool:
+        return (self.base, self.branch, self.pr) != (None, None, None)
+
+    @property
+    def wants_its_own(self) -> bool:
+        return self.worktree or self.names_a_start
 
 
 class Placement(NamedTuple):
@@ -36,8 +46,10 @@ class Placement(NamedTuple):
 
 def place(caller: Caller, agent: Agent, request: Request) -> Placement:
     """Start a session in the caller's checkout if that is free, and else in a new workspace."""
-    if request.here and (request.worktree or request.base):
-        raise UsageError("--here shares this checkout, so it cannot go with --worktree or --base.")
+    if request.here and request.wants_its_own:
+        raise UsageError(
+            "--here shares this checkout, so it cannot go with --worktree, --base or a branch."
+        )
     if request.name is not None:
         names.check(request.name)
     if request.target is not None:
@@ -61,7 +73,7 @@ def place(caller: Caller, agent: Agent, request: Request) -> Placement:
 
 def placed_already(caller: Caller, agent: Agent, request: Request) -> Session | None:
     """Return the session that this process has here, unless REQUEST is for another."""
-    if request.base or request.target or (request.here and request.worktree):
+    if request.names_a_start or request.target or (request.here and request.worktree):
         return None
     its_own = "repo = ? AND process = ? AND ended_at IS NULL"
     for session in reversed(sessions.select(caller.db, its_own, caller.repo.key, agent.process)):
@@ -109,7 +121,7 @@ def _wants_its_own(caller: Caller, request: Request) -> bool:
     always = caller.config.get(ALWAYS) and not inside
     has_no_files = caller.checkout.path == caller.checkout.git_dir
     is_spare = inside is not None and inside.state == workspaces.SPARE
-    return request.worktree or request.base is not None or always or has_no_files or is_spare
+    return request.wants_its_own or always or has_no_files or is_spare
 
 
 def _check_usable(caller: Caller, checkout: Checkout) -> None:
@@ -123,11 +135,16 @@ def _place_in_new_workspace(caller: Caller, agent: Agent, request: Request) -> P
     from pcc_session.checkout import worktrees
     from pcc_session.workspace import creation
 
+    wish = creation.Wish(request.name, request.base, request.target)
+    wish = creation.continuing(caller, wish, request.branch, request.pr)
+    if wish.branch and not request.worktree and (holder := creation.holder_of(caller, wish.branch)):
+        session = place_in(caller, agent, holder, request.name, share=False)
+        log.say(f"{session.name} works on {wish.branch} in {output.short_path(holder.path)}.")
+        return Placement(session, same_folder_in(holder, caller))
     source = caller.checkout
     # These two run while the workspace is being made.
     status = git.start(source.path, *snapshots.STATUS)
     hooks_path = git.start(source.path, "config", "--type=path", "core.hooksPath")
-    wish = creation.Wish(request.name, request.base, request.target)
     with provisioning.making(caller, wish) as (workspace, failure):
         checkout = worktrees.require(workspace)
         session = registration.enter(caller, checkout, agent)
@@ -162,7 +179,8 @@ def same_folder_in(checkout: Checkout, caller: Caller) -> str:
 
 def _announce(workspace: Workspace, *, left_behind: bool) -> None:
     path = output.short_path(workspace.path)
-    where = f"{workspace.name} works in {path}, to land on {workspace.target}"
+    on = f" on {workspace.branch}" if workspace.borrowed else ""
+    where = f"{workspace.name} works{on} in {path}, to land on {workspace.target}"
     log.say(where + ("; uncommitted changes did not come along." if left_behind else "."))
 
 

@@ -3,12 +3,11 @@
 import os
 from contextlib import suppress
 
-from pcc_common import agents
 from pcc_common.caller import Caller
 from pcc_common.state import relocation, workspaces
 from pcc_common.state.workspaces import Workspace
 from pcc_common.system import files, locks
-from pcc_common.vcs import git, repos
+from pcc_common.vcs import repos
 
 
 def follow(caller: Caller) -> None:
@@ -46,19 +45,9 @@ def _follow_worktree(caller: Caller, workspace: Workspace, taken: set[str]) -> N
         bundle = None if os.path.lexists(workspace.path) else trash.to_restore(workspace.id)
         if bundle and bundle.note.reason != trash.UNFINISHED:
             workspaces.update(caller.db, workspace, **removal.ending(workspace, bundle))
-        elif _was_removed_by_its_agent(workspace):
+        elif workspace.borrowed == workspaces.WORKTREE:  # Whoever made it has removed it.
             with suppress(removal.Kept):  # Its session has yet to end.
                 removal.sweep(caller.db, removal.begin(caller.db, workspace, removal.EMPTY))
-
-
-def _was_removed_by_its_agent(workspace: Workspace) -> bool:
-    """Whether it was a worktree that an agent made, and has gone along with its branch."""
-    folders = filter(None, (agents.hooks_of(name).WORKTREES for name in agents.NAMES))
-    return (
-        any(f"/{folder}/" in workspace.path for folder in folders)
-        and not os.path.lexists(workspace.path)
-        and not git.commit(workspace.repo, f"refs/heads/{workspace.branch}")
-    )
 
 
 def _find_folder(caller: Caller, git_dir: str, taken: set[str]) -> str | None:

@@ -79,6 +79,7 @@ def _from_mark(caller: Caller, git_dir: str, mark: dict[str, Any], *, mend: bool
         # Only what `create` made can be a task's, and only a task's work is ever flagged.
         hold=_HOLD if mark["kept"] and not workspaces.is_scratch(mark["name"]) else None,
         hold_kind=holds.REBUILT,
+        borrowed=mark.get("borrowed"),
     )
 
 

@@ -23,6 +23,14 @@ _ANIMALS = (
 _RESERVED = ("all", "HEAD")
 
 
+def is_valid(name: str) -> bool:
+    try:
+        check(name)
+    except UsageError:
+        return False
+    return True
+
+
 def check(name: str) -> None:
     if name in _RESERVED or workspaces.is_scratch(name):
         raise UsageError(f"{name!r} is reserved. Choose another name.", code="bad_name")

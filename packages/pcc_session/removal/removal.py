@@ -11,6 +11,7 @@ Each step is recorded before it starts, and each can be done again:
 """
 
 import os
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -55,6 +56,8 @@ def begin(
     db: Store, workspace: Workspace, reason: str, judged: unlanded_work.WorkAssessment | None = None
 ) -> Workspace:
     """Do every step but the sweeping. Hold the repository's lock."""
+    if workspace.borrowed == workspaces.WORKTREE:
+        return _forget(db, workspace, reason)
     if reason != UNFINISHED:
         check(db, workspace)
         check_neighbours(workspace)
@@ -71,14 +74,17 @@ def check(db: Store, workspace: Workspace) -> None:
     """Raise `Kept` if the workspace may not be removed, whatever it holds."""
     if workspace.step:
         raise Kept(workspace, "another command is working on it. Try again when that is done.")
+    stays = workspace.borrowed == workspaces.WORKTREE
     for session in sessions.select(db, "ended_at IS NULL"):
-        is_in_it = session.address == workspace.id or files.is_within(session.path, workspace.path)
-        if is_in_it and session.is_live:
+        is_in_it = not stays and files.is_within(session.path, workspace.path)
+        if (is_in_it or session.address == workspace.id) and session.is_live:
             raise Kept(
                 workspace, f"a session runs in it. End it: `pcc-session stop {session.name}`."
             )
+    if stays:
+        return
     git_dir = worktrees.git_dir(workspace)
-    if git_dir and worktrees.is_locked(git_dir):
+    if git_dir and os.path.exists(f"{git_dir}/locked"):
         raise Kept(workspace, f"git has it locked. Run `git worktree unlock` on {workspace.path}.")
     if os.path.lexists(workspace.path):
         checkout = workspace.checkout
@@ -145,6 +151,20 @@ def ending(workspace: Workspace, bundle: trash.Bundle) -> dict[str, Any]:
     }
 
 
+def _forget(db: Store, workspace: Workspace, reason: str) -> Workspace:
+    """End the record of a worktree that pcc did not make. Its files and its branch stay."""
+    check(db, workspace)
+    checkout = workspace.checkout
+    tip = (checkout and git.commit(checkout.path, "HEAD")) or workspace.base
+    reason = MERGED if tip == workspace.landed_tip else reason
+    if git_dir := worktrees.git_dir(workspace):
+        os.unlink(os.path.join(git_dir, worktrees.MARK))
+    state = workspaces.LANDED if reason == MERGED else workspaces.DISCARDED
+    return workspaces.update(
+        db, workspace, state=state, reason=reason, tip=tip, ended_at=time.time()
+    )
+
+
 def _save(
     workspace: Workspace, reason: str, judged: unlanded_work.WorkAssessment | None
 ) -> trash.Note:
@@ -156,7 +176,8 @@ def _save(
     if judged and work:
         raise Kept(workspace, f"it has just gained {' and '.join(work)}.")
     note = saving.in_git(workspace, reason, has_uncommitted=bool(work))
-    return note._replace(has_work=note.has_work or reason == REQUESTED)
+    is_a_copy = workspace.borrowed == workspaces.COMMITS
+    return note._replace(has_work=note.has_work or (reason == REQUESTED and not is_a_copy))
 
 
 def _mark_ended(db: Store, workspace: Workspace, bundle: trash.Bundle) -> Workspace:
@@ -175,7 +196,7 @@ def _mark_ended(db: Store, workspace: Workspace, bundle: trash.Bundle) -> Worksp
 def _delete_branch(db: Store, workspace: Workspace, saved_tip: str | None) -> None:
     """Delete the branch that pcc made, if it is unused and at the commit that was saved."""
     repo, branch = repos.known_as(workspace.repo), workspace.branch
-    if not saved_tip or workspace.state == workspaces.SPARE:
+    if not saved_tip or workspace.borrowed or workspace.state == workspaces.SPARE:
         return
     if neighbours.have_checked_out(repo, branch):
         return

@@ -16,8 +16,11 @@ from pcc_session.workspace import creation, provisioning
 @click.option("--like", metavar="TEXT", help="Make a free name from TEXT.")
 @options.base
 @options.target
+@options.branch
+@options.pr
 @click.option("--no-setup", is_flag=True, help="Skip the worktree template.")
 @click.option("--scratch", is_flag=True, hidden=True)  # Only `land` may take that name.
+@click.option("--found", hidden=True)  # A worktree or a branch that `land` was given.
 def create(
     caller: Caller,
     given: str | None,
@@ -25,8 +28,11 @@ def create(
     like: str | None,
     base: str | None,
     target: str | None,
+    branch: str | None,
+    pr: str | None,
     no_setup: bool,
     scratch: bool,
+    found: str | None,
 ) -> Answer:
     """Make a workspace with no session. Clean-up leaves it alone until it is named.
 
@@ -39,9 +45,14 @@ def create(
         names.check(wanted[0])
     interrupted.recover(caller)
     registration.end_dead(caller.db, caller.repo.key)
+    if found is not None:
+        from pcc_session.workspace import adoption
+
+        return Answer([records.workspace(caller.db, adoption.for_landing(caller, found))])
     wish = creation.Wish(
         next(iter(wanted), None), base, target, like, kept=True, set_up=not no_setup
     )
+    wish = creation.continuing(caller, wish, branch, pr)
     with provisioning.making(caller, wish) as (workspace, failure):
         record = records.workspace(caller.db, workspace)
     placement.refill_spares(caller)

@@ -7,7 +7,7 @@ from pcc_common.output import Record
 from pcc_common.state import workspaces
 from pcc_common.system import log
 from pcc_session.recovery import interrupted
-from pcc_session.workspace import diffs
+from pcc_session.workspace import diffs, found_work
 
 _COLOURS = {"+": "32", "-": "31", "@": "36", "d": "1"}
 
@@ -18,6 +18,7 @@ _COLOURS = {"+": "32", "-": "31", "@": "36", "d": "1"}
 def diff(caller: Caller, name: str | None, stat: bool) -> Answer:
     """Show all of NAME's work against its target: commits, and what is not committed yet.
 
+    NAME may also be a branch or a worktree that pcc did not make.
     With no NAME, that of this workspace or session.
 
     Examples:
@@ -29,6 +30,8 @@ def diff(caller: Caller, name: str | None, stat: bool) -> Answer:
     interrupted.recover(caller)
     if name is None:
         here = workspaces.at(caller.db, caller.repo.key, caller.checkout.path) or caller.session
+        if not here and not caller.checkout.is_main:
+            here = found_work.named(caller, caller.checkout.path)
         if not here:
             raise NameNeeded("this checkout is no workspace. Name one of `pcc session workspaces`.")
         name = here.name

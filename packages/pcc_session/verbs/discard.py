@@ -16,6 +16,8 @@ from pcc_session.removal import removal
 def discard(caller: Caller, names: tuple[str, ...], zero: bool) -> Answer:
     """Remove the workspaces NAMES and their branches, whatever they hold. `restore` undoes it.
 
+    A branch or a worktree that pcc did not make stays.
+
     Example: pcc-session discard spike
     """
     return Answer(batches.each(caller, names, zero, _discard))
@@ -25,6 +27,8 @@ def _discard(caller: Caller, name: str) -> Workspace:
     registration.end_dead(caller.db, caller.repo.key)
     workspace = workspaces.require(caller.db, caller.repo.key, name)
     workspace = removal.remove(caller.db, workspace, removal.REQUESTED)
-    if for_person():
+    if workspace.borrowed == workspaces.WORKTREE:
+        log.say(f"{workspace.path} stays, as pcc did not make it. Use `git worktree remove`.")
+    elif for_person():
         log.say(f"`pcc-session restore {workspace.name}` brings it back.")
     return workspace

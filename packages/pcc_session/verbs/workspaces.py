@@ -19,8 +19,14 @@ _LAST_ACTED = """
 @click.option("--all", "with_ended", is_flag=True, help="Also ended ones, and land's scratch.")
 @click.option("--disk", is_flag=True, help="Measure the room that each takes.")
 @click.option("--quick", is_flag=True, help="Leave out ahead, behind, dirty and about.")
+@click.option("--found", "with_found", is_flag=True, help="Also other worktrees that hold work.")
 def workspaces(
-    caller: Caller, names: tuple[str, ...], with_ended: bool, disk: bool, quick: bool
+    caller: Caller,
+    names: tuple[str, ...],
+    with_ended: bool,
+    disk: bool,
+    quick: bool,
+    with_found: bool,
 ) -> Answer:
     """List workspaces, or only NAMES, with when each was last used and what it is about.
 
@@ -40,6 +46,13 @@ def workspaces(
     if not quick:
         for record, measure in zip(listed, measuring.measure_all(caller, found), strict=True):
             record.update(measure._asdict())
+    if with_found:
+        from pcc_session.workspace import found_work
+
+        for other, measure in found_work.with_work(caller):
+            if not names or other.name in names or other.id in names:
+                found.append(other)
+                listed.append(records.workspace(db, other) | measure._asdict())
     acted = dict(db.execute(_LAST_ACTED, [repo.key]).fetchall())
     for record, workspace in zip(listed, found, strict=True):
         times = (workspace.created_at, workspace.ended_at or 0, acted.get(workspace.id, 0))

@@ -1,21 +1,23 @@
-"""Worktrees that an agent made for itself, taken as workspaces where they are."""
+"""Taking worktrees and branches that pcc did not make as workspaces. It never removes them."""
 
 import os
+import time
 
 from pcc_common.caller import Caller
-from pcc_common.errors import PccError
-from pcc_common.state import event_kinds, events, workspaces
-from pcc_common.system import files, locks
+from pcc_common.errors import PccError, UsageError
+from pcc_common.state import event_kinds, events, store, workspaces
+from pcc_common.state.workspaces import Workspace
+from pcc_common.system import files, locks, processes
 from pcc_common.vcs import git
 from pcc_common.vcs.repos import Checkout
 from pcc_common.work import branches
 from pcc_session.checkout import template, worktrees
 from pcc_session.registry import names
-from pcc_session.workspace import creation
+from pcc_session.workspace import creation, found_work
 
 
 def adopt(caller: Caller, checkout: Checkout) -> PccError | None:
-    """Record CHECKOUT as a workspace and set it up, unless it is one. Returns what failed.
+    """Make an agent's CHECKOUT a workspace and set it up, unless it is one. Returns what failed.
 
     It will land where a workspace that was made in the caller's checkout would.
     """
@@ -30,20 +32,36 @@ def adopt(caller: Caller, checkout: Checkout) -> PccError | None:
             return None
         like = os.path.basename(checkout.path)
         name = names.choose(None, lambda wanted: names.in_use(db, repo, wanted), like)
-        # With no step, so that nothing ever rolls it back: the folder is the agent's.
-        workspace = planned._replace(
-            name=name,
-            path=checkout.path,
-            branch=checkout.branch,
-            base=base,
-            step=None,
-            step_by=None,
-        )
-        worktrees.mark(checkout.git_dir, workspace)
-        db.insert("workspaces", workspace._asdict())
+        found = planned._replace(name=name, path=checkout.path, branch=checkout.branch, base=base)
+        workspace = _record(caller, found)
         text = f"{name} was made at {checkout.path}"
         events.post(db, repo.key, event_kinds.WORKSPACE_CREATED, text, sender=name)
     # Or the worktree would count as uncommitted work of the checkout that it lies in.
     if not os.path.exists(ignoring := os.path.join(os.path.dirname(checkout.path), ".gitignore")):
         files.replace(ignoring, b"*\n")
     return template.apply(caller, workspace, if_changed=True)
+
+
+def for_landing(caller: Caller, name: str) -> Workspace:
+    """Return a workspace for the worktree or the branch NAME, without setting it up.
+
+    A branch gets a detached checkout, since the main checkout may have the branch itself.
+    """
+    if not (found := found_work.named(caller, name)):
+        raise UsageError(f"there is no worktree or branch named {name!r}.", code="not_found")
+    planned = found._replace(id=store.new_id("w"), created_at=time.time(), reason=None, tip=None)
+    if found.path:
+        with locks.hold("repo", found.repo), caller.db.transaction():
+            return workspaces.at(caller.db, found.repo, found.path) or _record(caller, planned)
+    planned = planned._replace(step=creation.CREATING, step_by=processes.myself())
+    with creation.rolled_back_on_failure(caller, planned.id):
+        made = creation.build(caller, planned, creation.Wish(base=found.tip, like=found.name))
+        return workspaces.update(caller.db, made, step=None, step_by=None)
+
+
+def _record(caller: Caller, found: Workspace) -> Workspace:
+    # With no step, so that nothing ever rolls it back.
+    workspace = found._replace(borrowed=workspaces.WORKTREE, step=None, step_by=None)
+    worktrees.mark(worktrees.require(workspace).git_dir, workspace)
+    caller.db.insert("workspaces", workspace._asdict())
+    return workspace

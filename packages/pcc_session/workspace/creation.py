@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from pcc_common.caller import Caller
-from pcc_common.errors import PccError, UsageError
+from pcc_common.errors import PccError, Refused, UsageError
 from pcc_common.settings import shared
 from pcc_common.state import store, workspaces
 from pcc_common.state.workspaces import Workspace
 from pcc_common.system import files, locks, log, processes
 from pcc_common.vcs import git, repos
+from pcc_common.vcs.repos import Checkout, Repo
 from pcc_common.work import branches
 from pcc_session import settings
 from pcc_session.checkout import worktrees
@@ -30,6 +31,50 @@ class Wish(NamedTuple):
     like: str | None = None
     kept: bool = False
     set_up: bool = True
+    branch: str | None = None
+    """A local branch to continue, in place of a new one. See `continuing`."""
+
+
+def continuing(caller: Caller, wish: Wish, branch: str | None, pr: str | None) -> Wish:
+    """Return WISH with the branch that --branch or --pr names, which is fetched if need be."""
+    if branch is None and pr is None:
+        return wish
+    if [wish.base, branch, pr].count(None) < 2:
+        raise UsageError("--base, --branch and --pr each say where to start. Give one.")
+    from pcc_session.workspace import existing_branches
+
+    if pr is None:
+        local, target = existing_branches.of_name(caller.repo, branch or ""), None
+    elif pr.removeprefix("#").isdecimal():
+        local, target = existing_branches.of_pull(caller.repo, int(pr.removeprefix("#")))
+    else:
+        raise UsageError(f"--pr takes a pull request's number, as in --pr 12, not {pr!r}.")
+    target = wish.target if wish.target is not None else target or usual_target(caller)
+    if local == target:
+        raise UsageError(
+            f"{local} is the branch that work lands on. To start from it, give --base {local}."
+        )
+    return wish._replace(
+        branch=local, target=target, like=None if wish.name else wish.like or local
+    )
+
+
+def usual_target(caller: Caller) -> str:
+    """Return where work lands that was not started from this checkout."""
+    return caller.config.get(shared.TARGET) or branches.default(caller.repo, caller.config)
+
+
+def fork_point(repo: Repo, tip: str, target: str) -> str:
+    """Return the commit at which TIP left TARGET."""
+    targets = branches.tips(repo, target).values()
+    if targets and (found := git.ask(repo.key, "merge-base", tip, *targets)):
+        return found
+    raise UsageError(f"{tip[:10]} has no history in common with {target}, so it cannot land there.")
+
+
+def holder_of(caller: Caller, branch: str) -> Checkout | None:
+    """Return the checkout that has BRANCH. git lets only one have it."""
+    return next((c for c in repos.checkouts(caller.repo) if c.branch == branch), None)
 
 
 def plan(caller: Caller, wish: Wish) -> Workspace:
@@ -42,21 +87,23 @@ def plan(caller: Caller, wish: Wish) -> Workspace:
     ):
         caller.config.get(setting)
     inside = workspaces.at(caller.db, caller.repo.key, caller.checkout.path)
-    base = _base(caller, wish.base, inside)
+    start = _base(caller, f"refs/heads/{wish.branch}" if wish.branch else wish.base, inside)
+    target = _target(caller, wish, inside)
     return Workspace(
         id=store.new_id("w"),
         repo=caller.repo.key,
         name="",
         path="",
-        branch="",
-        target=_target(caller, wish, inside),
-        base=base,
+        branch=wish.branch or "",
+        target=target,
+        base=fork_point(caller.repo, start, target) if wish.branch else start,
         state=workspaces.PARKED,
         kept=wish.kept,
         created_at=time.time(),
         step=CREATING,
         step_by=processes.myself(),
         parent=_parent(caller, wish.base),
+        borrowed=workspaces.BRANCH if wish.branch else None,
     )
 
 
@@ -66,7 +113,9 @@ def build(caller: Caller, workspace: Workspace, wish: Wish) -> Workspace:
     def objection(name: str) -> str | None:
         return (
             names.in_use(db, repo, name)
-            or names.unfit_for_branch(repo, name, workspace.target)
+            or (
+                None if workspace.borrowed else names.unfit_for_branch(repo, name, workspace.target)
+            )
             or in_the_way(name)
         )
 
@@ -78,14 +127,27 @@ def build(caller: Caller, workspace: Workspace, wish: Wish) -> Workspace:
 
     with locks.hold("repo", repo.key):
         name = names.choose(wish.name, objection, wish.like)
-        workspace = workspace._replace(name=name, branch=name, path=free_path(caller, name))
+        if wish.branch and (holder := holder_of(caller, wish.branch)):
+            raise Refused(
+                f"{wish.branch} is checked out in {holder.path}. Work on it there.", code="occupied"
+            )
+        branch = workspace.branch or name
+        workspace = workspace._replace(name=name, branch=branch, path=free_path(caller, name))
         _prepare_root(caller, folder)
         db.insert("workspaces", workspace._asdict())
-        # --no-track: tracking writes .git/config, whose lock fails launches that come together.
-        start = ("--detach",) if workspace.state == workspaces.SPARE else ("--no-track", "-b", name)
-        checkout = worktrees.add(repo, workspace, *start, workspace.base)
-    worktrees.fill(checkout, workspace.base)
+        checkout = worktrees.add(repo, workspace, *_what_to_check_out(workspace, wish))
+    head = git.commit(checkout.path, "HEAD") if workspace.borrowed else None
+    worktrees.fill(checkout, head or workspace.base)
     return workspace
+
+
+def _what_to_check_out(workspace: Workspace, wish: Wish) -> tuple[str, ...]:
+    if wish.branch:
+        return (wish.branch,)
+    if workspace.state == workspaces.SPARE or workspace.borrowed:
+        return ("--detach", wish.base or workspace.base)
+    # --no-track: tracking writes .git/config, whose lock fails launches that come together.
+    return ("--no-track", "-b", workspace.branch, workspace.base)
 
 
 @contextmanager
@@ -197,4 +259,4 @@ def _branch_of(caller: Caller, revision: str) -> str | None:
     branch = ref.removeprefix("refs/heads/")
     # Work stacked on another workspace lands where that one does: its branch will be gone.
     below = (w for w in workspaces.open_in(caller.db, caller.repo.key) if w.branch == branch)
-    return next((workspace.target for workspace in below), branch)
+    return next((w.target for w in below if not w.lands_only_by_name), branch)

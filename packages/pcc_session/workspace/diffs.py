@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from pcc_common import places
 from pcc_common.caller import Caller
-from pcc_common.state import workspaces
+from pcc_common.state import sessions, workspaces
 from pcc_common.state.workspaces import Workspace
 from pcc_common.vcs import git, repos
 from pcc_common.vcs.repos import Checkout
 from pcc_common.work import snapshots
 from pcc_session.checkout import hidden_changes, unlanded_work, worktrees
-from pcc_session.workspace import restoring
+from pcc_session.workspace import found_work, restoring
 
 _STATUS = {"A": "added", "D": "deleted"}
 
@@ -28,9 +28,18 @@ class FileDiff(NamedTuple):
 
 
 def of(caller: Caller, name: str) -> list[FileDiff]:
-    """Return a workspace's work, or the uncommitted work of a session that has none."""
-    if workspace := workspaces.find(caller.db, caller.repo.key, name):
-        return _between(caller.repo.key, *_ends(caller, workspace))
+    """Return the work of a workspace, worktree or branch, or a lone session's uncommitted work."""
+    db, key = caller.db, caller.repo.key
+    workspace = workspaces.find(db, key, name)
+    workspace = workspace or next(
+        (w for w in workspaces.open_in(db, key) if w.branch == name), None
+    )
+    if not workspace or workspace.may_be_outlived_by(name):
+        session = sessions.find(db, key, name)
+        is_lone = session and session.is_main and session.ended_at is None
+        workspace = (None if is_lone else found_work.named(caller, name)) or workspace
+    if workspace:
+        return _between(key, *_ends(caller, workspace))
     session = caller.session_named(name)
     if workspace := workspaces.by_id(caller.db, session.address):
         return _between(caller.repo.key, *_ends(caller, workspace))
@@ -40,6 +49,8 @@ def of(caller: Caller, name: str) -> list[FileDiff]:
 
 
 def _ends(caller: Caller, workspace: Workspace) -> tuple[str, str]:
+    if not workspace.path and workspace.tip:
+        return workspace.base, workspace.tip
     if not workspace.is_open:
         return workspace.base, restoring.bundle_of(workspace).note.saved or workspace.base
     checkout = worktrees.require(workspace)

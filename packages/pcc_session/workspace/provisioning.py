@@ -23,7 +23,7 @@ def making(caller: Caller, wish: creation.Wish) -> Iterator[Made]:
     """Make a workspace. It counts as made, and is safe from roll-back, once the block ends."""
     workspace = creation.plan(caller, wish)
     with creation.rolled_back_on_failure(caller, workspace.id):
-        spare = spares.take(caller, workspace, wish) if wish.set_up else None
+        spare = spares.take(caller, workspace, wish) if wish.set_up and not wish.branch else None
         workspace = spare or creation.build(caller, workspace, wish)
     with creation.rolled_back_on_failure(caller, workspace.id):
         failure = template.apply(caller, workspace, if_changed=True) if wish.set_up else None

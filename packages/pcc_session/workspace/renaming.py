@@ -20,11 +20,14 @@ def rename_workspace(caller: Caller, workspace: Workspace, name: str) -> Workspa
         workspace = workspaces.require(db, repo.key, workspace.id)
         if not workspace.is_open or workspace.step:
             raise UsageError(f"{workspace.name} is not open. Restore it, with --name, instead.")
-        unfit = names.unfit_for_branch(repo, name, workspace.target)
+        unfit = None if workspace.borrowed else names.unfit_for_branch(repo, name, workspace.target)
         if reason := names.in_use(db, repo, name) or unfit:
             raise UsageError(reason, code="name_taken")
-        if not (tip := git.commit(repo.key, f"refs/heads/{workspace.branch}")):
-            return _record(db, workspace, name)  # The agent has given it a name of its own.
+        # The branch keeps a name that a person or the agent gave it.
+        if workspace.borrowed or not (
+            tip := git.commit(repo.key, f"refs/heads/{workspace.branch}")
+        ):
+            return _record(db, workspace, name)
         if trouble := disk_trouble(repo.key):
             raise PccError(f"cannot rename {workspace.name}: {trouble}", code="system")
         workspace = workspaces.update(
@@ -55,12 +58,13 @@ def settle(db: Store, workspace: Workspace) -> Workspace:
 
 
 def _record(db: Store, workspace: Workspace, name: str) -> Workspace:
+    branch = workspace.branch if workspace.borrowed else name
     with db.transaction():
         retarget = "UPDATE workspaces SET target = ? WHERE repo = ? AND target = ?"
-        db.execute(retarget, [name, workspace.repo, workspace.branch])
+        db.execute(retarget, [branch, workspace.repo, workspace.branch])
         _rename(db, workspace.repo, workspace.id, workspace.name, name)
         workspace = workspaces.update(
-            db, workspace, name=name, branch=name, step=None, step_by=None
+            db, workspace, name=name, branch=branch, step=None, step_by=None
         )
     if git_dir := worktrees.git_dir(workspace):
         worktrees.mark(git_dir, workspace)

@@ -48,6 +48,11 @@ def _what_is_left(note: trash.Note) -> str:
 
 
 def bundle_of(workspace: Workspace) -> trash.Bundle:
+    if workspace.borrowed == workspaces.WORKTREE:
+        raise UsageError(
+            f"pcc did not make or remove {workspace.path}, so it has saved nothing of it.",
+            code="purged",
+        )
     if found := trash.to_restore(workspace.id):
         return found
     raise UsageError(
@@ -91,7 +96,10 @@ def _reserve(caller: Caller, workspace: Workspace, name: str | None, note: trash
         names.check(name)
     name, branch = name or workspace.name, name or workspace.branch
     # Its branch may have outlived it. That is no obstacle while it is unmoved and unused.
-    is_unmoved = git.commit(repo.key, f"refs/heads/{branch}") == note.branch_tip is not None
+    tip = git.commit(repo.key, f"refs/heads/{branch}")
+    is_unmoved = tip == note.branch_tip is not None
+    # Under another name it gets a new branch, or else one that somebody made at that commit.
+    is_borrowed = workspace.borrowed if branch == workspace.branch else tip
     is_ours = is_unmoved and all(checkout.branch != branch for checkout in repos.checkouts(repo))
     is_taken = not is_ours and names.branch_in_use(repo, branch)
     if is_taken or branch == workspace.target or names.in_use(db, repo, name):
@@ -111,6 +119,7 @@ def _reserve(caller: Caller, workspace: Workspace, name: str | None, note: trash
         name=name,
         branch=branch,
         path=path,
+        borrowed=workspaces.BRANCH if is_borrowed else None,
         step=RESTORING,
         step_by=processes.myself(),
     )

@@ -56,7 +56,9 @@ def test_its_own_worktrees_are_set_up_seen_and_landed(repo, scratch, set_up):
     run("pcc-merge", "land", "--no-test", "own", "idea")
     assert (repo / "own.txt").exists() and (repo / "idea.txt").exists()
     assert records("pcc-session", "workspaces") == []
-    assert world.git(repo, "status", "--short") + world.git(repo, "branch") == "* main"
+    assert records("pcc-session", "workspaces", "--found") == []
+    assert not world.git(repo, "status", "--short")
+    assert world.git(repo / ".claude/worktrees/own", "branch", "--show-current") == "worktree-own"
 
 
 def test_an_isolated_subagent_is_work_in_a_workspace_until_it_ends(repo, scratch):

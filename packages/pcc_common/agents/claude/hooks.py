@@ -6,7 +6,6 @@ from pcc_common.agents import hook_events
 from pcc_common.agents.hook_events import HookEvent, Payload, text_in
 
 WORKTREES = ".claude/worktrees"
-WORKTREE_LOCK = r"claude \w+ .*\(pid (\d+)"
 
 _KINDS = {
     "SessionStart": hook_events.STARTED,

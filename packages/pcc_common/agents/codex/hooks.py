@@ -8,7 +8,7 @@ from contextlib import suppress
 from pcc_common.agents import hook_events
 from pcc_common.agents.hook_events import HookEvent, Payload, text_in
 
-WORKTREES = WORKTREE_LOCK = None
+WORKTREES = None
 
 _KINDS = {
     "SessionStart": hook_events.STARTED,

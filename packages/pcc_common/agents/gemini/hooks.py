@@ -9,7 +9,6 @@ from pcc_common.agents import hook_events
 from pcc_common.agents.hook_events import HookEvent, Payload, Reply, text_in
 
 WORKTREES = ".gemini/worktrees"
-WORKTREE_LOCK = None
 
 _KINDS = {
     "SessionStart": hook_events.STARTED,
