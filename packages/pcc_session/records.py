@@ -31,6 +31,7 @@ def session(found: Session) -> Record:
         "shown_status": status or found.shown_activity,
         "activity": found.activity,
         "activity_since": clock.stamp(found.activity_since),
+        "asks": found.asks,
         "acted_at": clock.stamp(found.acted_at),
         "port": found.port,
         "pane": found.pane,

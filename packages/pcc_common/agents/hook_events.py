@@ -24,6 +24,10 @@ class HookEvent(NamedTuple):
     from_subagent: bool
     text: str = ""
     """What it asks for, or why its turn failed."""
+    subject: str = ""
+    """The command, file or question that it asks about. It may hold a secret."""
+    is_reminder: bool = False
+    """It may only repeat, in fewer words, what the agent has asked already."""
     paths: Sequence[str] = ()
     """The files that an edit will write, perhaps relative to `directory`."""
     command: str | None = None
@@ -70,6 +74,9 @@ if TYPE_CHECKING:
         def is_daemon(self, argv: Sequence[str]) -> bool:
             """Return whether ARGV is that of a process that serves several sessions."""
 
+        def words_in(self, entry: Payload) -> str:
+            """Return what the agent says in one ENTRY of its transcript. Others may raise."""
+
         def failure(self, transcript: str) -> str | None:
             """Return why the last turn failed, for an agent that fires no hook to say so."""
 
@@ -85,7 +92,15 @@ def common(payload: Payload, kinds: Mapping[str, str]) -> HookEvent:
         payload.get("transcript_path"),
         "agent_id" in payload,
         str(payload.get("message") or f"it asks to use {payload.get('tool_name', 'a tool')}"),
+        _subject(payload),
     )
+
+
+def _subject(payload: Payload) -> str:
+    match payload.get("tool_input"):
+        case {"questions": [{"question": str(question)}, *_]}:
+            return question
+    return text_in(payload, "tool_input", "command", "file_path", "url", "query", "plan") or ""
 
 
 def text_in(payload: Payload, holder: str, *keys: str) -> str | None:

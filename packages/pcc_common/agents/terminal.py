@@ -78,6 +78,12 @@ class Terminal(Protocol):
         The prompt is on stdin, and the output is what `headless.progress` reads.
         """
 
+    def prompted(self, given: list[str], prompt: str) -> list[str]:
+        """Return GIVEN with the arguments that open the conversation with PROMPT."""
+
+    def titled(self, given: list[str], name: str) -> tuple[list[str], Mapping[str, str]]:
+        """Return GIVEN, and variables, with which the title that it sets has NAME in it."""
+
     def arguments(self, given: list[str]) -> list[str]:
         """Return GIVEN with the arguments that bring pcc's hooks and MCP server for one launch."""
 
@@ -155,6 +161,11 @@ def _values(grammar: Grammar, flag: str, rest: list[str]) -> Iterator[str]:
         yield rest.pop(0)
     while rest and flag in grammar.takes_many and not rest[0].startswith("-"):
         yield rest.pop(0)
+
+
+def with_last_word(given: list[str], prompt: str) -> list[str]:
+    """Return GIVEN and then PROMPT, which cannot be taken for a flag, a value or a subcommand."""
+    return [*given, *["--"] * ("--" not in given), prompt if " " in prompt else f"{prompt} "]
 
 
 def shipped_script() -> str:

@@ -76,7 +76,10 @@ def _of_target(target: Record, rows: list[Row]) -> Record:
 def _of_session(row: Row) -> Iterator[Record]:
     session, name = row.session, row.name
     if session.get("status") == "needs you":
-        reason, words = "it is waiting for your answer", ["session", "show", name]
+        reason = session.get("asks") or "it is waiting for your answer"
+        if not session.get("pane"):
+            reason += f" (in its own terminal, pid {session['pid']})"
+        words = ["go" if session.get("pane") else "peek", name]
         yield _item("agent_waiting", name, reason, words, row.since, path=session["path"])
     elif session.get("status") == "dead" and not row.is_in_hand:
         reason = "its agent was killed, or its machine went down"

@@ -52,6 +52,12 @@ class Session(NamedTuple):
         return max(self.activity_since, hook_flags.since(self.id, hook_flags.BEAT) or 0)
 
     @property
+    def asks(self) -> str | None:
+        """What it needs its person for, while it does."""
+        is_waiting = self.activity == NEEDS_YOU and self.ended_at is None
+        return (hook_flags.read(self.id, hook_flags.ASKS) or None) if is_waiting else None
+
+    @property
     def shown_activity(self) -> str:
         """Its activity, or "unknown" if no hook or command has ever reported one."""
         own = hook_flags.host_of(self.id) or self.id

@@ -59,7 +59,7 @@ def of(session: Session) -> Pane:
 
     name = session.name
     if not session.alive:
-        problem = f"{name}'s agent has gone. Start it again with `pcc resume {name}`."
+        problem = f"{name}'s agent has gone. Start it again with `pcc session resume {name}`."
         raise Unreachable(problem, code="gone")
     if session.pane and session.tmux_socket:
         pane = Pane(session.tmux_socket, session.pane)
@@ -74,6 +74,11 @@ def of(session: Session) -> Pane:
                 raise Unreachable(str(error), code="no_pane") from None
     problem = f"{name} does not run in tmux. Find it in its own terminal (pid {session.pid})."
     raise Unreachable(problem, code="no_pane")
+
+
+def current_socket() -> str | None:
+    """Return the socket of the tmux server that this process runs under."""
+    return os.environ.get("TMUX", "").rsplit(",", 2)[0] or None
 
 
 def around(pid: int) -> Pane | None:

@@ -93,6 +93,29 @@ _PR = ("--pr", "Open a pull request for each task that succeeds.")
 _SESSION_ID = (("--session-id ID", "The task, by its id or its name."),)
 
 ROUTES = {
+    "new": Route(
+        "session",
+        ["new"],
+        "Start an agent in a workspace and a tmux window of its own.\n\n"
+        "Example: pcc new auth --prompt 'Add the login form'",
+    ),
+    "go": Route(
+        "session",
+        ["go"],
+        "Jump to an agent; by default to the one that has waited longest.\n\nExample: pcc go auth",
+    ),
+    "peek": Route(
+        "session",
+        ["peek"],
+        "Show an agent's screen, or without tmux its last words.\n\nExample: pcc peek auth",
+    ),
+    "tell": Route(
+        "session",
+        ["tell"],
+        "Give an agent a prompt now.\n\n"
+        "Nothing is typed into a dialog, or over a half-written prompt.\n\n"
+        "Example: pcc tell auth 'Use the existing User model'",
+    ),
     "diff": Route(
         "session",
         ["diff"],

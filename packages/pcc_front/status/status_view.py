@@ -31,7 +31,18 @@ _LOOKS = {
     "succeeded": ("✓", "green"),
 }
 _CHECKS = {"passing": "green", "failing": "red", "pending": "yellow"}
-_HEADS = ("NAME", "STATE", "FOR", "BRANCH", "WORK", "PULL REQUEST", "PORT", "WHERE", "ABOUT")
+_HEADS = (
+    "NAME",
+    "STATE",
+    "FOR",
+    "BRANCH",
+    "WORK",
+    "PULL REQUEST",
+    "PORT",
+    "PANE",
+    "WHERE",
+    "ABOUT",
+)
 
 
 def _cell(text: str = "", colour: str | None = None, *, brief: str | None = None) -> Cell:
@@ -82,6 +93,7 @@ def _row(row: Row, pull: Record | None, root: str) -> list[Cell]:
         _work(row),
         _pull(pull) if pull else _cell(),
         _cell(str(row.session.get("port") or "")),
+        _cell(row.session.get("pane") or "", "dim"),
         _cell(where, "dim", brief=folder),
         _cell(layout.shortened(row.about, 60), brief=layout.shortened(row.about, 24)),
     ]

@@ -60,7 +60,8 @@ def _report(caller: Caller, session: Session, event: HookEvent, flags: str) -> N
         now = before
     elif event.kind == hook_events.WENT_QUIET and before == activity.FAILED:
         return
-    activity.change(caller.db, session, now, event.text, flags)
+    is_news = event.kind in _ACTIVITY and not (event.is_reminder and before == now)
+    activity.change(caller.db, session, now, event.text if is_news else "", flags, event.subject)
 
 
 def _end(caller: Caller, session: Session, event: HookEvent, flags: str) -> None:

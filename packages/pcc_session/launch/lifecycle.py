@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from collections.abc import Callable
 from typing import NoReturn
 
 from pcc_common import agents, places
@@ -11,7 +12,7 @@ from pcc_common.state import sessions
 from pcc_common.state.sessions import Session
 from pcc_common.system import log, processes
 from pcc_common.vcs import git
-from pcc_session.launch import agent_process, degraded_launch, own_environment, placement
+from pcc_session.launch import agent_process, degraded_launch, own_environment, placement, title
 from pcc_session.launch.agent_process import Command
 from pcc_session.registry import ports, registration, session_backup
 
@@ -31,7 +32,12 @@ def run(caller: Caller, command: Command, request: placement.Request) -> NoRetur
 
 
 def run_and_wait(
-    caller: Caller, command: Command, place: placement.Placement, *, only_park: bool = False
+    caller: Caller,
+    command: Command,
+    place: placement.Placement,
+    *,
+    only_park: bool = False,
+    at_exit: Callable[[int], None] = lambda status: None,
 ) -> NoReturn:
     """Run the agent in its place, wait for it, tidy up, and end as it did.
 
@@ -49,7 +55,8 @@ def run_and_wait(
         env["PWD"] = place.directory
     if env.get("PCC_HOME"):
         env["PCC_HOME"] = places.home()
-    command, env = own_environment.redirect(session, command, env)
+    command, for_the_title = title.show(command, session.name)
+    command, env = own_environment.redirect(session, command, env | for_the_title)
 
     def enrol(pid: int) -> None:
         process = processes.identify(pid) or session.process
@@ -67,17 +74,19 @@ def run_and_wait(
     except Exception as error:
         log.fault("refilling spares", error)
     status = agent_process.wait(pid)
+    title.restore()
     try:
         os.chdir("/")
-        _tidy_up(caller, session, status, only_park)
+        tidy_up(caller, session, status, only_park)
         if command.agent:
             agents.in_terminal(command.agent).tidy_up()
     except Exception as error:
         log.say(f"{explain(error)} Nothing was lost; `pcc-session cleanup` tidies up.")
+    at_exit(status)
     agent_process.leave(status)
 
 
-def _tidy_up(caller: Caller, session: Session, status: int, only_park: bool) -> None:
+def tidy_up(caller: Caller, session: Session, status: int, only_park: bool = False) -> None:
     """End the session. While it ran, the store may have been replaced or the repository moved."""
     if caller.db.is_replaced:
         del caller.db

@@ -13,7 +13,7 @@ from pcc_common.config import Config
 from pcc_common.state import event_kinds, events, hook_flags, sessions
 from pcc_common.state.sessions import IDLE, NEEDS_YOU, WORKING, Session
 from pcc_common.state.store import Store
-from pcc_common.system import processes
+from pcc_common.system import log, processes
 from pcc_common.vcs import repos
 from pcc_session.registry import conversations
 
@@ -25,8 +25,13 @@ MEMBER = "member-"
 _UPDATE = "UPDATE sessions SET activity = ?1, activity_since = ?2 WHERE id = ?3 AND activity != ?1"
 
 
-def change(db: Store, session: Session, activity: str, why: str = "", flags: str = "") -> None:
-    """Record the ACTIVITY of the agent, or of the member of its team whose folder is FLAGS."""
+def change(
+    db: Store, session: Session, activity: str, why: str = "", flags: str = "", subject: str = ""
+) -> None:
+    """Record the ACTIVITY of the agent, or of the member of its team whose folder is FLAGS.
+
+    The SUBJECT of a question may hold a secret, so it is in no event and no notification.
+    """
     flags = flags or session.id
     with db.transaction():
         hook_flags.put(flags, hook_flags.ACTIVITY, activity)
@@ -37,6 +42,11 @@ def change(db: Store, session: Session, activity: str, why: str = "", flags: str
         changed = db.execute(_UPDATE, [now, time.time(), session.id]).rowcount
         for guest in sessions.guests(db, session):
             db.execute(_UPDATE, [IDLE if now == NEEDS_YOU else now, time.time(), guest.id])
+        if now != NEEDS_YOU:
+            hook_flags.clear(session.id, hook_flags.ASKS)
+        elif own == NEEDS_YOU and why:
+            asks = log.printable(": ".join(filter(None, [why[:200], subject[:400]])))
+            hook_flags.put(session.id, hook_flags.ASKS, asks)
         calls = changed and now == NEEDS_YOU
         text = f"{session.name} needs you: {why[:200]}"
         if calls:

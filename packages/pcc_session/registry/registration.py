@@ -87,6 +87,13 @@ def enter(caller: Caller, checkout: Checkout, agent: Agent, name: str | None = N
     return session
 
 
+def hand_over(db: Store, session: Session, agent: Agent) -> Session:
+    """Make the process of AGENT the one that stands for SESSION."""
+    db.update("sessions", session.id, agent._asdict())
+    session_backup.write(session := session._replace(**agent._asdict()))
+    return session
+
+
 def link(session: Session, pid: int) -> None:
     """Let the hooks of the process PID find its session without the store."""
     point(f"pid-{pid}", session.id)

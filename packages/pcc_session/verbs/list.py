@@ -23,6 +23,4 @@ def list_(caller: Caller, with_ended: bool, everywhere: bool) -> Answer:
         interrupted.recover(caller)
         found = sessions.select(caller.db, f"repo = ? AND {condition}", caller.repo.key)
     listed = (records.session(activity.with_failure(caller.db, session)) for session in found)
-    return Answer(
-        map(records.readable, listed), empty="No sessions. Start one with `claude-parallel`."
-    )
+    return Answer(map(records.readable, listed), empty="No sessions. Start one with `pcc new`.")

@@ -2,8 +2,9 @@ import click
 
 from pcc_common.caller import Caller
 from pcc_common.cli import Answer, verb
-from pcc_common.state import workspaces
+from pcc_common.state import sessions, workspaces
 from pcc_session import records
+from pcc_session.reaching import windows
 from pcc_session.recovery import interrupted
 from pcc_session.registry import names
 from pcc_session.workspace import renaming
@@ -23,7 +24,10 @@ def rename(caller: Caller, name: str, new_name: str) -> Answer:
     if not workspace or not workspace.is_open:
         session = caller.session_named(name)
         if not (workspace := workspaces.by_id(caller.db, session.address)):
-            return Answer([records.session(renaming.rename_session(caller, session, new_name))])
-    return Answer(
-        [records.workspace(caller.db, renaming.rename_workspace(caller, workspace, new_name))]
-    )
+            renamed = renaming.rename_session(caller, session, new_name)
+            windows.follow_rename(renamed, session.name)
+            return Answer([records.session(renamed)])
+    moved = renaming.rename_workspace(caller, workspace, new_name)
+    for session in sessions.with_address(caller.db, moved.id)[-1:]:
+        windows.follow_rename(session, workspace.name)
+    return Answer([records.workspace(caller.db, moved)])

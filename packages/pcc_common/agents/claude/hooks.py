@@ -42,8 +42,9 @@ def parse(payload: Payload) -> HookEvent:
     if tool == "ExitWorktree":
         return event._replace(worktree_left=text_in(payload, "tool_response", "worktreePath"))
     if event.name == "Notification":
-        kind = _NOTIFICATIONS.get(payload.get("notification_type", ""), hook_events.IGNORED)
-        return event._replace(kind=kind)
+        why = payload.get("notification_type", "")
+        kind = _NOTIFICATIONS.get(why, hook_events.IGNORED)
+        return event._replace(kind=kind, is_reminder=why == "permission_prompt")
     if event.kind == hook_events.TURN_FAILED:
         why = payload.get("last_assistant_message") or payload.get("error")
         return event._replace(text=str(why))
@@ -73,3 +74,9 @@ def is_daemon(argv: Sequence[str]) -> bool:
 
 def failure(transcript: str) -> str | None:
     return None
+
+
+def words_in(entry: Payload) -> str:
+    is_its_own = entry["type"] == "assistant" and not entry.get("isSidechain")
+    blocks = entry["message"]["content"] if is_its_own else ()
+    return "\n".join(block["text"] for block in blocks if block["type"] == "text")

@@ -61,6 +61,16 @@ def headless(conversation: str | None) -> list[str]:
     ]
 
 
+prompted = terminal.with_last_word
+
+
+def titled(given: list[str], name: str) -> tuple[list[str], Mapping[str, str]]:
+    call = terminal.parse(GRAMMAR, given)
+    # A conversation that is resumed keeps its name, which may be the user's.
+    is_named = reopening(call) or not {"-n", "-p", "--print"}.isdisjoint(call.options)
+    return given if is_named else ["-n", name, *given], {}
+
+
 def arguments(given: list[str]) -> list[str]:
     plugin = ("--plugin-dir", places.shipped("hooks"))
     # The line that Claude Code prints for resuming has it already.

@@ -65,3 +65,8 @@ def failure(transcript: str) -> str | None:
         if last["type"] == "task_complete":
             return str(last["error"]["message"])
     return None
+
+
+def words_in(entry: Payload) -> str:
+    blocks = entry["payload"]["content"] if entry["payload"]["role"] == "assistant" else ()
+    return "\n".join(block["text"] for block in blocks)

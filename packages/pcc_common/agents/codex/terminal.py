@@ -77,6 +77,13 @@ def headless(conversation: str | None) -> list[str]:
     return ["exec", "--json", "--sandbox", "workspace-write", *again, "-"]
 
 
+prompted = terminal.with_last_word
+
+
+def titled(given: list[str], name: str) -> tuple[list[str], Mapping[str, str]]:
+    return given, {}  # Its title has the folder's name, which in a workspace is the session's.
+
+
 def arguments(given: list[str]) -> list[str]:
     needed = _SERVER_VARIABLES.union(filter(terminal.FOR_THE_SERVER.match, os.environ))
     server = f"mcp_servers.{terminal.SERVER}={_inline(_server(needed))}"

@@ -30,6 +30,8 @@ def parse(payload: Payload) -> HookEvent:
     if event.kind == hook_events.STARTED:
         # It would put the context before a headless prompt, and drop both when it is resumed.
         return event._replace(takes_context=False)
+    if event.kind == hook_events.ASKING:
+        return event._replace(subject=text_in(payload, "details", "command", "filePath") or "")
     if event.kind != hook_events.BEFORE_TOOL:
         return event
     path = text_in(payload, "tool_input", "file_path")
@@ -69,3 +71,8 @@ def failure(transcript: str) -> str | None:
             if entry.get("type") not in (None, "info", "warning"):
                 return str(entry["content"]) if entry["type"] == "error" else None
     return None
+
+
+def words_in(entry: Payload) -> str:
+    said = entry["content"] if entry["type"] == "gemini" else ""
+    return said if isinstance(said, str) else "".join(part.get("text", "") for part in said)

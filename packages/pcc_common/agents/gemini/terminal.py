@@ -72,6 +72,14 @@ def headless(conversation: str | None) -> list[str]:
     ]
 
 
+def prompted(given: list[str], prompt: str) -> list[str]:
+    return [f"--prompt-interactive={prompt}", *given]
+
+
+def titled(given: list[str], name: str) -> tuple[list[str], Mapping[str, str]]:
+    return given, {"CLI_TITLE": os.environ.get("CLI_TITLE") or name}
+
+
 def arguments(given: list[str]) -> list[str]:
     chooses = not {"-e", "--extensions"}.isdisjoint(terminal.parse(GRAMMAR, given).options)
     return [f"--extensions={linked_home.EXTENSION}", *given] if chooses else given
