@@ -8,13 +8,13 @@ from pcc_common.caller import Caller
 from pcc_common.errors import PccError
 from pcc_front.checks import BROKEN, FIX, OFF, OK, WARNING, Check
 from pcc_front.install import installation, shipped_copy
-from pcc_front.install.integrations import ABSENT, INSTALLED, OUTDATED, Piece
+from pcc_front.install.integrations import ABSENT, INSTALLED, OUTDATED, Piece, segment
 from pcc_front.settings_files.json_file import JsonFile
 
 
 def pieces(caller: Caller) -> Iterator[Check]:
     every, needs_copy = installation.everything(caller), False
-    for name in ("hooks", "mcp", "alias", "git-hooks"):
+    for name in ("hooks", "mcp", "alias", "git-hooks", *segment.NAMES):
         of_name = [piece for piece in every if piece.name == name]
         found = [check for piece in of_name if (check := _check(piece))]
         needs_copy |= any(check.state == OK or check.fix for check in found)

@@ -13,6 +13,7 @@ from pcc_front.install.integrations.alias import SHELLS, AgentAlias, Alias, user
 from pcc_front.install.integrations.git_hook import GitHook
 from pcc_front.install.integrations.gitignore import Gitignore
 from pcc_front.install.integrations.mcp_server import McpServer
+from pcc_front.install.integrations.segment import Prompt, StatusLine, Tmux
 from pcc_front.routing.forwarding import sibling
 
 
@@ -22,6 +23,8 @@ def everything(caller: Caller, shell: str | None = None) -> list[Piece]:
     mine = shell or users_shell()
     pieces: list[Piece] = [AgentHooks(), McpServer()]
     pieces += [alias for alias in aliases if alias.shell == mine or alias.state() != ABSENT]
+    prompts = (Prompt(alias.shell) for alias in aliases)
+    pieces += filter(_is_there, [*prompts, Tmux(), StatusLine()])
     if caller.in_repository:
         top = caller.checkout.path
         pieces += [AgentHooks(top), McpServer(top), GitHook(caller.checkout), Gitignore(top)]
@@ -46,7 +49,8 @@ def _is_there(piece: Piece) -> bool:
     """Whether PIECE is installed. Settings that never had it are not parsed, so cannot fail."""
     with suppress(PccError, OSError):
         content = files.read(piece.path) or b""
-        return (b"parallel-cc" in content or b"pcc-hook" in content) and piece.state() != ABSENT
+        marks = (b"parallel-cc", b"pcc-hook", b"pcc-segment")
+        return any(mark in content for mark in marks) and piece.state() != ABSENT
     return bool(undo_notes.of(piece.path))
 
 

@@ -10,7 +10,15 @@ from pcc_common.errors import PccError, UsageError
 from pcc_common.output import Record
 from pcc_common.system import log
 from pcc_front.install import installation
-from pcc_front.install.integrations import ABSENT, GLOBAL, INSTALLED, LOCAL, OUTDATED, Piece
+from pcc_front.install.integrations import (
+    ABSENT,
+    GLOBAL,
+    INSTALLED,
+    LOCAL,
+    OUTDATED,
+    Piece,
+    segment,
+)
 from pcc_front.install.integrations.agent_hooks import AgentHooks
 from pcc_front.install.integrations.alias import SHELLS, AgentAlias, Alias, users_shell
 from pcc_front.install.integrations.git_hook import GitHook
@@ -35,6 +43,9 @@ _ALL = {"hooks", "mcp", "alias"}
 @click.option("--agent", type=click.Choice(agents.NAMES), help=f"Whose, if not {agents.DEFAULT}'s.")
 @click.option("--git-hooks", is_flag=True, help="A claim check before commits in this repository.")
 @click.option("--gitignore", is_flag=True, help=".claude/ in this repository's .gitignore.")
+@click.option("--prompt", is_flag=True, help="Who needs you, in front of your shell's prompt.")
+@click.option("--tmux", is_flag=True, help="The same in tmux's status line.")
+@click.option("--statusline", is_flag=True, help="The same in Claude Code's status line.")
 @click.option("--global", "global_", is_flag=True, help="Hooks and MCP for every repository.")
 @click.option("--local", is_flag=True, help="Hooks and MCP for this repository only.")
 @click.option("--shell", type=click.Choice(SHELLS), help="The alias's shell, if not $SHELL.")
@@ -52,9 +63,10 @@ def install(caller: Caller, shell: str | None, agent: str | None, **flags: bool)
     for rivals in ((GLOBAL, LOCAL), ("interactive", "status", "uninstall")):
         if len(both := [f"--{name}" for name in rivals if name in given]) > 1:
             raise UsageError(f"{' and '.join(both)} exclude each other. Give one.")
-    names = {*_OFFERS, "gitignore"}.intersection(given) | (_ALL if "all" in given else set())
+    names = {*_OFFERS, "gitignore", *segment.NAMES}.intersection(given)
+    names |= _ALL if "all" in given else set()
     scope = next((name for name in (GLOBAL, LOCAL) if name in given), None)
-    if scope == LOCAL or names - _ALL:
+    if scope == LOCAL or names - {*_ALL, *segment.NAMES}:
         _ = caller.checkout
 
     if "status" in given or "uninstall" in given:
@@ -119,6 +131,9 @@ def _install(
         "git-hooks": lambda: GitHook(caller.checkout),
         "gitignore": lambda: Gitignore(caller.checkout.path),
         "alias": lambda: Alias(shell or users_shell()),
+        "prompt": lambda: segment.Prompt(shell or users_shell()),
+        "tmux": segment.Tmux,
+        "statusline": segment.StatusLine,
         "its alias": lambda: AgentAlias(shell or users_shell(), agent),
     }
     is_further = agent != agents.DEFAULT and "alias" in names and bool(shell or users_shell())
@@ -131,8 +146,10 @@ def _install(
             yield errors.explain(error)
             continue
         yield _record(piece, changed)
-        if changed and name == ("its alias" if is_further else "alias"):
+        if changed and name in ("its alias" if is_further else "alias", "prompt"):
             log.say(f"open a new shell, or run: source {output.short_path(piece.path)}")
+        elif changed and name == "tmux":
+            log.say(f"if tmux is running, run: tmux source {output.short_path(piece.path)}")
 
 
 def _uninstall(caller: Caller, pieces: list[Piece]) -> Iterator[Record | PccError]:
@@ -176,4 +193,4 @@ def _line(record: Record) -> str:
     state = "removed" if record["changed"] and record["state"] == ABSENT else record["state"]
     colour = {INSTALLED: "green", OUTDATED: "yellow", ABSENT: "dim"}.get(state)
     path = output.cell("path", record["path"])
-    return f"{paint(state.ljust(9), colour)}  {record['piece']:9}  {record['scope']:6}  {path}"
+    return f"{paint(state.ljust(9), colour)}  {record['piece']:10}  {record['scope']:6}  {path}"

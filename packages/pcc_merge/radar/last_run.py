@@ -4,7 +4,7 @@ import json
 import time
 
 from pcc_common.caller import Caller
-from pcc_common.state import sessions, workspaces
+from pcc_common.state import segment_flags, sessions, workspaces
 from pcc_merge import tables, workspace_lookup
 from pcc_merge.radar import notices
 from pcc_merge.radar.conflicts import Hit
@@ -69,3 +69,20 @@ def _load(caller: Caller) -> list[Hit]:
 def _store(caller: Caller, found: list[Hit]) -> None:
     row = [caller.repo.key, time.time(), json.dumps(found)]
     caller.db.execute("REPLACE INTO radar_runs (repo, at, hits) VALUES (?, ?, ?)", row)
+    _show_in_prompts(caller, [hit for hit in found if not hit.resolvable])
+
+
+def _show_in_prompts(caller: Caller, hits: list[Hit]) -> None:
+    running = sessions.unended(caller.db, caller.repo.key)
+    folders = {session.address: session.path for session in running}
+    if hits:
+        folders |= {w.id: w.path for w in workspaces.open_in(caller.db, caller.repo.key)}
+    for session in running:
+        parties = {
+            name: folders.get(address, caller.repo.root)
+            for hit in hits
+            if session.address in hit.addresses
+            for name, address in zip(hit.between, [*hit.addresses, ""], strict=False)
+            if address != session.address
+        }
+        segment_flags.note_conflicts(session, parties)

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from pcc_common import places
-from pcc_common.state import hook_flags
+from pcc_common.state import hook_flags, segment_flags
 from pcc_common.state.sessions import Session
 from pcc_common.state.store import Store
 from pcc_common.system import files
@@ -17,6 +17,7 @@ _NOTE = "session"
 def write(session: Session) -> None:
     with open(os.path.join(places.folder("run", session.id), _NOTE), "w") as file:
         json.dump(session._asdict(), file)
+    segment_flags.describe(session)
 
 
 def live(but: Collection[str] = ()) -> list[Session]:

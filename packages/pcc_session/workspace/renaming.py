@@ -2,7 +2,7 @@
 
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, UsageError, disk_trouble
-from pcc_common.state import event_kinds, events, workspaces
+from pcc_common.state import event_kinds, events, segment_flags, sessions, workspaces
 from pcc_common.state.sessions import Session
 from pcc_common.state.store import Store
 from pcc_common.state.workspaces import Workspace
@@ -80,4 +80,6 @@ def rename_session(caller: Caller, session: Session, name: str) -> Session:
 
 def _rename(db: Store, repo_key: str, address: str, old: str, new: str) -> None:
     db.execute("UPDATE sessions SET name = ? WHERE address = ?", [new, address])
+    for session in sessions.with_address(db, address):
+        segment_flags.describe(session)
     events.post(db, repo_key, event_kinds.RENAMED, f"{old} is now {new}", sender=new)

@@ -20,7 +20,7 @@ def test_a_day_with_claude_code(repo, scratch):
         real_agents.Claude(scratch, *script) as claude,
         Tmux(scratch, claude.settle_in(repo)) as tmux,
     ):
-        # S        world.run("pcc", "install", "--statusline")
+        world.run("pcc", "install", "--statusline")
         desk = tmux.open(repo, "sh", "-i")
         command = "pcc new auth --prompt '--Add the $form;' -- claude --permission-mode default"
         tmux.enter(desk, command)
@@ -42,7 +42,7 @@ def test_a_day_with_claude_code(repo, scratch):
         world.eventually(lambda: tmux("display", "-p", "-t", "$0", "#{pane_id}") == pane)
         tmux("send-keys", "-t", pane, "Enter")
         tmux.wait_for(pane, "The form is there.")
-        # S        tmux.wait_for(pane, "[auth]")
+        tmux.wait_for(pane, "[auth]")
         assert Path(needs["path"], "made-by-auth").exists()
         world.eventually(lambda: session("auth")["asks"] is None)
 

@@ -40,10 +40,7 @@ class Alias:
         lines.drop(self.path)
 
     def _line(self) -> bytes:
-        word = _in_profile(self.shell, places.user_data("shell", f"pcc.{self.shell}"))
-        if self.shell == "fish":
-            return os.fsencode(f"if test -f {word}; source {word}; end {MARK}")
-        return os.fsencode(f"[ ! -f {word} ] || . {word} {MARK}")
+        return os.fsencode(f"{sourcing(self.shell, f'pcc.{self.shell}')} {MARK}")
 
 
 class AgentAlias:
@@ -73,6 +70,14 @@ class AgentAlias:
         if self.shell == "fish":
             return os.fsencode(f"if test -x {word}; alias {self.agent} {launch}; end {mark}")
         return os.fsencode(f"[ ! -x {word} ] || alias {self.agent}={launch} {mark}")
+
+
+def sourcing(shell: str, name: str) -> str:
+    """Return the command by which a profile reads the file NAME of shell/, if it is there."""
+    word = _in_profile(shell, places.user_data("shell", name))
+    if shell == "fish":
+        return f"if test -f {word}; source {word}; end"
+    return f"[ ! -f {word} ] || . {word}"
 
 
 def _in_profile(shell: str, path: str) -> str:
