@@ -31,6 +31,11 @@ class Row(NamedTuple):
         return self.session or self.workspace or self.task
 
     @property
+    def id(self) -> str:
+        """Its workspace's id if it has one, whichever of its records have been read."""
+        return str(self.session.get("workspace_id") or (self.workspace or self.main)["id"])
+
+    @property
     def name(self) -> str:
         return str(self.main["name"])
 
@@ -80,6 +85,12 @@ class Row(NamedTuple):
     @property
     def about(self) -> str:
         return str(self.task.get("title") or self.workspace.get("about") or "")
+
+    @property
+    def record(self) -> Record:
+        known = {field: self.main[field] for field in ("name", "repo", "path", "branch")}
+        shown = {"state": self.state, "since": self.since, "session_id": self.session.get("id")}
+        return {"type": "work_row", "id": self.id, **known, **shown}
 
 
 def of_type(records: list[Record], kind: str) -> list[Record]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError
 from pcc_common.output import Record
-from pcc_common.overview import attention, gathering, work_rows
+from pcc_common.overview import attention, gathering, period, work_rows
 from pcc_common.overview.work_rows import Row
 
 
@@ -17,9 +17,12 @@ class Overview(NamedTuple):
     problems: list[PccError]
 
 
-def of_repositories(caller: Caller, *, tasks_only: bool = False) -> list[Overview]:
+def of_repositories(
+    caller: Caller, *, tasks_only: bool = False, quick: bool = False
+) -> list[Overview]:
     found = []
-    questions = [gathering.TASKS] if tasks_only else list(gathering.QUESTIONS)
+    every = period.NOW if quick else gathering.QUESTIONS
+    questions = [gathering.TASKS] if tasks_only else list(every)
     for root in gathering.roots(caller):
         if caller.db.is_replaced:
             del caller.db  # It is opened again at its next use.

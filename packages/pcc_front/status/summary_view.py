@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from pcc_common import output
 from pcc_common.output import Record
+from pcc_common.overview.period import Period, mended
 from pcc_common.system import clock, log
 from pcc_common.system.wording import counted, dollars
 from pcc_common.terminal import layout
 from pcc_common.vcs import commits, repos
 from pcc_front.status import attention_view
-from pcc_front.status.period import Period, mended
 from pcc_front.style import paint
 
 _CAUSES = {"conflict": "a conflict", "tests_failed": "failing tests", "blocked": "findings"}

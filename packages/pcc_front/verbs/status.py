@@ -21,7 +21,8 @@ _ENTER, _LEAVE = "\x1b[?1049h\x1b[?25l\x1b[?7l", "\x1b[?7h\x1b[?25h\x1b[?1049l"
 @click.option("--watch", is_flag=True, help="Keep it up to date until Ctrl-C.")
 @click.option("--interval", type=DURATION, default="2", help="The pause of --watch; 2 seconds.")
 @click.option("--sandbox-only", is_flag=True, help="Show only tasks, ended ones too.")
-def status(caller: Caller, watch: bool, interval: float, sandbox_only: bool) -> Answer:
+@click.option("--rows", is_flag=True, help="For editors: add each row's record; count no commits.")
+def status(caller: Caller, watch: bool, interval: float, sandbox_only: bool, rows: bool) -> Answer:
     """Show what needs you, and everything that is going on.
 
     That is sessions, tasks, parked work, landings and pull requests: of this repository, or
@@ -31,7 +32,10 @@ def status(caller: Caller, watch: bool, interval: float, sandbox_only: bool) -> 
     """
 
     def look() -> list[Overview]:
-        return overview.of_repositories(caller, tasks_only=sandbox_only)
+        found = overview.of_repositories(caller, tasks_only=sandbox_only, quick=rows)
+        for one in found if rows else ():
+            one.records.extend(row.record for row in one.rows)
+        return found
 
     if not interval:
         raise UsageError("--interval must be more than 0. Give a time such as 2.")

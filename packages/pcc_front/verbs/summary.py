@@ -9,8 +9,8 @@ from pcc_common.caller import Caller
 from pcc_common.cli import DURATION, Answer, for_person, verb
 from pcc_common.errors import PccError
 from pcc_common.output import Record
-from pcc_common.overview import gathering
-from pcc_front.status import period, summary_view
+from pcc_common.overview import gathering, period
+from pcc_front.status import summary_view
 
 
 @verb

@@ -61,7 +61,7 @@ def _count(workspace: Workspace, tip: str, targets: list[str]) -> tuple[int, int
 def _measure(workspace: Workspace, targets: list[str]) -> Measure:
     """Measure against the target's newest commits. A status check that fails counts as dirty."""
     if not (checkout := workspace.checkout):
-        return Measure(workspace.tip, None, None, None)
+        return _measure_branch(workspace, targets)
     tip, behind, ahead, dirty = None, None, None, True
     changed: list[str] = []
     with suppress(PccError, OSError):
@@ -70,10 +70,23 @@ def _measure(workspace: Workspace, targets: list[str]) -> Measure:
         tip = status[0].split()[-1].removeprefix("(initial)")
         changed = [change.path for change in snapshots.changes(checkout, status)]
         dirty = bool(changed) or hidden_changes.has_hidden_edits(checkout)
+    if checkout.operation == "rebase":
+        # HEAD has only the commits that are replayed so far.
+        return _measure_branch(workspace, targets)._replace(dirty=dirty)
     with suppress(PccError, OSError):
         if (tip := tip or git.commit(checkout.path, "HEAD")) and targets:
             behind, ahead = _count(workspace, tip, targets)
     return Measure(tip, ahead, behind, dirty, log.listed(changed, 3) or None)
+
+
+def _measure_branch(workspace: Workspace, targets: list[str]) -> Measure:
+    """Measure the commits of its branch, which outlast its folder."""
+    with suppress(PccError, OSError):
+        branch = f"refs/heads/{workspace.branch}"
+        if workspace.is_open and targets and (tip := git.commit(workspace.repo, branch)):
+            behind, ahead = _count(workspace, tip, targets)
+            return Measure(tip, ahead, behind, None)
+    return Measure(workspace.tip, None, None, None)
 
 
 def disk_bytes(top: str) -> int:

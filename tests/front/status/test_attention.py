@@ -6,9 +6,9 @@ import shlex
 import subprocess
 
 from front.terminal import Terminal
-from pcc_common.overview import attention
+from pcc_common.overview import attention, period
 from pcc_common.system import clock
-from pcc_front.status import period, summary_view
+from pcc_front.status import summary_view
 from support import world
 from task import driving
 from task.conftest import boxes as boxes
