@@ -4,6 +4,7 @@ import sys
 
 COLUMNS = {
     "merge_conflict": ("path", "between", "kind", "symbols", "resolvable"),
+    "radar_run": ("at",),
     "rebase": ("name", "status", "target", "resolved", "reason"),
     "landing": ("name", "status", "target", "at", "resolved", "reason"),
     "landing_progress": ("name", "state", "target", "since"),

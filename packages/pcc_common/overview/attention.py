@@ -57,9 +57,11 @@ def settled_files(records: list[Record]) -> set[str]:
 def _item(
     kind: str, name: str, reason: str, words: list[str], since: str | None, **more: object
 ) -> Record:
-    """WORDS are the arguments of `pcc` that help."""
-    found = {"name": name, "kind": kind, "reason": reason, "next": shlex.join(["pcc", *words])}
-    return found | {"since": since, "path": None, "output": None, "log": None} | more
+    """Make a record. WORDS are the step that helps, such as "task repair", and its arguments."""
+    step, *arguments = words
+    command = shlex.join(["pcc", *step.split(), *arguments])
+    found = {"name": name, "kind": kind, "reason": reason, "next": command, "step": step}
+    return found | {"since": since} | dict.fromkeys(("subject", "path", "output", "log")) | more
 
 
 def _of_target(target: Record, rows: list[Row]) -> Record:
@@ -70,21 +72,22 @@ def _of_target(target: Record, rows: list[Row]) -> Record:
     prompt = f"The tests fail on {name}. Find the cause and fix it. Change no test to hide it."
     words = ["run", "--base", name, "--land", "--prompt", prompt]
     where = {"path": target["repo"], "output": target["output"], "log": target["log"]}
-    return _item("target_failing", name, reason, words, target["at"], **where)
+    return _item("target_failing", name, reason, words, target["at"], prompt=prompt, **where)
 
 
 def _of_session(row: Row) -> Iterator[Record]:
     session, name = row.session, row.name
+    where = {"subject": row.id, "path": session.get("path")}
     if session.get("status") == "needs you":
         reason = session.get("asks") or "it is waiting for your answer"
         if not session.get("pane"):
             reason += f" (in its own terminal, pid {session['pid']})"
         words = ["go" if session.get("pane") else "peek", name]
-        yield _item("agent_waiting", name, reason, words, row.since, path=session["path"])
+        yield _item("agent_waiting", name, reason, words, row.since, **where)
     elif session.get("status") == "dead" and not row.is_in_hand:
         reason = "its agent was killed, or its machine went down"
-        words = ["session", "resume" if row.workspace else "stop", name]
-        yield _item("agent_dead", name, reason, words, session["acted_at"], path=session["path"])
+        words = ["session resume" if row.workspace else "session stop", name]
+        yield _item("agent_dead", name, reason, words, session["acted_at"], **where)
 
 
 def _is_stuck(supervisor: Record, rows: list[Row]) -> bool:
@@ -100,25 +103,25 @@ def _of_supervisor(supervisor: Record) -> Record:
     name, reason = supervisor["name"], supervisor["error"] or "its supervisor was killed"
     times = (turn.get("started_at") or "" for turn in supervisor["turns"])
     since = max([supervisor["created_at"], *times])
-    where = {"path": supervisor["path"], "log": supervisor["log"]}
-    return _item("agent_dead", name, reason, ["task", "start", name], since, **where)
+    where = {"subject": supervisor["id"], "path": supervisor["path"], "log": supervisor["log"]}
+    return _item("agent_dead", name, reason, ["task start", name], since, **where)
 
 
 def _of_work(row: Row, red_targets: set[str]) -> Record | None:
     """Return the one thing that keeps ROW's work from landing, if a person must see to it."""
-    name, task, path = row.name, row.task, row.workspace.get("path")
+    name, task = row.name, row.task
+    where = {"subject": row.id, "path": row.workspace.get("path")}
     hold = None if row.session.get("alive") else row.workspace.get("hold")
     if task.get("status") == "skipped":
-        return _item("task_skipped", name, task["reason"], ["task", "retry", "--all"], row.since)
+        words = ["task retry", "--all"]
+        return _item("task_skipped", name, task["reason"], words, row.since, **where)
     if task.get("status") in work_rows.UNFINISHED and (hold or not row.workspace):
-        reason, words = task["reason"] or row.task_state, ["task", "logs", name]
-        return _item(
-            "task_failed", name, reason, words, row.since, path=path, output=task["summary"]
-        )
+        reason, words = task["reason"] or row.task_state, ["task logs", name]
+        return _item("task_failed", name, reason, words, row.since, output=task["summary"], **where)
     if hold:
         accept = shlex.join(["pcc", "land", name, "--accept"])
         reason = f"it is held because {hold}. Look at it; `{accept}` lands it."
-        return _item("held", name, reason, ["diff", name], row.since, path=path)
+        return _item("held", name, reason, ["diff", name], row.since, **where)
     if not (failure := row.failure) or (
         failure["target_failing"] and failure["target"] in red_targets
     ):
@@ -128,19 +131,19 @@ def _of_work(row: Row, red_targets: set[str]) -> Record | None:
         reason = f"{failure['target']} was failing its own tests then, and has changed since"
     comments = [one for one in failure["findings"] if one["kind"] == "comment"]
     output = "\n".join(filter(None, [failure["output"], pull_feedback.comments(comments, 4000)]))
-    where = {"path": path, "output": output or None, "log": failure["log"]}
+    where |= {"output": output or None, "log": failure["log"]}
     return _item("landing_failed", name, reason, _after_failure(row), failure["at"], **where)
 
 
 def _after_failure(row: Row) -> list[str]:
     failure, name = row.failure, row.name
-    if failure["code"] in ("uncommitted", "empty"):
+    if failure["code"] in ("uncommitted", "empty", "changed"):
         return ["diff", name]
     if failure["target_failing"] or (failure["status"] == "blocked" and not failure["findings"]):
         return ["land", name, *["--via=pr"] * (failure.get("via") == "pr")]
     if row.task.get("repairs") and not row.session:
-        return ["session", "resume", name]  # Unattended repairs have been tried.
-    return ["task", "repair", name, "--land"]
+        return ["session resume", name]  # Unattended repairs have been tried.
+    return ["task repair", name, "--land"]
 
 
 def _of_conflicts(conflicts: list[Record], told: set[tuple[str, str]]) -> Iterator[Record]:
@@ -154,18 +157,21 @@ def _of_conflicts(conflicts: list[Record], told: set[tuple[str, str]]) -> Iterat
         symbols = log.listed((symbol for one in found for symbol in one["symbols"]), 3)
         who = " and ".join(names) if len(names) == 2 else log.listed(names)
         reason = f"{who} conflict in {file}" + (f" ({symbols})" if symbols else "")
-        words, since = ["merge", "radar", "--cached", "--hunks"], min(c["seen_at"] for c in found)
+        words, since = ["merge radar", "--cached", "--hunks"], min(c["seen_at"] for c in found)
         yield _item("conflict", names[0], reason, words, since, file=file, between=names)
 
 
 def _of_review(review: Record) -> Record:
     name = review["session"] or review["task"] or review["box"] or review["id"]
-    reason, words = f"it asks for a review: {review['what']}", ["review", "show", review["id"]]
-    more = {"path": review["path"], "review_id": review["id"]}
+    reason, words = f"it asks for a review: {review['what']}", ["review show", review["id"]]
+    more = {"subject": review["id"], "path": review["path"], "review_id": review["id"]}
+    more |= {"repo": review["repo"]} if review["repo"] else {}
     return _item("review", name, reason, words, review["created_at"], **more)
 
 
 def _of_takeover(takeover: Record) -> Record:
-    reason = f"it needs you in its box: {takeover['reason']}"
-    words, box = ["sandbox", "shell", takeover["box"]], takeover["box"]
-    return _item("takeover", takeover["name"], reason, words, takeover["started_at"], box=box)
+    box, asker = takeover["box"], takeover["session"] or "an agent"
+    reason = ": ".join(filter(None, [f"{asker} needs you in this box", takeover["reason"]]))
+    words, more = ["sandbox shell", box], {"subject": box, "box": box}
+    more["expires_at"] = takeover["expires_at"]
+    return _item("takeover", takeover["name"], reason, words, takeover["started_at"], **more)

@@ -45,6 +45,15 @@ class Row(NamedTuple):
         return bool(self.progress or self.repair or is_active(self.task))
 
     @property
+    def is_ready(self) -> bool:
+        """Whether it has commits, and nothing known keeps them from landing. It must be measured."""
+        work = self.workspace
+        is_blocked = self.failure and not self.failure["target_failing"]
+        is_busy = self.session.get("alive", False) is not False or self.is_in_hand
+        is_whole = work.get("dirty") is False and not (work["hold"] or work["operation"])
+        return bool(work.get("ahead") and is_whole and not (is_blocked or is_busy))
+
+    @property
     def state(self) -> str:
         if self.progress:
             return "being landed" if self.progress["state"] == "testing" else "waiting to land"
@@ -54,6 +63,10 @@ class Row(NamedTuple):
             return str(self.session["shown_status"])
         if is_active(self.task):
             return "paused" if self.task.get("paused_until") else self.task_state
+        if self.workspace.get("reason") == "missing":
+            return "missing"
+        if operation := self.workspace.get("operation"):
+            return f"mid-{operation}"
         if self.task and self.task["status"] != "succeeded":
             return self.task_state
         if self.workspace.get("hold"):

@@ -2,7 +2,7 @@
 
 import re
 
-_ESCAPES = r"\x1b\[[0-9;?]*[ -/]*[@-~]"
+_ESCAPES = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(?:\a|\x1b\\)|[ -/]*[0-~])"
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
@@ -16,5 +16,5 @@ def dollars(amount: float) -> str:
 
 
 def without_escapes(text: str) -> str:
-    """Remove a terminal's colour and cursor codes."""
+    """Remove a terminal's colour, cursor and link codes."""
     return re.sub(_ESCAPES, "", text)

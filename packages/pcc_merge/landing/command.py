@@ -74,7 +74,9 @@ class Command:
     """Lands NAMES, or with none every workspace that is ready."""
 
     def __init__(self, caller: Caller, names: Sequence[str], options: Options) -> None:
-        self._caller, self._names, self._options = caller, names, options
+        pairs = zip(names, options.at, strict=False)
+        shown = {workspace_lookup.named(caller, name).id: at for name, at in pairs}
+        self._caller, self._names, self._options = caller, names, options._replace(shown=shown)
         self._queues: dict[str, Queue] = {}
         self._verifiers = ExitStack()
         self._borrowed = Borrowed()

@@ -1,6 +1,8 @@
 """What a landing was asked to do, and what came of it."""
 
 import time
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from pcc_common.output import Record
@@ -21,7 +23,7 @@ class Options(NamedTuple):
     commit: str | None = None
     accept: bool = False
     carry: bool = False
-    at: str | None = None
+    at: tuple[str, ...] = ()
     squash: bool = False
     push: bool = False
     dry_run: bool = False
@@ -30,6 +32,8 @@ class Options(NamedTuple):
     jobs: int | None = None
     retries: int | None = None
     box: str | None = None
+    shown: Mapping[str, str] = MappingProxyType({})
+    """The values of `at`, by the id of the workspace that each is for."""
     via: str | None = None
     following: bool = False
     """`follow` is repeating a landing, and nobody has asked for it anew."""

@@ -32,16 +32,32 @@ def require_accepted(workspace: Workspace, options: Options) -> None:
 
 
 def require_shown(
-    checkout: Checkout, tip: str, work: list[snapshots.Change], options: Options
+    checkout: Checkout, tip: str, work: list[snapshots.Change], at: str | None
 ) -> None:
-    """Refuse, for --at, a workspace that holds anything but the commit that was named."""
-    if options.at is None:
+    """Refuse a workspace that holds more than AT: `COMMIT`, or `COMMIT+TREE` from a diff."""
+    if at is None:
         return
-    if git.commit(checkout.path, options.at) != tip or (work and options.commit is None):
-        raise Refused(
-            f"it has changed: it is no longer just {options.at[:10]}. Look at its work again.",
-            code="changed",
-        )
+    name, _, tree = at.partition("+")
+    shown = git.commit(checkout.path, name)
+    if shown and tree:
+        is_same = _adds_only(checkout, tip, work, shown, tree)
+    else:
+        is_same = shown == tip and not work
+    if not is_same:
+        raise Refused("it has changed since it was shown. Look at its work again.", code="changed")
+
+
+def _adds_only(
+    checkout: Checkout, tip: str, work: list[snapshots.Change], shown: str, tree: str
+) -> bool:
+    """Return whether each file that differs from the commit SHOWN is as TREE has it."""
+    top = checkout.path
+    known = git.ask(top, "rev-parse", "-q", "--verify", "--end-of-options", f"{tree}^{{tree}}")
+    # An earlier try may have committed that work.
+    if not known or shown not in (tip, git.commit(top, f"{tip}^")):
+        return False
+    now = snapshots.tree(checkout, work)
+    return not git.changed(top, shown, now).keys() & git.changed(top, known, now).keys()
 
 
 def require_own_commits(caller: Caller, past: Past, target: str, onto: str) -> None:

@@ -47,7 +47,7 @@ class Preparer:
         if checkout.branch == name:
             raise Refused(f"it has {name} itself checked out. Switch it to another branch.")
         tip, work = preconditions.read_checkout(checkout)
-        preconditions.require_shown(checkout, tip, work, options)
+        preconditions.require_shown(checkout, tip, work, options.shown.get(workspace.id))
         preconditions.require_committable(caller, checkout, work, options)
         previous, onto = (before[-1].commit,) * 2 if before else self._choose_base(tip)
         pull = None

@@ -4,7 +4,9 @@ import json
 import time
 
 from pcc_common.caller import Caller
+from pcc_common.output import Record
 from pcc_common.state import segment_flags, sessions, workspaces
+from pcc_common.system import clock
 from pcc_merge import tables, workspace_lookup
 from pcc_merge.radar import notices
 from pcc_merge.radar.conflicts import Hit
@@ -26,6 +28,13 @@ def recall(caller: Caller) -> list[Hit]:
     ]
 
 
+def records(caller: Caller) -> list[Record]:
+    """Return the `radar_run` record, or none if the radar has never looked."""
+    query = "SELECT at FROM radar_runs WHERE repo = ?"
+    rows = tables.of(caller).execute(query, [caller.repo.key])
+    return [{"type": "radar_run", "repo": caller.repo.root, "at": clock.stamp(r[0])} for r in rows]
+
+
 def replace(caller: Caller, found: list[Hit], unseen: set[str]) -> list[Hit]:
     """Store FOUND, and keep what was known of the addresses UNSEEN. Returns both."""
     db = tables.of(caller)
@@ -34,7 +43,9 @@ def replace(caller: Caller, found: list[Hit], unseen: set[str]) -> list[Hit]:
         kept = {key: hit for key, hit in known.items() if unseen.intersection(hit.addresses)}
         now = kept | {hit.key: hit for hit in found}
         ordered = sorted(now.values(), key=lambda hit: (hit.path, hit.between))
-        _store(caller, ordered)
+        row = [caller.repo.key, time.time(), json.dumps(ordered)]
+        db.execute("REPLACE INTO radar_runs (repo, at, hits) VALUES (?, ?, ?)", row)
+        _show_in_prompts(caller, ordered)
         notices.tell(caller, list(known.values()), ordered)
         db.execute("DELETE FROM radar_runs WHERE at < ?", [time.time() - _KEPT_FOR])
     return ordered
@@ -43,7 +54,7 @@ def replace(caller: Caller, found: list[Hit], unseen: set[str]) -> list[Hit]:
 def forget_target(caller: Caller, address: str) -> None:
     """Drop a checkout's conflicts with its target, with which it has caught up."""
     with tables.of(caller).transaction():
-        _store(caller, [hit for hit in _load(caller) if hit.addresses != [address]])
+        _keep(caller, [hit for hit in _load(caller) if hit.addresses != [address]])
 
 
 def forget_landed(caller: Caller, address: str) -> None:
@@ -57,7 +68,7 @@ def forget_landed(caller: Caller, address: str) -> None:
         known = _load(caller)
         over = [h for h in known if address in h.addresses and all(map(has_landed, h.addresses))]
         if over:
-            _store(caller, [hit for hit in known if hit not in over])
+            _keep(caller, [hit for hit in known if hit not in over])
 
 
 def _load(caller: Caller) -> list[Hit]:
@@ -66,13 +77,15 @@ def _load(caller: Caller) -> list[Hit]:
     return [Hit(*fields[: len(Hit._fields)]) for fields in json.loads(row[0])] if row else []
 
 
-def _store(caller: Caller, found: list[Hit]) -> None:
-    row = [caller.repo.key, time.time(), json.dumps(found)]
-    caller.db.execute("REPLACE INTO radar_runs (repo, at, hits) VALUES (?, ?, ?)", row)
-    _show_in_prompts(caller, [hit for hit in found if not hit.resolvable])
+def _keep(caller: Caller, hits: list[Hit]) -> None:
+    """Keep only HITS of the last run, whose time stays as it is."""
+    update = "UPDATE radar_runs SET hits = ? WHERE repo = ?"
+    caller.db.execute(update, [json.dumps(hits), caller.repo.key])
+    _show_in_prompts(caller, hits)
 
 
-def _show_in_prompts(caller: Caller, hits: list[Hit]) -> None:
+def _show_in_prompts(caller: Caller, found: list[Hit]) -> None:
+    hits = [hit for hit in found if not hit.resolvable]
     running = sessions.unended(caller.db, caller.repo.key)
     folders = {session.address: session.path for session in running}
     if hits:

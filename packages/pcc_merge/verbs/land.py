@@ -46,7 +46,7 @@ def _like(setting: Setting[int]) -> Callable[[click.Context, click.Parameter, An
 @click.option("--commit", metavar="MESSAGE", help="First commit the workspace's uncommitted work.")
 @click.option("--accept", is_flag=True, help="Land despite findings, or a task's failure or flags.")
 @click.option("--carry", is_flag=True, help="Also land the unlanded commits that it was based on.")
-@click.option("--at", metavar="COMMIT", help="Land only if the workspace is still at COMMIT.")
+@click.option("--at", metavar="COMMIT", multiple=True, help="Land only this; one for each name.")
 @click.option("--squash", is_flag=True, help="Land one commit for each workspace.")
 @click.option("--push", is_flag=True, help="Fetch first, and land only what the remote takes.")
 @click.option(
@@ -92,9 +92,11 @@ def _check_usage(options: Options, names: tuple[str, ...], every: bool, take_bac
         raise UsageError("--undo takes no other flag but --dry-run.")
     if options.test is not None and options.no_test:
         raise UsageError("--test and --no-test exclude each other. Give one.")
-    if options.at is not None and (len(names) != 1 or "-" in names):
-        raise UsageError("--at is about one workspace. Name just that one.")
-    for flag in ("test", "commit", "box", "at"):
+    if options.at and (len(names) != len(options.at) or "-" in names):
+        raise UsageError("--at is about one workspace. Give it once for each name, in their order.")
+    if not all(map(str.strip, options.at)):
+        raise UsageError("--at is empty. Give it a commit.")
+    for flag in ("test", "commit", "box"):
         if (value := getattr(options, flag)) is not None and not value.strip():
             raise UsageError(f"--{flag} is empty. Give it some text.")
 

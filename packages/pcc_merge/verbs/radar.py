@@ -15,9 +15,12 @@ from pcc_merge.radar.conflicts import Hit
 @verb
 @click.option("--hunks", is_flag=True, help="Show the base and both sides of each conflict.")
 @click.option("--cached", is_flag=True, help="Print what the last run found, without looking.")
+@click.option("--when", is_flag=True, help="Print only when the last run was.")
 @click.option("--watch", is_flag=True, help="Keep looking, and print each conflict as it appears.")
 @click.option("--interval", type=cli.DURATION, default="5", help="The pause for --watch (5 s).")
-def radar(caller: Caller, hunks: bool, cached: bool, watch: bool, interval: float) -> Answer:
+def radar(
+    caller: Caller, hunks: bool, cached: bool, when: bool, watch: bool, interval: float
+) -> Answer:
     """Find conflicts between all live and parked checkouts.
 
     Each is merged with its target and with its peers, uncommitted work included. Both sides of a
@@ -25,8 +28,11 @@ def radar(caller: Caller, hunks: bool, cached: bool, watch: bool, interval: floa
 
     Example: pcc-merge radar --hunks
     """
-    if watch and cached:
-        raise UsageError("--watch and --cached exclude each other. Give one.")
+    if watch and (cached or when):
+        other = "--cached" if cached else "--when"
+        raise UsageError(f"--watch and {other} exclude each other. Give one.")
+    if when:
+        return Answer(last_run.records(caller), empty="The radar has not looked yet.")
     found = _follow(caller, interval) if watch else _look(caller, cached=cached)
     records = (conflicts.record(caller.repo, hit, hunks=hunks) for hit in found)
     is_table = cli.for_person() and not (watch or hunks)

@@ -33,6 +33,7 @@ SCHEMA = store.Schema(
             state TEXT NOT NULL, note TEXT
         );
         """,
+        "ALTER TABLE box_takeovers ADD COLUMN session TEXT;",
     ),
     watched=("box_takeovers",),
 )
@@ -48,6 +49,7 @@ class Takeover(NamedTuple):
     expires_at: float
     state: str = HELD
     note: str | None = None
+    session: str | None = None
 
     @property
     def is_in_force(self) -> bool:
@@ -69,13 +71,16 @@ def in_force(db: Store, box: Box | None = None) -> list[Takeover]:
 
 
 @contextmanager
-def hold(db: Store, box: Box, by: str, reason: str | None, seconds: float) -> Iterator[Takeover]:
+def hold(
+    db: Store, box: Box, by: str, reason: str | None, seconds: float, session: str | None = None
+) -> Iterator[Takeover]:
     now = time.time()
     # The box must not end under the person's hands, nor before the agent can use what they did.
     if (short := now + seconds + _TIME_TO_FINISH - box.expires_at) > 0:
         with suppress(PccError):
             lifetime.extend(db, box, short)
     it = Takeover(store.new_id("h"), box.id, by, reason, processes.myself(), now, now + seconds)
+    it = it._replace(session=session)
     db.require(SCHEMA).execute("DELETE FROM box_takeovers WHERE expires_at < ?", [now - 86400])
     db.insert("box_takeovers", it._asdict())
     try:
@@ -126,6 +131,7 @@ def record(takeover: Takeover, box: Box) -> Record:
         "name": box.name,
         "state": takeover.state,
         "asked_by": takeover.asked_by,
+        "session": takeover.session,
         "reason": takeover.reason,
         "note": takeover.note,
         "started_at": clock.stamp(takeover.started_at),

@@ -25,14 +25,14 @@ def takeover(caller: Caller, name: str, reason: str | None, timeout: float) -> A
     db, reason = boxes.open_store(caller), takeovers.words(reason)
     box = lifetime.require_running(db, boxes.named(db, name))
     session = caller.session if caller.in_repository else None
-    asker = session.name if session else "An agent"
+    sender = session.name if session else None
+    asker = sender or "An agent"
     news = (
         f"{asker} hands you the box {box.name}{f' ({reason})' if reason else ''}. Enter it with "
         f"`pcc-sandbox shell {box.name}`, then run `pcc-sandbox handback {box.name}`."
     )
-    with takeovers.hold(db, box, takeovers.AGENT, reason, timeout) as held:
+    with takeovers.hold(db, box, takeovers.AGENT, reason, timeout, sender) as held:
         if caller.in_repository:
-            sender = session and session.name
             data: event_kinds.OfBox = {"box": box.id}
             events.post(db, caller.repo.key, event_kinds.TAKEOVER, news, sender=sender, data=data)
         notify.person(caller.config, news, asker, caller.directory)

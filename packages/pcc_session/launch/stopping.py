@@ -28,6 +28,15 @@ def stop(caller: Caller, session: Session) -> Session:
     return sessions.by_id(caller.db, session.id) or session
 
 
+def outcome_for(session: Session) -> str:
+    """Return what `stop` will do to SESSION, as its record's `outcome` says it."""
+    if session.ended_at is not None:
+        return "already_ended"
+    if session.alive is False:
+        return "cleared"
+    return "stopped" if session.alive and session.started_by != "start" else "left_running"
+
+
 def _terminate(session: Session) -> None:
     with suppress(ProcessLookupError):
         os.kill(session.pid, signal.SIGTERM)

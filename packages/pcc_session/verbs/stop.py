@@ -39,7 +39,9 @@ def stop(caller: Caller, names: tuple[str, ...], pid: int | None, zero: bool) ->
     def stopped() -> Iterator[Record | PccError]:
         for session in chosen:
             try:
-                yield records.session(stopping.stop(caller.at(session.repo), session))
+                outcome = stopping.outcome_for(session)
+                ended = stopping.stop(caller.at(session.repo), session)
+                yield records.session(ended) | {"outcome": outcome}
             except PccError as error:
                 yield error
 

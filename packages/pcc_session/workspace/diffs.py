@@ -25,6 +25,7 @@ class FileDiff(NamedTuple):
     added: int | None
     removed: int | None
     patch: str
+    at: str | None = None
 
 
 def of(caller: Caller, name: str) -> list[FileDiff]:
@@ -39,24 +40,29 @@ def of(caller: Caller, name: str) -> list[FileDiff]:
         is_lone = session and session.is_main and session.ended_at is None
         workspace = (None if is_lone else found_work.named(caller, name)) or workspace
     if workspace:
-        return _between(key, *_ends(caller, workspace))
+        return _of_workspace(caller, workspace)
     session = caller.session_named(name)
     if workspace := workspaces.by_id(caller.db, session.address):
-        return _between(caller.repo.key, *_ends(caller, workspace))
+        return _of_workspace(caller, workspace)
     checkout = repos.require(session.path)
     head = git.commit(checkout.path, "HEAD") or git.text(checkout.path, "mktree")
     return _between(caller.repo.key, head, _as_it_is(checkout))
 
 
-def _ends(caller: Caller, workspace: Workspace) -> tuple[str, str]:
+def _of_workspace(caller: Caller, workspace: Workspace) -> list[FileDiff]:
+    key, base = caller.repo.key, workspace.base
     if not workspace.path and workspace.tip:
-        return workspace.base, workspace.tip
+        return _between(key, base, workspace.tip)
     if not workspace.is_open:
-        return workspace.base, restoring.bundle_of(workspace).note.saved or workspace.base
+        return _between(key, base, restoring.bundle_of(workspace).note.saved or base)
     checkout = worktrees.require(workspace)
+    # Read before the tree: a commit that comes between the two must not count as shown.
+    head = git.commit(checkout.path, "HEAD")
     targets = unlanded_work.target_commits(caller, workspace)
     fork = git.ask(checkout.path, "merge-base", "HEAD", *targets) if targets else None
-    return fork or workspace.base, _as_it_is(checkout)
+    tree = _as_it_is(checkout)
+    at = head and f"{head}+{tree}"
+    return [file._replace(at=at) for file in _between(key, fork or base, tree)]
 
 
 def _as_it_is(checkout: Checkout) -> str:

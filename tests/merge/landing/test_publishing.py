@@ -142,7 +142,24 @@ def test_at_lands_only_what_was_shown(repo):
     shown = git(path, "rev-parse", "HEAD")
     commit(path, {"unseen.txt": ""})
     assert land(repo, "one", "--at", shown, status=1)[0]["code"] == "changed"
-    land(repo, "one", "--at", git(path, "rev-parse", "--short", "HEAD"))
+    two = workspace(repo, "two", {"two.txt": ""})
+    tips = ("--at", shown, "--at", git(two, "rev-parse", "--short", "HEAD"))
+    assert [r["code"] for r in land(repo, "one", "two", *tips, status=1)] == ["changed", None]
+
+    def as_shown():
+        return "--at", world.records("pcc-session", "diff", "one", cwd=repo)[0]["at"]
+
+    clean = as_shown()
+    (path / "draft.txt").write_text("seen")
+    dirty = as_shown()
+    (path / "draft.txt").write_text("unseen")
+    for at in (clean, dirty):
+        assert land(repo, "one", "--commit=Draft", *at, status=1)[0]["code"] == "changed"
+    (path / "draft.txt").write_text("seen")
+    (failed,) = land(repo, "one", "--commit=Draft", *dirty, "--test", "false", status=1)
+    assert failed["status"] == "tests_failed"
+    land(repo, "one", *dirty)
+    assert (repo / "draft.txt").read_text() == "seen"
 
 
 def test_work_that_mends_a_failed_landing_carries_it_along(repo):
