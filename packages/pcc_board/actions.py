@@ -1,17 +1,27 @@
 """What the buttons do. Each runs the tool that owns the action, and says what that answered."""
 
-from collections.abc import Awaitable, Callable
-
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
+from pcc_board import forms, landing, task_actions
+from pcc_board.feed import Feed
+from pcc_board.forms import Action, Fields
+from pcc_board.refusals import in_our_words
 from pcc_board.rendering import said
 from pcc_board.sources import records
-from pcc_common.errors import UsageError
+from pcc_common.errors import PccError
 from pcc_common.system import wording
 
-Fields = dict[str, str]
+_STOPS = {
+    "stopped": "{name} is stopped.",
+    "left_running": (
+        "{name}'s session has ended, but pcc did not start its agent (pid {pid}) or cannot reach "
+        "it, so that still runs. End it in its terminal."
+    ),
+    "cleared": "{name}'s agent was dead, and its session is cleared.",
+    "already_ended": "{name} had already ended.",
+}
 
 
 async def perform(request: Request) -> Response:
@@ -19,7 +29,10 @@ async def perform(request: Request) -> Response:
         raise HTTPException(404)
     async with request.form(max_files=0) as form:
         fields = {name: plain(str(value)) for name, value in form.items()}
-    return await action(fields, request.state.feed.directory)
+    try:
+        return await action(fields, request.state.feed)
+    except PccError as error:
+        raise type(error)(in_our_words(str(error)), code=error.code) from None
 
 
 def plain(text: str) -> str:
@@ -27,77 +40,64 @@ def plain(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\0", "\N{REPLACEMENT CHARACTER}")
 
 
-def _subject(fields: Fields) -> str:
-    """Return the id that a form acts on. With a name, a stale page could act on new work."""
-    if fields.get("subject", "") in ("", "-"):
-        raise UsageError("the action names nothing to act on. Load the page again.")
-    return fields["subject"]
-
-
-async def _message(fields: Fields, directory: str) -> Response:
-    command = ("send", "--no-session", f"--to={_subject(fields)}", "-")
-    sent = await records("session", *command, directory=directory, stdin=fields.get("text", ""))
-    if not sent:
+async def _message(fields: Fields, feed: Feed) -> Response:
+    command = ("send", "--no-session", f"--to={forms.subject(fields)}", "-")
+    text = fields.get("text", "")
+    if not (sent := await records("session", *command, directory=feed.directory, stdin=text)):
         return said("No session is running, so nobody got it.", 409)
-    return said(f"Sent to {', '.join(event['to'] for event in sent)}.")
+    names = [event["to"] for event in sent]
+    sessions = await records("session", "list", directory=feed.directory)
+    if not any(one["name"] in names and one["alive"] is not False for one in sessions):
+        return said(f"No agent is running in {names[0]}. The message waits until one is resumed.")
+    return said(f"Sent to {', '.join(names)}.")
 
 
-async def _prompt(fields: Fields, directory: str) -> Response:
-    command = ("send", "--prompt-file=-", "--", _subject(fields))
-    (it,) = await records("task", *command, directory=directory, stdin=fields.get("text", ""))
-    return said(f"It is {it['name']}'s next prompt.")
+async def _stop(fields: Fields, feed: Feed) -> Response:
+    (it,) = await records("session", "stop", "--", forms.subject(fields), directory=feed.directory)
+    return said(_STOPS[it["outcome"]].format_map(it), stays=it["outcome"] == "left_running")
 
 
-async def _handback(fields: Fields, directory: str) -> Response:
-    note = [f"--note={fields['note']}"] if fields.get("note") else []
-    ended = await records("sandbox", "handback", *note, "--", _subject(fields), directory=directory)
+async def _handback(fields: Fields, feed: Feed) -> Response:
+    command = ("handback", *forms.options(fields, "note"), "--", forms.subject(fields))
+    ended = await records("sandbox", *command, directory=feed.directory)
     return said(f"{ended[0]['name']} is back with its agent.")
 
 
-async def _land(fields: Fields, directory: str) -> Response:
-    flags = [f"--{flag}" for flag in ("accept", "no-test", "squash") if flag in fields]
-    if message := fields.get("commit", "").strip():
-        flags.append(f"--commit={message}")
-    found = await records("merge", "land", *flags, "--", _subject(fields), directory=directory)
-    if not found:
-        return said("It has no work to land.", 409)
-    landing = found[-1]
-    if landing["status"] != "landed":
-        reason = landing["reason"] or landing["status"].replace("_", " ")
-        return said(f"{landing['name']} did not land: {reason}", 409, output=landing["output"])
-    return said(f"{landing['name']} landed on {landing['target']}. {landing['reason'] or ''}")
-
-
-async def _discard(fields: Fields, directory: str) -> Response:
-    (gone,) = await records("session", "discard", "--", _subject(fields), directory=directory)
+async def _discard(fields: Fields, feed: Feed) -> Response:
+    command = ("discard", "--", forms.subject(fields))
+    (gone,) = await records("session", *command, directory=feed.directory)
+    if gone["state"] == "landed":
+        return said(f"{gone['name']} has landed, so no work was discarded.")
     return said(f"{gone['name']} is discarded.", undo={"action": "restore", "subject": gone["id"]})
 
 
-def _simply(tool: str, verb: str, outcome: str) -> Callable[[Fields, str], Awaitable[Response]]:
-    async def act(fields: Fields, directory: str) -> Response:
-        found = await records(tool, verb, "--", _subject(fields), directory=directory)
-        return said(outcome.format_map(found[-1]) if found else "There was nothing to do.")
-
-    return act
+async def _restore(fields: Fields, feed: Feed) -> Response:
+    command = ("restore", *forms.options(fields, "name"), "--", forms.subject(fields))
+    (back,) = await records("session", *command, directory=feed.directory)
+    return said(f"{back['name']} is back.")
 
 
-async def _radar(_: Fields, directory: str) -> Response:
-    count = len(await records("merge", "radar", directory=directory))
-    return said(
-        f"The radar found {wording.counted(count, 'conflict') if count else 'no conflicts'}."
-    )
+async def _radar(_: Fields, feed: Feed) -> Response:
+    feed.doubt()
+    files = {one["path"] for one in await records("merge", "radar", directory=feed.directory)}
+    found = f"conflicts in {wording.counted(len(files), 'file')}" if files else "no conflicts"
+    return said(f"The radar found {found}.")
 
 
-_ACTIONS = {
+_ACTIONS: dict[str, Action] = {
     "message": _message,
-    "land": _land,
+    "stop": _stop,
     "discard": _discard,
-    "restore": _simply("session", "restore", "{name} is back."),
-    "stop": _simply("session", "stop", "{name} is stopped."),
-    "kill": _simply("task", "kill", "{name} is stopped."),
-    "prompt": _prompt,
-    "rest": _simply("task", "stop", "{name} is stopped."),
-    "restart": _simply("task", "start", "{name} is starting again."),
+    "restore": _restore,
     "handback": _handback,
     "radar": _radar,
+    "land": landing.land,
+    "land-ready": landing.land_ready,
+    "task": task_actions.start,
+    "retry": task_actions.retry,
+    "repair": task_actions.repair,
+    "kill": task_actions.kill,
+    "prompt": task_actions.prompt,
+    "rest": task_actions.rest,
+    "restart": task_actions.restart,
 }

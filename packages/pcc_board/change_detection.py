@@ -21,9 +21,12 @@ class ChangeDetector:
         self._sessions: list[sessions.Session] = []
         self._files: dict[str, list[str]] = {}
         self._targets: set[str] = set()
-        self.workspace_ids: list[str] = []
+        self.workspace_ids: tuple[str, ...] = ()
         self.last_event = 0
         self.alive: Hashable = ()
+        self.doubts = 0
+        """Raised to move every checkout's sign, since some edits leave none."""
+        self.targets: Hashable = ()
         self.checkouts: dict[str, Hashable] = {}
         """For each address, a sign of its files, its commits and its target."""
 
@@ -33,9 +36,10 @@ class ChangeDetector:
             self._read_store()
             self._version = version
         self.alive = tuple((session.id, session.alive) for session in self._sessions)
-        targets = tuple(map(_changed_at, self._targets))
+        self.targets = (self.doubts, *map(_changed_at, self._targets))
         self.checkouts = {
-            address: (targets, *map(_changed_at, paths)) for address, paths in self._files.items()
+            address: (self.targets, *map(_changed_at, paths))
+            for address, paths in self._files.items()
         }
 
     def count(self, owner: str) -> int:
@@ -50,7 +54,7 @@ class ChangeDetector:
         self._sessions = sessions.unended(db, key)
         self.last_event = events.last_id(db, key)
         found = workspaces.open_in(db, key)
-        self.workspace_ids = [workspace.id for workspace in found]
+        self.workspace_ids = tuple(workspace.id for workspace in found)
         self._files = {w.id: [*_of_checkout(w.path), f"{key}/refs/heads/{w.branch}"] for w in found}
         for session in self._sessions:
             paths = self._files.get(session.address) or _of_checkout(session.path)

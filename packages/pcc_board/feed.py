@@ -21,7 +21,8 @@ _RETRY = 10
 _RADAR_PAUSE = 5
 _RADAR_SHARE = 0.1
 _UNSIGNED_EDITS = 300
-"""An edit that no hook reports leaves no sign, so all checkouts are measured this often."""
+"""An edit that no hook reports leaves no sign, so all checkouts are looked at this often."""
+_BETWEEN_DOUBTS = 5
 _NEVER_ASKED = object()
 
 
@@ -43,13 +44,21 @@ class Feed:
         self._running: dict[str, asyncio.Task[None]] = {}
         self._not_before: dict[str, float] = {}
         self._looked_at, self._doubted_at = 0.0, time.monotonic()
+        self._doubt_after: float = _UNSIGNED_EDITS
+        self._behind = {name for name in sources.CURRENT if name in self._sources}
         self._news = asyncio.Event()
         self.version = int.from_bytes(os.urandom(6))
 
     async def catch_up(self) -> None:
         """Wait a moment for the quick sources, for a page that has just been opened."""
-        self._doubt(after=10)
+        if self._measured:
+            self.doubt()
         self.look(quick_only=True)
+        self._behind |= {
+            name
+            for name in self._sources.keys() & sources.CURRENT
+            if self._asked.get(name, _NEVER_ASKED) != self._sign_of(name)
+        }
         if quick := [t for n, t in self._running.items() if n in SOURCES and SOURCES[n].quick]:
             await asyncio.wait(quick, timeout=_FIRST_PAGE_WAIT)
         # The rest once the page is drawn, even for a reader that will not ask for news.
@@ -59,7 +68,6 @@ class Feed:
         deadline = time.monotonic() + seconds
         while not self.is_closing():
             if time.monotonic() - self._looked_at > _TICK * 0.9:
-                self._doubt(after=_UNSIGNED_EDITS)
                 self.look()
             if changed():
                 return True
@@ -70,10 +78,14 @@ class Feed:
                     await self._news.wait()
         return False
 
-    def _doubt(self, *, after: float) -> None:
-        if time.monotonic() - self._doubted_at > after:
-            self._doubted_at = time.monotonic()
-            self._measured = {}
+    def doubt(self) -> None:
+        """Have every checkout measured again soon, and the radar run."""
+        self._doubt_after = _BETWEEN_DOUBTS
+
+    @property
+    def knows_who_waits(self) -> bool:
+        """Whether each source of `attention` has answered since the last page was opened."""
+        return not (self._behind or self.problems.keys() & sources.CURRENT)
 
     def look(self, *, quick_only: bool = False) -> None:
         """Ask each source again whose sign of change has moved."""
@@ -81,14 +93,19 @@ class Feed:
         if self._db.is_replaced:
             self._db = store.connect()
             self.signs = ChangeDetector(self._db, self.repo)
+        if self._looked_at - self._doubted_at > self._doubt_after:
+            self._doubted_at, self._doubt_after = self._looked_at, _UNSIGNED_EDITS
+            self.signs.doubts += 1
         self.signs.read()
         quick = (name for name, source in self._sources.items() if source.quick)
         ready = not quick_only and all(name in self.records for name in quick)
         for name, source in self._sources.items():
             if source.quick or ready:
-                sign = source.sign(self.signs, self.records.get(name, []))
+                sign = self._sign_of(name)
                 if self._is_due(name, sign):
                     self._start(name, sign, self._ask(name, source))
+                elif self._asked.get(name, _NEVER_ASKED) == sign:
+                    self._caught_up(name)
         if not (ready and self.repo):
             return
         checkouts = self.signs.checkouts
@@ -103,6 +120,15 @@ class Feed:
             sign = (*checkouts.items(), *(m["dirty"] for m in self.measures.values()))
             if self._is_due("radar", sign):
                 self._start("radar", sign, self._sweep())
+
+    def _sign_of(self, name: str) -> Hashable:
+        return self._sources[name].sign(self.signs, self.records.get(name, []))
+
+    def _caught_up(self, name: str) -> None:
+        was_last = self._behind == {name}
+        self._behind.discard(name)
+        if was_last:
+            self._announce()
 
     def _is_free(self, name: str) -> bool:
         return name not in self._running and self._looked_at >= self._not_before.get(name, 0)
@@ -136,10 +162,12 @@ class Feed:
         self._news = asyncio.Event()
 
     async def _ask(self, name: str, source: Source) -> float:
-        found = await sources.records(*source.command.split(), directory=self.directory)
+        directory = self.directory if source.needs_repo else "/"
+        found = await sources.records(*source.command.split(), directory=directory)
         if found != self.records.get(name):
             self.records[name] = found
             self._announce()
+        self._caught_up(name)
         return source.pause
 
     async def _measure(self, moved: dict[str, Hashable]) -> float:

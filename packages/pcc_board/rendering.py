@@ -10,7 +10,8 @@ import jinja2
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from pcc_common import output
+from pcc_board import refusals
+from pcc_common import agents, output
 from pcc_common.system import clock, wording
 
 _REORDERING = re.compile(r"[\u202a-\u202e\u2066-\u2069]")
@@ -38,15 +39,19 @@ _templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_templates.globals["agents"] = agents.NAMES
 _templates.tests["web_address"] = _is_web_address
 _templates.filters |= {
     "age": _age,
     "span": clock.span,
+    "time_of_day": lambda stamp: time.strftime("%H:%M %Z", time.localtime(seconds_of(stamp))),
     "basename": os.path.basename,
     "size": lambda count: output.cell("bytes", count),
     "usd": wording.dollars,
     "moment": lambda seconds: f"{int(seconds // 60)}:{int(seconds % 60):02}",
     "counted": wording.counted,
+    "plain": wording.without_escapes,
+    "in_our_words": refusals.in_our_words,
     "key": lambda value: f"{zlib.crc32(ascii(value).encode()):08x}",
 }
 

@@ -13,7 +13,7 @@ from starlette.responses import Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from pcc_board import actions, logs, pages, rendering, review_form, review_pages
+from pcc_board import actions, landing, logs, pages, rendering, review_form, review_pages
 from pcc_board.access import Access
 from pcc_board.auth_middleware import Gate
 from pcc_board.feed import Feed
@@ -34,6 +34,8 @@ def application(feed: Feed, access: Access) -> Starlette:
         routes=[
             Route("/", pages.overview),
             Route("/changes/{name:path}", pages.changes),
+            Route("/dialogs/land/{id}", landing.dialog),
+            Route("/dialogs/land-ready", landing.dialog_for_ready),
             Route("/reviews/{id}", review_pages.review),
             Route("/reviews/{id}", review_form.submit, methods=["POST"]),
             Route("/attachments/{id}", review_pages.attachment),

@@ -9,7 +9,7 @@ from starlette.concurrency import run_in_threadpool
 from pcc_board.change_detection import ChangeDetector
 from pcc_common.output import Record
 from pcc_common.state import presence
-from pcc_common.system import clock
+from pcc_common.system import clock, processes
 from pcc_common.tools import Reply, Sibling
 
 
@@ -22,6 +22,7 @@ class Source(NamedTuple):
     pause: float = 0.3
     """The least time between one answer and the next question."""
     needs_repo: bool = True
+    """Otherwise it is asked outside any repository, and so answers for all."""
 
 
 async def ask(tool: str, *args: str, directory: str, stdin: str = "") -> Reply:
@@ -56,6 +57,13 @@ def _minute(found: list[Record]) -> Hashable:
     return time.time() // 60 if found else None
 
 
+def _queue(signs: ChangeDetector, found: list[Record]) -> Hashable:
+    """Return the signs of what ends a failure or a landing, and writes nothing."""
+    checkouts = (signs.checkouts.get(record.get("workspace_id", "")) for record in found)
+    landers = (processes.identify(pid) for pid in {r["pid"] for r in found if "pid" in r})
+    return (signs.targets, *checkouts, *landers) if found else None
+
+
 def _presences(boxes: list[Record]) -> Hashable:
     return tuple(presence.of(box["id"]) for box in boxes)
 
@@ -64,7 +72,12 @@ SOURCES = {
     "sessions": Source("session list --all", lambda s, _: (s.alive, s.count("common"))),
     "workspaces": Source("session workspaces --quick", lambda s, _: _roster(s)),
     "reviews": Source("review list", lambda s, _: s.count("review"), needs_repo=False),
-    "tasks": Source("task list", lambda s, _: s.count("task")),
+    "tasks": Source("task list", lambda s, _: (s.count("task"), s.workspace_ids)),
+    "queue": Source(
+        "merge landings --standing --now",
+        lambda s, last: (s.count("merge"), s.workspace_ids, _queue(s, last)),
+        quick=False,
+    ),
     "conflicts": Source(
         "merge radar --cached --hunks",
         lambda s, _: (_roster(s), s.count("merge")),
@@ -84,6 +97,15 @@ SOURCES = {
         "claim list", lambda s, last: (_roster(s), s.count("claim"), _lapsed(last)), quick=False
     ),
     "pulls": Source("merge_watch pulls", lambda s, _: s.count("merge_watch"), quick=False),
+    "radar runs": Source("merge radar --when", lambda s, _: s.count("merge"), quick=False, pause=1),
+    "landings": Source("merge landings", lambda s, _: s.count("merge"), quick=False, pause=2),
+    "repairs": Source("task repair --list", lambda s, _: s.count("repair"), quick=False),
+    "removed workspaces": Source(
+        "session workspaces --all --quick",
+        lambda s, _: s.count("common"),
+        quick=False,
+        pause=2,
+    ),
     "budgets": Source(
         "task budget",
         lambda s, _: (s.count("task"), time.localtime().tm_yday),
@@ -98,3 +120,8 @@ SOURCES = {
         needs_repo=False,
     ),
 }
+CURRENT = (
+    *("sessions", "workspaces", "tasks", "conflicts", "queue"),
+    *("pulls", "reviews", "supervisors", "takeovers"),
+)
+"""The sources that answer `overview.gathering.QUESTIONS`."""

@@ -33,3 +33,11 @@ def page(browser):
         context.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
         yield context.new_page()
         assert (faults, hosts - {None}) == ([], {"127.0.0.1"})
+
+
+@pytest.fixture
+def phone(page):
+    """A second tab, as narrow as a phone."""
+    tab = page.context.new_page()
+    tab.set_viewport_size({"width": 360, "height": 700})
+    return tab

@@ -1,6 +1,4 @@
-import json
 import os
-import subprocess
 
 from board.running import Board
 from support import merging, world
@@ -15,7 +13,9 @@ def test_a_message_comes_from_the_person_even_if_an_agent_started_the_board(repo
         assert (message["text"], message["from"]) == ("--\nHalt", None)
 
         board.act("stop", 400)
-        board.act("stop", subject=here["id"])
+        assert "so that still runs" in board.act("stop", subject=here["id"])["message"]
+        assert agents.processes["here"].poll() is None
+        assert board.act("stop", subject=here["id"])["message"] == "here had already ended."
         assert world.records("pcc-session", "list") == []
         board.act("message", 409, subject="all", text="Anyone?")
 
@@ -32,20 +32,5 @@ def test_a_landing_that_fails_says_why_and_moves_nothing(repo, board):
     assert "auth landed on main" in board.act("land", subject="auth", **{"no-test": ""})["message"]
     assert merging.subjects(repo) == ["-Add the rest"]
     assert (repo / "later.py").exists()
-
-
-def test_a_box_that_waits_for_the_person_is_handed_back(repo, board):
-    world.needs("bwrap")
-    native = {"PCC_NATIVE_ISOLATION": "bubblewrap"}
-    world.run("pcc-sandbox", "create", "--provider", "native", "--name", "web", env=native)
-    try:
-        argv = ["pcc-sandbox", "takeover", "web", "--reason", "Sign in for me"]
-        with subprocess.Popen(argv, stdout=subprocess.PIPE) as agent:
-            try:
-                board.shows("Sign in for me")
-            finally:
-                board.act("handback", subject="web", note="Signed in")
-            assert json.loads(agent.stdout.readlines()[-1])["note"] == "Signed in"
-        board.shows("Nobody is waiting")
-    finally:
-        world.run("pcc-sandbox", "kill", "web")
+    (landed,) = world.records("pcc-session", "workspaces", "--all", "auth")
+    assert "auth has landed" in board.act("discard", subject=landed["id"])["message"]

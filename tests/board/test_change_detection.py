@@ -3,8 +3,16 @@ from unittest import mock
 
 import pytest
 
-from pcc_board.sources import SOURCES
+from pcc_board.sources import CURRENT, SOURCES
+from pcc_common.overview import gathering
 from support import world
+
+
+def test_the_board_asks_all_that_the_overview_reads():
+    def verbs(questions):
+        return sorted(one.command.partition(" --")[0] for one in questions)
+
+    assert verbs(SOURCES[name] for name in CURRENT) == verbs(gathering.QUESTIONS)
 
 
 def owners_in(*packages):

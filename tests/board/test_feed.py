@@ -5,12 +5,10 @@ import os
 
 import pytest
 
-from board.running import Board
 from pcc_board import sources
 from pcc_board.feed import Feed
 from pcc_common.caller import Caller
 from support import merging, world
-from support.forge import Forge
 
 
 @pytest.fixture
@@ -76,12 +74,3 @@ def test_a_tool_is_asked_only_when_its_own_sign_moves(repo, agents, asked, monke
         caller.db.close()
 
     asyncio.run(watch())
-
-
-def test_a_pull_request_stands_beside_its_workspace(repo):
-    with Forge(repo), Board(repo) as board:
-        merging.workspace(repo, "auth", {"auth.py": "pass\n"})
-        board.shows("1 commit")
-        world.run("pcc-merge", "pr", "auth")
-        world.run("pcc-merge-watch", "poll", status=None)
-        board.shows(">#1</a>")

@@ -103,19 +103,35 @@ def test_the_editor_shows_sessions_and_badges_and_opens_a_worktree(scratch, repo
 
         page.locator(".activitybar").get_by_role("tab", name="pcc").click()
         rows = page.locator(".sidebar .monaco-list-row")
-        expect(rows).to_have_text([re.compile("auth.*idle · 1 conflict"), re.compile("parked")])
-        rows.first.locator(".monaco-tl-twistie").click()
-        expect(rows.nth(1)).to_contain_text("conflicts with spike")
-        rows.first.hover()
-        rows.first.get_by_role("button", name="Message Agent").click()
+        lines = ("Needs you", "app.py.*auth and spike", "auth.* · 1 conflict", "spike.*parked")
+        expect(rows).to_have_text([re.compile(line) for line in lines])
+        row = rows.filter(has_text=re.compile("^auth.* · 1 conflict"))
+        row.locator(".monaco-tl-twistie").click()
+        expect(rows.nth(3)).to_contain_text("conflicts with spike")
+        row.hover()
+        row.get_by_role("button", name="Message Agent").click()
         page.locator(".quick-input-box input").fill("Leave app.py")
         page.keyboard.press("Enter")
         (sent,) = world.eventually(lambda: merging.notices(repo, "message"))
         assert (sent["to"], sent["text"]) == ("auth", "Leave app.py")
 
+        merging.land(repo, "spike", "--test", "printf '\\033[31m3 broke'; ls app.py/no", status=1)
+        failure = rows.filter(has_text="Waiting for it: spike")
+        failure.locator(".monaco-tl-twistie").click()
+        rows.filter(has_text="Output").click()
+        expect(page.locator(".editor-instance .view-line").first).to_have_text(re.compile("^3"))
+
+        desk = agents.start(repo, "desk")
+        agents.kill("desk")
+        dead = rows.filter(has_text=re.compile("^desk.*its agent was killed"))
+        dead.hover()
+        dead.get_by_role("button", name="Take the Next Step").click()
+        expect(dead).to_have_count(0)
+        assert desk["id"] not in [one["id"] for one in world.records("pcc-session", "list")]
+
         agents.kill("auth")
-        expect(rows.first).to_contain_text("dead")
+        expect(row).to_contain_text("dead")
         with context.expect_page() as opened:
-            rows.first.click()
+            row.click()
         folder = parse_qs(urlsplit(opened.value.url).query)["folder"][0]
         assert folder.endswith(auth["path"])

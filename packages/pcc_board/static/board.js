@@ -1,5 +1,6 @@
 import "./actions.js";
 import "./answer.js";
+import "./finding.js";
 import "./logs.js";
 import { stayLive } from "./live.js";
 
@@ -27,16 +28,6 @@ document.querySelector("#theme").addEventListener("click", () => {
     delete dataset.theme;
     localStorage.removeItem("theme");
   }
-});
-
-document.addEventListener("click", (event) => {
-  const link = event.target.closest("a[data-opens]");
-  const details = link && document.querySelector(link.hash);
-  if (!details) return;
-  event.preventDefault();
-  details.open = true;
-  details.querySelector("summary").focus();
-  details.scrollIntoView({ block: "nearest" });
 });
 
 document.addEventListener("keydown", (event) => {

@@ -16,7 +16,7 @@ export async function stayLive() {
       if (document.hidden) headers["X-Board-Hidden"] = "1";
       // In the cache's hands, this waiting request would hold up a reload and a second tab.
       const options = { headers, signal: round.signal, cache: "no-store" };
-      const response = await fetch(location.pathname, options);
+      const response = await fetch(location.pathname + location.search, options);
       if (!response.ok) throw new Error(response.status === 401 ? "locked" : "out of date");
       if (response.status === 200) version = show(await response.text());
       showConnection("live");
@@ -47,6 +47,7 @@ function show(html) {
   for (const part of document.querySelectorAll("[data-live]")) {
     morph(part, next.getElementById(part.id));
   }
+  document.dispatchEvent(new Event("updated"));
   // A browser takes the focus from an element that is moved.
   if (focused.isConnected && document.activeElement !== focused) focused.focus({ preventScroll: true });
   document.title = next.title;
@@ -66,7 +67,7 @@ function morph(old, next) {
     if (name !== "open" && !next.hasAttribute(name)) old.removeAttribute(name);
   }
   for (const { name, value } of next.attributes) {
-    if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+    if (name !== "open" && old.getAttribute(name) !== value) old.setAttribute(name, value);
   }
   const spare = Map.groupBy(old.childNodes, identity);
   const pairs = [...next.childNodes].map((child) => [spare.get(identity(child))?.shift(), child]);

@@ -35,7 +35,7 @@ export async function submit(form, address, body) {
   return answer;
 }
 
-export function toast({ ok, message, undo }) {
+export function toast({ ok, message, undo, stays }) {
   const note = element("p", { className: ok ? "toast" : "toast problem" }, element("span", {}, message));
   if (undo) {
     const onclick = async () => {
@@ -46,7 +46,7 @@ export function toast({ ok, message, undo }) {
   }
   note.append(element("button", { className: "quiet", ariaLabel: "Dismiss", onclick: () => note.remove() }, "×"));
   document.querySelector("#toasts").append(note);
-  if (ok) setTimeout(() => note.remove(), undo ? 30000 : 6000);
+  if (ok && !stays) setTimeout(() => note.remove(), undo ? 30000 : 6000);
 }
 
 // A tool's error begins in lower case, but so may a name, which must stay as it is.

@@ -46,7 +46,7 @@ class Row(NamedTuple):
 
     @property
     def is_ready(self) -> bool:
-        """Whether it has commits, and nothing known keeps them from landing. It must be measured."""
+        """Whether it was measured to have commits, and nothing known keeps them from landing."""
         work = self.workspace
         is_blocked = self.failure and not self.failure["target_failing"]
         is_busy = self.session.get("alive", False) is not False or self.is_in_hand

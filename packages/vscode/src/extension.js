@@ -1,9 +1,10 @@
+const { stripVTControlCharacters } = require("node:util");
 const vscode = require("vscode");
 const { Badges } = require("./badges");
 const { checkoutOf, read } = require("./repositories");
 const { Sidebar } = require("./sidebar");
 const { sign } = require("./signs");
-const { run } = require("./tools");
+const { run, runInTerminal } = require("./tools");
 
 const TICK = 1000;
 const BACKGROUND_PAUSE = 15000;
@@ -55,7 +56,7 @@ function activate(context) {
     const state = isMissing ? "notInstalled" : repositories.length ? "ready" : "noRepository";
     vscode.commands.executeCommand("setContext", "pcc.state", state);
     view.message = isMissing ? undefined : failure?.message;
-    const value = everyWork().filter((work) => work.state === "needs you").length;
+    const value = sidebar.needs.length;
     view.badge = { value, tooltip: `${value} waiting for you` };
   });
 
@@ -67,7 +68,7 @@ function activate(context) {
   // From the palette a command has no item, and asks for one.
   function onWork(act) {
     return async (item) => {
-      const choices = everyWork().map((work) => ({ label: work.name, description: work.state, work }));
+      const choices = everyWork().filter((work) => work.path).map((work) => ({ label: work.name, description: work.state, work }));
       const chosen = item?.work ? item : await vscode.window.showQuickPick(choices);
       if (chosen) await act(chosen.work);
     };
@@ -81,6 +82,15 @@ function activate(context) {
   const commands = {
     "pcc.open": onWork(open),
     "pcc.message": onWork(message),
+    "pcc.next": async (item) => {
+      const choices = sidebar.needs.map((need) => ({ label: need.name, description: need.next, need }));
+      const chosen = item?.need ? item : await vscode.window.showQuickPick(choices);
+      if (chosen) runInTerminal(chosen.need);
+    },
+    "pcc.output": async ({ need }) => {
+      const document = await vscode.workspace.openTextDocument({ content: stripVTControlCharacters(need.output) });
+      await vscode.window.showTextDocument(document);
+    },
     "pcc.refresh": () => lookAgain().finally(() => watch.doubt()),
   };
   const report = (failure) => void vscode.window.showErrorMessage(`pcc: ${failure.message}`);
@@ -106,7 +116,8 @@ async function message(work) {
   const text = await vscode.window.showInputBox({ prompt: `Message to ${work.name}`, ignoreFocusOut: true });
   if (!text?.trim()) return;
   await run(["pcc-session", "send", "--no-session", `--to=${work.id}`, "-"], work.repo, text);
-  vscode.window.setStatusBarMessage(`Sent to ${work.name}.`, 5000);
+  if (work.session_id && work.state !== "dead") vscode.window.setStatusBarMessage(`Sent to ${work.name}.`, 5000);
+  else vscode.window.showInformationMessage(`No agent is running in ${work.name}. The message waits until one is resumed.`);
 }
 
 module.exports = { activate };

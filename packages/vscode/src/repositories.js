@@ -5,10 +5,8 @@ const path = require("node:path");
 const { run } = require("./tools");
 
 const QUESTIONS = [
-  ["pcc-session", "list"],
-  ["pcc-session", "workspaces", "--quick"],
+  ["pcc", "status", "--rows"],
   ["pcc-claim", "list"],
-  ["pcc-merge", "radar", "--cached"],
 ];
 
 // The top of the checkout that holds FOLDER: `real` as records have it, `shown` as the editor does.
@@ -26,14 +24,17 @@ function checkoutOf(folder) {
 // One failing tool does not hide what the others know.
 async function read(checkout) {
   const answers = await Promise.allSettled(QUESTIONS.map((question) => run(question, checkout.real)));
-  const [sessions, workspaces, claims, conflicts] = answers.map((answer) => answer.value ?? []);
-  const occupied = new Set(sessions.map((session) => session.workspace_id));
-  const works = [
-    ...sessions.map((session) => ({ ...session, state: session.shown_status ?? session.status })),
-    ...workspaces.filter(({ id }) => !occupied.has(id)).map((it) => ({ ...it, state: it.reason ?? "parked" })),
-  ];
-  const failure = answers.find((answer) => answer.reason)?.reason;
-  return { checkout, works, claims, conflicts, failure };
+  const records = answers.flatMap((answer) => answer.value ?? answer.reason.records ?? []);
+  const of = (...types) => records.filter((record) => types.includes(record.type));
+  return {
+    checkout,
+    needs: of("attention"),
+    works: of("work_row"),
+    claims: of("claim"),
+    conflicts: of("merge_conflict"),
+    processes: of("session", "landing_progress", "supervisor").filter((it) => it.pid && it.alive !== false),
+    failure: answers.find((answer) => answer.reason)?.reason,
+  };
 }
 
 function sidesOf(conflict) {

@@ -1,20 +1,29 @@
-// The tree of sessions and workspaces, each with its conflicts and claims.
+// The tree: what needs the person, and then all work, each piece with its conflicts and claims.
 
 const path = require("node:path");
 const vscode = require("vscode");
 const { sidesOf } = require("./repositories");
 
+const BUSY = ["sync", "charts.blue"];
+const BROKEN = ["error", "list.errorForeground"];
 const LOOKS = {
   working: ["circle-filled", "charts.green"],
   idle: ["circle-outline"],
   "needs you": ["bell-dot", "list.warningForeground"],
   parked: ["archive"],
+  succeeded: ["pass"],
   unknown: ["question"],
+  held: ["lock", "list.warningForeground"],
+  ...Object.fromEntries(["queued", "paused", "waiting to land"].map((state) => [state, ["clock"]])),
+  ...Object.fromEntries(
+    ["preparing", "uploading", "collecting", "closing", "landing", "being landed", "repairing"].map((state) => [state, BUSY]),
+  ),
 };
 
 class Sidebar {
   #changed = new vscode.EventEmitter();
   #items = [];
+  needs = [];
   onDidChangeTreeData = this.#changed.event;
 
   show(repositories) {
@@ -26,7 +35,17 @@ class Sidebar {
       const collapsibleState = vscode.TreeItemCollapsibleState.Expanded;
       return { id: root, label: path.basename(root), collapsibleState, children };
     });
-    this.#items = groups.length === 1 ? groups[0].children : groups;
+    const needs = repositories.flatMap((repository) => repository.needs);
+    const byId = new Map(needs.map((need) => [[need.repo, need.kind, need.subject ?? need.file ?? need.name].join(), need]));
+    this.needs = [...byId.values()];
+    const waiting = {
+      id: "needs",
+      label: "Needs you",
+      description: `${byId.size}`,
+      collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
+      children: [...byId].map(needItem),
+    };
+    this.#items = [...(byId.size ? [waiting] : []), ...(groups.length === 1 ? groups[0].children : groups)];
     this.#changed.fire();
   }
 
@@ -43,6 +62,30 @@ function icon(name, colour) {
   return new vscode.ThemeIcon(name, colour && new vscode.ThemeColor(colour));
 }
 
+function needItem([id, need]) {
+  const detail = (label, name, command, ...values) => ({
+    label,
+    iconPath: icon(name),
+    command: { command, title: label, arguments: values },
+  });
+  const children = [
+    detail(need.next, "terminal", "pcc.next", { need }),
+    need.output && detail("Output", "output", "pcc.output", { need }),
+    need.path && detail(need.path, "folder", "pcc.open", { work: need }),
+  ];
+  return {
+    id,
+    label: need.file ?? need.name,
+    description: need.reason,
+    tooltip: `${need.reason}\n\n$ ${need.next}`,
+    iconPath: icon(...LOOKS["needs you"]),
+    contextValue: "need",
+    collapsibleState: vscode.TreeItemCollapsibleState.Collapsed,
+    children: children.filter(Boolean),
+    need,
+  };
+}
+
 function workItem(work, repository, isHere) {
   const conflicts = repository.conflicts.filter((conflict) => sidesOf(conflict).includes(work.name));
   const claims = repository.claims.filter((claim) => claim.holder === work.name);
@@ -56,11 +99,11 @@ function workItem(work, repository, isHere) {
     id: work.id,
     label: work.name,
     description: [work.state, count, branch, isHere && "this window"].filter(Boolean).join(" · "),
-    tooltip: work.path,
-    iconPath: icon(...(LOOKS[work.state] ?? ["error", "list.errorForeground"])),
-    contextValue: "work",
+    tooltip: work.path ?? undefined,
+    iconPath: icon(...(LOOKS[work.state] ?? BROKEN)),
+    contextValue: work.path ? "work" : "task",
     collapsibleState: vscode.TreeItemCollapsibleState[children.length ? "Collapsed" : "None"],
-    command: isHere ? undefined : { command: "pcc.open", title: "Open", arguments: [{ work }] },
+    command: isHere || !work.path ? undefined : { command: "pcc.open", title: "Open", arguments: [{ work }] },
     children,
     work,
   };

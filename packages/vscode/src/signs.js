@@ -25,11 +25,13 @@ function isRunning(pid) {
   }
 }
 
-// An agent's death and a claim's lapse write nothing to the store.
+// A process's death and a claim's lapse write nothing to the store.
 function sign(repositories) {
-  const dead = repositories.flatMap(({ works }) => works.filter(({ alive, pid }) => alive && !isRunning(pid)));
+  const dead = repositories.flatMap(({ processes }) => processes.filter(({ pid }) => !isRunning(pid)));
   const lapsed = repositories.flatMap(({ claims }) => claims.filter((it) => Date.parse(it.expires_at) < Date.now()));
-  return [written(storePath()), written(`${storePath()}-wal`), dead.length, lapsed.length].join();
+  // Nor does the commit that mends a failed landing, so what needs the person is doubted twice a minute.
+  const turn = repositories.some(({ needs }) => needs.length) && Math.floor(Date.now() / 30000);
+  return [written(storePath()), written(`${storePath()}-wal`), dead.length, lapsed.length, turn].join();
 }
 
 module.exports = { sign };
