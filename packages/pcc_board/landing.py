@@ -26,7 +26,7 @@ _WAYS_ROUND = {
 
 
 async def dialog(request: Request) -> Response:
-    """Draw the Land dialog for the work as it is now. `shown` is what the person's page began as."""
+    """Draw the Land dialog for the work as it is now. `shown` is a page's first `at`."""
     feed: Feed = request.state.feed
     subject = ("--", request.path_params["id"])
     listed, files = await asyncio.gather(

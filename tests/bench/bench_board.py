@@ -1,7 +1,9 @@
-"""The board with 50 workspaces, as a real Chromium sees it. Its targets are in real seconds."""
+"""The board with 50 workspaces and a queue at work, in a real Chromium. Targets are in seconds."""
 
+import os
 import statistics
 import time
+from contextlib import contextmanager
 
 import psutil
 
@@ -11,6 +13,7 @@ from support import merging, world
 
 COUNT = 50
 LIVE = 10
+QUEUED = 20
 ROUNDS = 3
 IDLE_SECONDS = 40
 """Two turns of the page's long poll."""
@@ -41,6 +44,22 @@ def median(what, measure, target):
     return Figure(what, seconds, "s", target, f"worst {worst:.2f} s; floor {floors * 1000:.0f} ms")
 
 
+@contextmanager
+def queue_at_work(scratch, repo):
+    """Keep a landing under way. Gives a function that fails the tests of the workspace in turn."""
+    fifo = scratch / "verdict"
+    os.mkfifo(fifo)
+    names = [f"w{n}" for n in range(LIVE, LIVE + QUEUED)]
+    # The target passes by itself, or the queue would blame that and test no more.
+    test = f"ls w*.py || exit 0; cat {fifo}; false"
+    with merging.start_landing(repo, *names, "--no-batch", "--retries=0", "--test", test) as land:
+        try:
+            world.eventually(lambda: merging.pcc_merge(repo, "landings", "--now"))
+            yield lambda: fifo.write_text("")
+        finally:
+            land.terminate()
+
+
 def measure(scratch):
     repo = world.make_repo(scratch / "repo", source_tree(500))
     paths = [merging.workspace(repo, f"w{n}", {f"w{n}.py": "pass\n"}) for n in range(COUNT)]
@@ -48,13 +67,13 @@ def measure(scratch):
     try:
         for number, path in enumerate(paths[:LIVE]):
             agents.start(path, f"w{number}", "--here")
-        with chromium() as browser:
-            yield from in_browser(browser.new_page(), repo, paths)
+        with queue_at_work(scratch, repo) as verdict, chromium() as browser:
+            yield from in_browser(browser.new_page(), repo, paths, verdict)
     finally:
         agents.kill_all()
 
 
-def in_browser(page, repo, paths):
+def in_browser(page, repo, paths, verdict):
     def first_page(_):
         page.goto("about:blank")
         start = time.perf_counter()
@@ -99,9 +118,9 @@ def in_browser(page, repo, paths):
             until_quiet(server)
             world.commit(paths[number], {"more.py": "pass\n"})
             start = time.perf_counter()
-            row = f"#rows tbody tr:nth-child({number + 1})"
+            row = f'#rows tr[data-words^="w{number} "]'
             page.wait_for_function(
-                f"() => /2 commits/.test(document.querySelector('{row}').innerText)"
+                f"() => /2 commits/.test(document.querySelector('{row}').textContent)"
             )
             return time.perf_counter() - start
 
@@ -109,13 +128,21 @@ def in_browser(page, repo, paths):
             until_quiet(server)
             world.commit(repo, {f"main{number}.py": "pass\n"})
             start = time.perf_counter()
-            last = "document.querySelector('#rows tbody tr:last-child').innerText"
+            last = "document.querySelector('#rows tbody tr:last-child').textContent"
             page.wait_for_function(f"() => {last}.includes('{number + 1} behind')")
             return time.perf_counter() - start
+
+        def failure(number):
+            until_quiet(server)
+            verdict()
+            stored = ("landings", "--standing")
+            world.eventually(lambda: len(merging.pcc_merge(repo, *stored)) > number)
+            return shows(f'.card[data-words^="w{LIVE + number} landing"]')
 
         yield median("board: the page, from a running board", opening, 1)
         yield median("board: a review shows", review, 2)
         yield median("board: a commit shows", commit, 2)
+        yield median("board: a failed landing shows", failure, 2)
         yield median(f"board: the target moves under all {COUNT}", landing, 2)
 
         # The radar's last turn comes after a pause of ten times the one before.
