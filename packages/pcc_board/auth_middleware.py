@@ -20,6 +20,8 @@ _HEADERS = {
     "Cross-Origin-Opener-Policy": "same-origin",
 }
 _YEAR = 365 * 86400
+_FILES = ("/attachments/", "/images/", "/logs/")
+"""These run no script, so a browser that brings the token there first gets a page that keeps it."""
 
 
 class Gate:
@@ -65,6 +67,10 @@ class Gate:
             return rendering.said(f"This browser lacks the token for this port. {advice}", 401)
         if access.admits(request.query_params.get("token", "")):
             request.state.token = access.token
+            if request.scope["path"].startswith(_FILES) and "text/html" in headers.get(
+                "accept", ""
+            ):
+                return rendering.page(request, "unlocked")
             return None
         if access.may_read(request.cookies.get(access.cookie_name, "")):
             return None

@@ -77,7 +77,7 @@ async def changes(request: Request) -> Response:
         workspace=workspace,
         no_diff=problem,
         at=changed[0]["at"] if changed else workspace.get("tip"),
-        files=diffs.of(changed, only=request.query_params.get("file")),
+        diff=diffs.page(changed, request.query_params.get("file")),
     )
 
 

@@ -36,8 +36,8 @@ async def review(request: Request) -> Response:
             changed = await sources.diff(subject, found["repo"])
         except (PccError, OSError) as error:
             no_diff = str(error)
-    files = diffs.of(changed, only=request.query_params.get("file"))
-    values = {"review": found, "files": files, "no_diff": no_diff}
+    diff = diffs.page(changed, request.query_params.get("file"))
+    values = {"review": found, "diff": diff, "no_diff": no_diff}
     return page(request, "review", version=seen, repo=feed.repo, **values)
 
 

@@ -13,7 +13,7 @@ from starlette.responses import Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from pcc_board import actions, landing, logs, pages, rendering, review_form, review_pages
+from pcc_board import actions, images, landing, logs, pages, rendering, review_form, review_pages
 from pcc_board.access import Access
 from pcc_board.auth_middleware import Gate
 from pcc_board.feed import Feed
@@ -39,6 +39,7 @@ def application(feed: Feed, access: Access) -> Starlette:
             Route("/reviews/{id}", review_pages.review),
             Route("/reviews/{id}", review_form.submit, methods=["POST"]),
             Route("/attachments/{id}", review_pages.attachment),
+            Route("/images/{blob}.{ending}", images.of_diff),
             Route("/logs/{id}", logs.follow),
             Route("/actions/{name}", actions.perform, methods=["POST"]),
             Mount("/static", StaticFiles(directory=static, follow_symlink=True)),

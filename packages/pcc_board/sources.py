@@ -39,7 +39,7 @@ async def records(tool: str, *args: str, directory: str, stdin: str = "") -> lis
 
 
 async def diff(name: str, directory: str) -> list[Record]:
-    return await records("session", "diff", "--", name, directory=directory)
+    return await records("session", "diff", "--renames", "--", name, directory=directory)
 
 
 def _roster(signs: ChangeDetector) -> Hashable:

@@ -2,6 +2,7 @@ import "./actions.js";
 import "./answer.js";
 import "./finding.js";
 import "./logs.js";
+import "./reading.js";
 import { stayLive } from "./live.js";
 
 const token = document.querySelector("meta[name=token]")?.content;
@@ -10,6 +11,7 @@ if (token) {
   const address = new URL(location);
   address.searchParams.delete("token");
   history.replaceState(null, "", address);
+  if (document.querySelector("#unlocked")) location.reload();
 }
 
 document.querySelector("#unlock")?.addEventListener("submit", (event) => {

@@ -15,7 +15,8 @@ _COLOURS = {"+": "32", "-": "31", "@": "36", "d": "1"}
 @verb
 @click.argument("name", required=False)
 @click.option("--stat", is_flag=True, help="Only how much each file changed.")
-def diff(caller: Caller, name: str | None, stat: bool) -> Answer:
+@click.option("--renames", is_flag=True, help="Show a moved file once, with only its edits.")
+def diff(caller: Caller, name: str | None, stat: bool, renames: bool) -> Answer:
     """Show all of NAME's work against its target: commits, and what is not committed yet.
 
     NAME may also be a branch or a worktree that pcc did not make.
@@ -36,7 +37,7 @@ def diff(caller: Caller, name: str | None, stat: bool) -> Answer:
             raise NameNeeded("this checkout is no workspace. Name one of `pcc session workspaces`.")
         name = here.name
     about = {"type": "file_diff", "repo": caller.repo.root, "name": name}
-    found = [about | file._asdict() for file in diffs.of(caller, name)]
+    found = [about | file._asdict() for file in diffs.of(caller, name, renames=renames)]
     if stat:
         found = [
             {key: value for key, value in record.items() if key != "patch"} for record in found

@@ -16,7 +16,7 @@ from pcc_common.work import snapshots
 from pcc_session.checkout import hidden_changes, unlanded_work, worktrees
 from pcc_session.workspace import found_work, restoring
 
-_STATUS = {"A": "added", "D": "deleted"}
+_STATUS = {"A": "added", "D": "deleted", "R": "renamed"}
 
 
 class FileDiff(NamedTuple):
@@ -24,11 +24,14 @@ class FileDiff(NamedTuple):
     status: str
     added: int | None
     removed: int | None
+    old_path: str | None
+    old_blob: str | None
+    new_blob: str | None
     patch: str
     at: str | None = None
 
 
-def of(caller: Caller, name: str) -> list[FileDiff]:
+def of(caller: Caller, name: str, *, renames: bool = False) -> list[FileDiff]:
     """Return the work of a workspace, worktree or branch, or a lone session's uncommitted work."""
     db, key = caller.db, caller.repo.key
     workspace = workspaces.find(db, key, name)
@@ -40,21 +43,21 @@ def of(caller: Caller, name: str) -> list[FileDiff]:
         is_lone = session and session.is_main and session.ended_at is None
         workspace = (None if is_lone else found_work.named(caller, name)) or workspace
     if workspace:
-        return _of_workspace(caller, workspace)
+        return _of_workspace(caller, workspace, renames)
     session = caller.session_named(name)
     if workspace := workspaces.by_id(caller.db, session.address):
-        return _of_workspace(caller, workspace)
+        return _of_workspace(caller, workspace, renames)
     checkout = repos.require(session.path)
     head = git.commit(checkout.path, "HEAD") or git.text(checkout.path, "mktree")
-    return _between(caller.repo.key, head, _as_it_is(checkout))
+    return _between(caller.repo.key, head, _as_it_is(checkout), renames)
 
 
-def _of_workspace(caller: Caller, workspace: Workspace) -> list[FileDiff]:
+def _of_workspace(caller: Caller, workspace: Workspace, renames: bool) -> list[FileDiff]:
     key, base = caller.repo.key, workspace.base
     if not workspace.path and workspace.tip:
-        return _between(key, base, workspace.tip)
+        return _between(key, base, workspace.tip, renames)
     if not workspace.is_open:
-        return _between(key, base, restoring.bundle_of(workspace).note.saved or base)
+        return _between(key, base, restoring.bundle_of(workspace).note.saved or base, renames)
     checkout = worktrees.require(workspace)
     # Read before the tree: a commit that comes between the two must not count as shown.
     head = git.commit(checkout.path, "HEAD")
@@ -62,7 +65,7 @@ def _of_workspace(caller: Caller, workspace: Workspace) -> list[FileDiff]:
     fork = git.ask(checkout.path, "merge-base", "HEAD", *targets) if targets else None
     tree = _as_it_is(checkout)
     at = head and f"{head}+{tree}"
-    return [file._replace(at=at) for file in _between(key, fork or base, tree)]
+    return [file._replace(at=at) for file in _between(key, fork or base, tree, renames)]
 
 
 def _as_it_is(checkout: Checkout) -> str:
@@ -80,22 +83,30 @@ def _as_it_is(checkout: Checkout) -> str:
         return git.text(checkout.path, "write-tree", env=unmarked)
 
 
-def _between(directory: str, old: str, new: str) -> list[FileDiff]:
-    compare = ("diff-tree", "-r", "--no-renames", old, new)
-    statuses = git.fields(directory, *compare, "-z", "--name-status")[::2]
-    counts = [row.split("\t", 2) for row in git.fields(directory, *compare, "-z", "--numstat")]
+def _between(directory: str, old: str, new: str, renames: bool) -> list[FileDiff]:
+    compare = ("diff-tree", "-r", "--find-renames" if renames else "--no-renames", old, new)
+    entries = iter(git.fields(directory, *compare, "-z", "--raw"))
+    counts = re.findall(r"^(\S+)\t(\S+)\t", git.text(directory, *compare, "--numstat"), re.M)
     whole = os.fsdecode(git.run(directory, *compare, "--patch", "--binary").stdout)
     sections = re.split(r"^(?=diff --git )", whole, flags=re.MULTILINE)[1:]
     # A file that became a link has two sections under one heading.
     patches = (
         "".join(same) for _, same in itertools.groupby(sections, lambda s: s.partition("\n")[0])
     )
-    return [
-        FileDiff(
-            path, _STATUS.get(status, "modified"), _number(added), _number(removed), patch[:-1]
-        )
-        for status, (added, removed, path), patch in zip(statuses, counts, patches, strict=True)
-    ]
+    found = []
+    for entry, (added, removed), patch in zip(entries, counts, patches, strict=True):
+        old_mode, new_mode, old_id, new_id, letter = entry.removeprefix(":").split()
+        status = _STATUS.get(letter[0], "modified")
+        old_path = next(entries) if status == "renamed" else None
+        numbers = _number(added), _number(removed)
+        blobs = _blob(old_mode, old_id), _blob(new_mode, new_id)
+        found.append(FileDiff(next(entries), status, *numbers, old_path, *blobs, patch[:-1]))
+    return found
+
+
+def _blob(mode: str, object_id: str) -> str | None:
+    """Return OBJECT_ID, unless the file is absent on that side or is a submodule."""
+    return None if mode in ("000000", "160000") else object_id
 
 
 def _number(count: str) -> int | None:
