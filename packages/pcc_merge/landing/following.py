@@ -75,7 +75,7 @@ def _reclaim(caller: Caller, workspace: Workspace, pull: Record) -> Iterator[Rec
 
 def _land_again(caller: Caller, workspace: Workspace) -> Iterator[Result]:
     push = pushes.of(caller, workspace)[-1]
-    options = Options(**json.loads(push.flags), at=push.tip, via=VIA_PR, following=True)
+    options = Options(**json.loads(push.flags), at=(push.tip,), via=VIA_PR, following=True)
     with _search_path(push.search_path):
         yield from Command(caller, [workspace.id], options).results(zero=False)
 
