@@ -55,7 +55,7 @@ def test_land_takes_only_what_was_shown_and_speaks_of_its_own_controls(repo, boa
     dialog.get_by_label("Without running").check()
     press(dialog, "Land")
     expect(page.locator(".lead .state")).to_have_text("landed")
-    assert merging.subjects(repo) == ["auth 1", "Change", "Edit it"]
+    assert world.git(repo, "log", "-3", "--format=%s") == "Edit it\nChange\nauth 1"
     page.reload()
     expect(page.get_by_role("heading", level=1)).to_have_text("auth")
     expect(page.locator(".lead .state")).to_have_text("landed")
@@ -96,7 +96,7 @@ def test_all_that_is_ready_lands_from_one_dialog_while_the_queue_shows(
     finally:
         (scratch / "go").touch()
     expect(phone.locator(".toast")).to_contain_text("late did not land: it has changed")
-    assert merging.subjects(repo) == ["a 1"]
+    assert world.git(repo, "log", "-1", "--format=%s") == "a 1"
     expect(page.locator("#queue .state")).to_have_text(["blocked", "tests failed", "landed"])
     expect(page.locator("#rows tbody th").first).to_have_text("b")
     expect(page.locator("#totals")).to_contain_text("1 landed")

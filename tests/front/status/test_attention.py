@@ -143,7 +143,7 @@ def test_the_summary_of_a_large_night_fits_a_screen_and_says_what_it_leaves_out(
     task |= dict.fromkeys(["path", "repair_of", "title", "workspace_id"])
     history = [landing | {"name": f"work-{n}", "workspace_id": n} for n in range(200)]
     history.append(history[0] | {"at": clock.stamp(0)})
-    tasks = [task | {"name": f"task-{n}"} for n in range(50)]
+    tasks = [task | {"id": n, "name": f"task-{n}"} for n in range(50)]
     failed = [one | {"status": "failed", "summary": None} for one in tasks]
 
     lines = summary_view.draw(period.of(str(repo), tasks, history, 1), 86400, 22).split("\n")
