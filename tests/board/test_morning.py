@@ -35,7 +35,9 @@ def test_a_crowded_board_is_short_and_leads_to_each_thing(scratch, repo, agents,
             merging.workspace(repo, f"quiet-{number}")
         merging.workspace(repo, "pulled", {"pulled": ""})
         world.run("pcc-merge", "pr", "pulled")
-        forge.pulls[0]["checks"] = [{"__typename": "StatusContext", "context": "ci", "state": "FAILURE"}]
+        forge.pulls[0]["checks"] = [
+            {"__typename": "StatusContext", "context": "ci", "state": "FAILURE"}
+        ]
         world.run("pcc-merge-watch", "poll", status=None)
         paths = [agents.start(repo, name, "--worktree")["path"] for name in ("x", "y", "z")]
         for path in paths:
