@@ -20,13 +20,20 @@ _TIMESTAMP = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
 _RAW = "--allow-escape-sequences"
 _SAID = "id state body author { __typename login }"
 _REVIEW = f"{_SAID} authorCanPushToRepository"
-_THREAD = f"""isResolved path line comments(first: 100) {{
-  nodes {{ {_SAID} viewerDidAuthor pullRequestReview {{ authorCanPushToRepository }} }} }}"""
+_PAGING = "pageInfo { hasNextPage endCursor }"
+_COMMENTS = f"""{_PAGING}
+  nodes {{ {_SAID} viewerDidAuthor pullRequestReview {{ authorCanPushToRepository }} }}"""
+_THREAD = f"id isResolved path line comments(first: 100) {{ {_COMMENTS} }}"
+_MORE_COMMENTS = f"""query ThreadComments($id: ID!, $after: String) {{ node(id: $id) {{
+  ... on PullRequestReviewThread {{ comments(first: 100, after: $after) {{ {_COMMENTS} }} }}
+}} }}"""
+_NO_LOG = "Its log cannot be read"
 
 
 def added(repo: Repo, pull: Pull, known: Pull | None, timeout: float) -> Pull:
     """Return PULL with its logs and comments. A log that KNOWN has is not fetched again."""
-    logs = {check["job"]: check["output"] for check in known.failed_checks} if known else {}
+    earlier = known.failed_checks[:_MOST_LOGS] if known else ()
+    logs = {c["job"]: c["output"] for c in earlier if not c["output"].startswith(_NO_LOG)}
     failed = list(pull.failed_checks)
     for index, check in enumerate(failed[:_MOST_LOGS]):
         if job := check["job"]:
@@ -49,7 +56,7 @@ def _end_of_log(repo: Repo, pull: Pull, job: int, timeout: float) -> str:
                 raise
             text = forge.api(repo, pull.url, route, _RAW, timeout=timeout)
     except PccError as error:
-        return f"Its log cannot be read: {error}"
+        return f"{_NO_LOG}: {error}"
     lines = text.splitlines()
     last = max((n for n, line in enumerate(lines) if "##[error]" in line), default=len(lines))
     end = "\n".join(lines[: last + 1][-_LOG_LINES:])
@@ -62,11 +69,24 @@ def _comments(repo: Repo, pull: Pull, timeout: float) -> Iterator[Record]:
         if review["state"] == "CHANGES_REQUESTED" and _counts(review, review):
             yield _comment(review, {})
     for thread in _nodes(repo, pull, "reviewThreads", _THREAD, timeout):
-        for index, said in enumerate([] if thread["isResolved"] else thread["comments"]["nodes"]):
+        for index, said in enumerate(_unresolved(repo, pull, thread, timeout)):
             # An agent's own answer to a reviewer must not come back to it as a review.
             is_ours = said["state"] == "PENDING" or (index and said["viewerDidAuthor"])
             if not is_ours and _counts(said, said["pullRequestReview"] or {}):
                 yield _comment(said, thread)
+
+
+def _unresolved(repo: Repo, pull: Pull, thread: dict[str, Any], timeout: float) -> Iterator[Any]:
+    """Yield every comment of THREAD, unless it is resolved."""
+    if thread["isResolved"]:
+        return
+    page = thread["comments"]
+    yield from filter(None, page["nodes"])
+    while page["pageInfo"]["hasNextPage"]:
+        asked = {"id": thread["id"], "after": page["pageInfo"]["endCursor"]}
+        answer = forge.graphql(repo, pull.url, _MORE_COMMENTS, asked, timeout=timeout)
+        page = answer["node"]["comments"]
+        yield from filter(None, page["nodes"])
 
 
 def _counts(said: dict[str, Any], review: dict[str, Any]) -> bool:
@@ -87,8 +107,8 @@ def _comment(said: dict[str, Any], thread: dict[str, Any]) -> Record:
 
 def _nodes(repo: Repo, pull: Pull, listing: str, fields: str, timeout: float) -> Iterator[Any]:
     """Yield what every page of a LISTING has."""
-    paging = "pageInfo { hasNextPage endCursor }"
-    asked, after = f"{listing}(first: 100, after: $after) {{ {paging} nodes {{ {fields} }} }}", None
+    asked = f"{listing}(first: 100, after: $after) {{ {_PAGING} nodes {{ {fields} }} }}"
+    after = None
     while True:
         answer = forge.query(repo, pull.url, "PullReviews", asked, after=after, timeout=timeout)
         yield from filter(None, answer[listing]["nodes"])

@@ -16,6 +16,8 @@ from support import world
 
 HOST = "github.localhost"
 PAGE = 100
+REPO = "repos/owner/project"
+RATE_LIMIT = "API rate limit exceeded for user ID 1."
 MERGING = {
     "PullRequestAutoMerge": "enablePullRequestAutoMerge",
     "PullRequestMerge": "mergePullRequest",
@@ -47,6 +49,8 @@ class Forge:
         self.pulls, self.operations, self.broken = [], [], False
         self.protected, self.owners, self.logs = set(), [], {}
         self.page, self.allows_auto_merge, self.has_queue = PAGE, True, False
+        self.limited = set()
+        """The APIs whose rate limit is used up, of `graphql` and `rest`."""
         self.merge_state, self.unreadable = "BLOCKED", set()
         """What a fresh head has to wait for, and the numbers that give an error by themselves."""
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -128,10 +132,16 @@ class Forge:
         if not path:
             pull["latestOpinionatedReviews"].append(said | access | {"state": "CHANGES_REQUESTED"})
             return pull["latestOpinionatedReviews"][-1]
-        comments = {"nodes": [said | {"pullRequestReview": access}]}
-        thread = {"isResolved": resolved, "path": path, "line": line, "comments": comments}
+        thread = {"id": f"T_{pull['number']}_{count}", "isResolved": resolved}
+        thread |= {"path": path, "line": line, "comments": [said | {"pullRequestReview": access}]}
         pull["reviewThreads"].append(thread)
         return thread
+
+    def reply(self, thread, author, body, ours=False):
+        said = {"id": f"{thread['id']}_{len(thread['comments'])}", "author": {"login": author}}
+        thread["comments"].append(
+            thread["comments"][0] | said | {"body": body, "viewerDidAuthor": ours}
+        )
 
     def conflict(self, pull):
         """Say that it conflicts with its base, until the next push."""
@@ -185,6 +195,10 @@ class Forge:
         node |= {
             n: self._page(pull[n], after) for n in ("reviewThreads", "latestOpinionatedReviews")
         }
+        node["reviewThreads"]["nodes"] = [
+            thread | {"comments": self._page(thread["comments"], None)}
+            for thread in node["reviewThreads"]["nodes"]
+        ]
         node["reviews"] = self._page(pull["reviewThreads"] + pull["latestOpinionatedReviews"], 0)
         node["repository"] = {"viewerDefaultMergeMethod": "SQUASH"}
         node["isMergeQueueEnabled"] = self.has_queue
@@ -197,15 +211,20 @@ class Forge:
             self.owners.append(owner)
         if self.broken:
             raise LookupError("Something went wrong")
+        for size in [*map(int, re.findall(r"first: ?(\d+)", query)), variables.get("limit", 0)]:
+            if size > PAGE:
+                raise LookupError(f"Requesting {size} records exceeds the `first` limit of {PAGE}")
+        if operation == "ThreadComments":
+            (thread,) = (
+                t for p in self.pulls for t in p["reviewThreads"] if t["id"] == variables["id"]
+            )
+            return {"node": {"comments": self._page(thread["comments"], variables["after"])}}
         if operation in ("PullRequestList", "PullRequestForBranch"):
             head = variables.get("headBranch") or variables.get("headRefName")
             states = variables.get("state") or variables.get("states") or ["OPEN"]
             found = [p for p in self.pulls[::-1] if head in (None, p["headRefName"])]
             found = [p for p in found if p["state"] in states]
-            size = variables.get("limit", 30)
-            if size > PAGE:
-                raise LookupError(f"Requesting {size} records exceeds the `first` limit of {PAGE}")
-            page = self._page(found, variables.get("endCursor"), size)
+            page = self._page(found, variables.get("endCursor"), variables.get("limit", 30))
             page["nodes"] = [self._node(pull, query) for pull in page["nodes"]]
             return {"repository": {"pullRequests": page}}
         if number := variables.get("number") or variables.get("pr_number"):
@@ -255,6 +274,10 @@ class Forge:
         owner, _, branch = asked["headRefName"].rpartition(":")
         if not self._tip(asked["baseRefName"]) or not (owner or self._tip(branch)):
             raise LookupError("Head sha can't be blank, Base sha can't be blank")
+        same = ("OPEN", branch, asked["baseRefName"], owner)
+        for p in self.pulls:
+            if (p["state"], p["headRefName"], p["baseRefName"], p.get("owner", "")) == same:
+                raise LookupError(f"A pull request already exists for {asked['headRefName']}.")
         for field, longest in LONGEST.items():
             if len(asked[field]) > longest:
                 raise LookupError(f"{field.title()} is too long (maximum is {longest} characters)")
@@ -272,44 +295,53 @@ class Forge:
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        if request := self._request("graphql"):
-            try:
-                data = self.server.forge.answer(request["query"], request.get("variables") or {})
-                self._reply({"data": data})
-            except LookupError as error:
-                self._reply({"errors": [{"message": str(error)}]})
+        forge, request = self.server.forge, json.loads(self._body())
+        if not self._admits("graphql"):
+            return None
+        if "graphql" in forge.limited:  # Unlike the REST API, this answers 200.
+            return self._reply({"errors": [{"type": "RATE_LIMITED", "message": RATE_LIMIT}]})
+        try:
+            data = forge.answer(request["query"], request.get("variables") or {})
+        except LookupError as error:
+            return self._reply({"errors": [{"message": str(error)}]})
+        return self._reply({"data": data})
 
     def do_GET(self):
-        logs = self.server.forge.logs
-        if job := re.fullmatch(r".*/repos/owner/project/actions/jobs/(\d+)/logs", self.path):
-            if not logs[int(job[1])]:
-                return self.send_error(410)
-            self.send_response(302)
-            self.send_header("Location", f"http://api.{HOST}/blobs/{job[1]}")
-            return self.end_headers()
+        forge = self.server.forge
         if blob := re.fullmatch(r".*/blobs/(\d+)", self.path):
-            return self._send("text/plain", f"\ufeff{logs[int(blob[1])]}")
-        route = f"http://api.{HOST}/repos/owner/project/branches/"
-        if not self.path.startswith(route):
-            return self.send_error(404)
-        name = self.path.removeprefix(route)
-        return self._reply({"name": name, "protected": name in self.server.forge.protected})
+            return self._send("text/plain", f"\ufeff{forge.logs[int(blob[1])]}")
+        if not (route := self._admits(rf"{REPO}/(?:actions/jobs/(\d+)/logs|branches/(.+))")):
+            return None
+        job, branch = route.groups()
+        if branch:
+            return self._reply({"name": branch, "protected": branch in forge.protected})
+        if not forge.logs[int(job)]:
+            return self._refuse(410, "Gone")
+        self.send_response(302)
+        self.send_header("Location", f"http://api.{HOST}/blobs/{job}")
+        return self.end_headers()
 
     def do_PATCH(self):
-        if request := self._request(r"repos/owner/project/pulls/\d+"):
-            pull = self.server.forge.pulls[int(self.path.rpartition("/")[2]) - 1]
-            if len(request["body"]) > LONGEST["body"]:
-                self.send_error(422)
-                return
-            pull["body"] = request["body"]
-            self._reply({"number": pull["number"], "body": pull["body"]})
+        body = json.loads(self._body())["body"]
+        if not (route := self._admits(rf"{REPO}/pulls/(\d+)")):
+            return None
+        if len(body) > LONGEST["body"]:
+            return self._refuse(422, "Validation Failed")
+        self.server.forge.pulls[int(route[1]) - 1]["body"] = body
+        return self._reply({"number": int(route[1]), "body": body})
 
-    def _request(self, route):
-        if not re.fullmatch(f"http://api.{HOST}/{route}", self.path):
-            return self.send_error(404)
+    def _admits(self, route):
+        """Return the match of ROUTE, or answer with GitHub's error and return None."""
+        if not (found := re.fullmatch(f"http://api.{HOST}/{route}", self.path)):
+            return self._refuse(404, "Not Found")
         if self.headers["Authorization"] != "token dummy":
-            return self.send_error(401)
-        return json.loads(self._body())
+            return self._refuse(401, "Bad credentials")
+        if route != "graphql" and "rest" in self.server.forge.limited:
+            return self._refuse(403, RATE_LIMIT)
+        return found
+
+    def _refuse(self, status, message):
+        self._send("application/json", json.dumps({"message": message}), status)
 
     def _body(self):
         if "Content-Length" in self.headers:
@@ -323,8 +355,8 @@ class _Handler(BaseHTTPRequestHandler):
     def _reply(self, answer):
         self._send("application/json", json.dumps(answer))
 
-    def _send(self, kind, text):
-        self.send_response(200)
+    def _send(self, kind, text, status=200):
+        self.send_response(status)
         self.send_header("Content-Type", kind)
         self.end_headers()
         self.wfile.write(text.encode())

@@ -74,6 +74,8 @@ class Row(NamedTuple):
         if self.failure:
             blamed = "target_failing" if self.failure["target_failing"] else self.failure["status"]
             return str(blamed).replace("_", " ")
+        if self.task.get("landing") == "pr_open":
+            return "in a pull request"
         if self.task.get("landing") not in (None, "landed"):
             return "not landed"
         return self.task_state if self.task else str(self.workspace["reason"] or "parked")

@@ -170,22 +170,28 @@ def api(repo: Repo, url: str, route: str, *flags: str, timeout: float, stdin: st
     return gh(repo, *request, stdin=stdin, timeout=timeout)
 
 
+def graphql(repo: Repo, url: str, text: str, variables: Record, *, timeout: float) -> Any:
+    """Return the data that the host of URL answers to the query or mutation TEXT."""
+    request = json.dumps({"query": text, "variables": variables})
+    asking = ("api", "graphql", f"--hostname={url.split('/')[2]}", "--input=-")
+    with reading():
+        return json.loads(gh(repo, *asking, stdin=request, timeout=timeout))["data"]
+
+
 def query(
     repo: Repo, url: str, title: str, fields: str, *, timeout: float, after: str | None = None
 ) -> dict[str, Any]:
     """Return GraphQL FIELDS of the pull request at URL. `$after` in them is a page's cursor."""
-    _, _, host, owner, name, _, number = url.split("/")
+    *_, owner, name, _, number = url.split("/")
     cursor = ", $after: String" if "$after" in fields else ""
     text = (
         f"query {title}($owner: String!, $name: String!, $number: Int!{cursor}) {{ repository("
         f"owner: $owner, name: $name) {{ pullRequest(number: $number) {{ {fields} }} }} }}"
     )
     variables = {"owner": owner, "name": name, "number": int(number), "after": after}
-    request = json.dumps({"query": text, "variables": variables})
-    asking = ("api", "graphql", f"--hostname={host}", "--input=-")
+    data = graphql(repo, url, text, variables, timeout=timeout)
     with reading():
-        answer = json.loads(gh(repo, *asking, stdin=request, timeout=timeout))
-        return dict(answer["data"]["repository"]["pullRequest"])
+        return dict(data["repository"]["pullRequest"])
 
 
 def _status(repo: Repo, url: str, *, timeout: float) -> tuple[dict[str, Any], list[_Check]]:

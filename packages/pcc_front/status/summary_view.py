@@ -84,6 +84,8 @@ def _outcome(task: Record, has_landed: bool) -> str:
         return "landed"
     if task["status"] != "succeeded":
         return str(task["status"]).replace("_", " ")
+    if task["landing"] == "pr_open":
+        return "in a pull request"
     return "not landed" if task["path"] else "changed nothing"
 
 

@@ -90,7 +90,8 @@ async def land_workspace(
     dry_run: Annotated[bool, about("Rebase and test, but move nothing.")] = False,
 ) -> Landing:
     """Land your own workspace: rebase it, run the repository's tests (the setting land.test) on the
-    result, and only then move the target branch. Use it when your user wants the work merged."""
+    result, and only then move the target branch, or open a pull request where that is the way
+    (land.via; status pr_open). Use it when your user wants the work merged."""
     me = await call.record("session show")
     flags = {"commit": commit_message, "squash": squash, "dry_run": dry_run}
     return Landing(**await call.record("merge land", me["workspace_id"] or me["name"], **flags))

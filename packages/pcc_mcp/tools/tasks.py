@@ -25,7 +25,7 @@ class Task(Result):
     box: str | None
     cost_usd: float | None
     after: list[str] | None = None
-    landing: Annotated[str | None, about("landed, or why its work has not.")] = None
+    landing: Annotated[str | None, about("landed, pr_open, or why its work has not landed.")] = None
     landing_reason: str | None = None
     repairs: int = 0
 

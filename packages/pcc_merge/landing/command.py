@@ -113,11 +113,11 @@ class Command:
 
     def _start_following(self) -> None:
         """Poll once, so that `status` shows the new pull requests, and say what polls next."""
-        if self._options.following or not any(o.id and o.status == PR_OPEN for o in self._outcomes):
+        if self._options.following or not any(o.id and o.url for o in self._outcomes):
             return
         for queue in self._queues.values():
             pull_news.WATCH.ask("poll", "--quiet", directory=queue.caller.repo.root)
-        if for_person():
+        if for_person() and any(o.status == PR_OPEN for o in self._outcomes):
             log.line(
                 "Follow it with `pcc-merge follow --watch`, or `pcc-merge-watch cron install`."
             )

@@ -1,7 +1,5 @@
 """Asking the forge to merge a pull request as soon as its rules allow."""
 
-import json
-
 from pcc_common.errors import PccError
 from pcc_common.vcs import forge
 from pcc_common.vcs.forge import Pull
@@ -35,9 +33,7 @@ def _request(repo: Repo, pull: Pull, remote: str, only_queue: bool) -> bool:
     if has_queue and is_ready:
         # gh would turn auto-merge on, which waits for a change that never comes.
         asked = {"pullRequestId": facts["id"], "expectedHeadOid": pull.head}
-        body = json.dumps({"query": _ENQUEUE, "variables": {"input": asked}})
-        asking = ("api", "graphql", f"--hostname={pull.url.split('/')[2]}", "--input=-")
-        forge.gh(repo, *asking, stdin=body, timeout=GH_TIMEOUT)
+        forge.graphql(repo, pull.url, _ENQUEUE, {"input": asked}, timeout=GH_TIMEOUT)
     elif has_queue or not only_queue:
         flags = ("--auto", f"--match-head-commit={pull.head}", *map(str.lower, method))
         forge.gh(repo, "pr", "merge", str(pull.number), *flags, remote=remote, timeout=GH_TIMEOUT)

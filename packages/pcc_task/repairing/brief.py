@@ -31,7 +31,7 @@ _IN_PLACE = (
     "merge or switch branches: pcc does the git. Nobody can answer questions."
 )
 _BY_ITSELF = (
-    "Your files are as you left them. Commit your work, run `git rebase {target}`, mend what is "
+    "Your files are as you left them. Commit your work, run `git rebase {onto}`, mend what is "
     "described below, and commit. The work can then be landed again."
 )
 _RULES = """\
@@ -55,7 +55,9 @@ def write(
 ) -> str:
     """Return the brief for a failed landing. LAST_TRY says why an earlier repair failed."""
     room, target = _INBOX_ROOM if for_inbox else _ROOM, given.target
-    how = (_BY_ITSELF if for_inbox else _IN_PLACE).format(target=target)
+    # A pull request builds on the remote's target, which the local one may be behind.
+    onto = given.onto[:12] if landing.get("via") else target
+    how = _BY_ITSELF.format(onto=onto) if for_inbox else _IN_PLACE.format(target=target)
     own = _messages(directory, given.fork, given.tip, [])
     # Of a busy target, first what touches the same files.
     paths = [*given.conflicts, *git.changed(directory, given.fork, given.tip)][:200]

@@ -195,3 +195,29 @@ def test_what_cannot_work_is_refused_before_any_test_runs(forge, scratch, monkey
     assert "gh is not on PATH" in run(*landing, env={"PATH": str(scratch / "bin")}, status=3).stderr
     assert not (scratch / "ran").exists()
     assert not git(forge.remote, "branch", "--list", auth["branch"])
+
+
+def test_every_page_of_reviews_is_read_and_a_rate_limit_loses_nothing(forge):
+    workspace("auth", {"auth.txt": "a"})
+    land("auth")
+    (pull,), forge.page = forge.pulls, 1
+    forge.check(pull, "test", "FAILURE", "E wrong")
+    forge.comment(pull, "ann", "first review")
+    forge.comment(pull, "bob", "second review")
+    forge.comment(pull, "ann", "first thread", "auth.txt", 1)
+    thread = forge.comment(pull, "ann", "second thread", "auth.txt", 1)
+    forge.reply(thread, "me", "our own answer", ours=True)
+    forge.reply(thread, "ann", "reply")
+
+    forge.limited = {"graphql"}
+    assert "rate limit exceeded" in poll().stderr
+    forge.limited = {"rest"}
+    poll()
+    assert "rate limit exceeded" in standing()["auth"]["output"]
+    forge.limited = set()
+    assert land("auth", status=1)[0]["status"] == "checks_failed"
+    failure = standing()["auth"]
+    assert failure["output"].endswith("E wrong")
+    heard = ["first review", "second review", "first thread", "second thread", "reply"]
+    assert [one["message"] for one in failure["findings"]] == heard
+    assert len(notices("checks_failed")) == len(notices("review_comments")) == 1

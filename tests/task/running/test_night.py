@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from support import world
+from support.forge import Forge
 from task import driving
 from task.running import twelve_tasks
 
@@ -138,3 +139,25 @@ def test_a_task_that_mends_the_workspace_it_starts_from_lands_with_it(boxes, rep
     task, _ = driving.run("sed -i s/broken/mended/ feature", *flags)
 
     assert (task["landing"], (repo / "feature").read_text()) == ("landed", "mended\n")
+
+
+def test_on_a_protected_branch_a_task_gets_a_pull_request_and_is_repaired_in_a_box(boxes, repo):
+    agent = 'brief=$(cat); case $brief in *"E wrong"*) echo right;; *) echo wrong;; esac > a'
+    with Forge(repo) as forge:
+        forge.protect("main")
+        world.run("pcc", "config", "set", "land.via", "pr")
+        before = world.git(repo, "rev-parse", "main")
+        (task,) = run_plan("- Add a (name: a)", "--land", "--test=test -f a", agent=agent).values()
+        (pull,) = forge.pulls
+        assert task["landing"] == "pr_open" and pull["autoMergeRequest"]
+
+        forge.check(pull, "test", "FAILURE", "E wrong")
+        world.run("pcc-merge-watch", "poll", "--quiet")
+        (repair,) = world.records("pcc-task", "repair", "a", "--land")
+        assert (repair["landing"], repair["provider"]) == ("pr_open", "native")
+        assert world.git(forge.remote, "show", f"{task['branch']}:a") == "right"
+
+        forge.merge(pull, {"a": "right\n"})
+        assert world.records("pcc-merge", "follow")[0]["reclaimed"]
+        assert world.records("pcc-task", "list")[0]["landing"] == "landed"
+        assert world.git(repo, "rev-parse", "main") == before
