@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from support import world
+from support.forge import Forge
 from support.world import commit, git, records, run
 
 WATCH = "pcc-merge-watch"
@@ -146,3 +147,19 @@ def test_with_rebase_the_line_brings_parked_workspaces_up_to_date(table, scene, 
     status, said = run_as_cron(table)
     assert status == 0, said
     assert git(ui["path"], "rev-parse", "HEAD^") == landed
+
+
+def test_the_line_reclaims_a_workspace_whose_pull_request_was_merged(table, repo):
+    with Forge(repo) as forge:
+        (made,) = records("pcc-session", "create", "--name", "auth")
+        commit(made["path"], {"auth.txt": "a"})
+        run("pcc-merge", "land", "--via=pr", "--no-test", "auth")
+        forge.merge(forge.pulls[0], {"auth.txt": "a"})
+        run(WATCH, "poll")  # Under cron gh would not know the stand-in.
+        (repo.parent / "bin/gh").unlink()
+        world.write(repo.parent, {"bin/gh": "#!/bin/sh\nexit 4\n"})
+        (repo.parent / "bin/gh").chmod(0o755)
+        run(WATCH, "cron", "install")
+        status, said = run_as_cron(table)
+    assert (status, world.checked_records(said)[-1]["reclaimed"]) == (0, True)
+    assert not Path(made["path"]).exists()
