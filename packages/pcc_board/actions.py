@@ -45,11 +45,8 @@ async def _message(fields: Fields, feed: Feed) -> Response:
     text = fields.get("text", "")
     if not (sent := await records("session", *command, directory=feed.directory, stdin=text)):
         return said("No session is running, so nobody got it.", 409)
-    names = [event["to"] for event in sent]
-    sessions = await records("session", "list", directory=feed.directory)
-    if not any(one["name"] in names and one["alive"] is not False for one in sessions):
-        return said(f"No agent is running in {names[0]}. The message waits until one is resumed.")
-    return said(f"Sent to {', '.join(names)}.")
+    waits = (f" It waits for {e['to']}: {e['waits_because']}." for e in sent if e["waits_because"])
+    return said(f"Sent to {', '.join(event['to'] for event in sent)}.{''.join(waits)}")
 
 
 async def _stop(fields: Fields, feed: Feed) -> Response:

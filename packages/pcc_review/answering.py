@@ -6,11 +6,12 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pcc_common import waking
 from pcc_common.caller import Caller
 from pcc_common.errors import Refused, UsageError
 from pcc_common.state import event_kinds, events
 from pcc_common.state.store import Store
-from pcc_common.system import locks
+from pcc_common.system import locks, log
 from pcc_review import asking, attachments, retention, reviews, texts
 from pcc_review.comments import Comment
 from pcc_review.reviews import Review
@@ -40,10 +41,16 @@ def submit(caller: Caller, review_id: str, draft: Draft) -> Review:
         try:
             kept = attachments.keep(review, draft.uploads)
             with db.transaction():
-                return _record(db, _still_open(db, review_id), draft, kept, expires_at)
+                review = _record(db, _still_open(db, review_id), draft, kept, expires_at)
         except (UsageError, Refused, OSError):
             shutil.rmtree(review.folder, ignore_errors=True)
             raise
+    # A supervisor has its own way to hand over a report.
+    if review.repo and review.address and not review.agent:
+        _, why = waking.wake(db, review.address, waking.PERSON)
+        if why:
+            log.say(f"the report waits for the agent that asked: {why}.")
+    return review
 
 
 def notice_key(review: Review) -> str:

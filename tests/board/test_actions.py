@@ -7,7 +7,8 @@ from support import merging, world
 def test_a_message_comes_from_the_person_even_if_an_agent_started_the_board(repo, agents):
     here = agents.start(repo, "here")
     with Board(repo, env=os.environ | {"PARALLEL_CC_SESSION_ID": here["id"]}) as board:
-        assert board.act("message", subject="all", text="--\r\nHalt")["message"] == "Sent to here."
+        said = board.act("message", subject="all", text="--\r\nHalt")["message"]
+        assert said.startswith("Sent to here. It waits for here: no hook")
         assert "is empty" in board.act("message", 400, subject=here["id"], text=" ")["message"]
         (message,) = world.records("pcc-session", "inbox", "--session", "here")
         assert (message["text"], message["from"]) == ("--\nHalt", None)

@@ -71,7 +71,7 @@ def test_a_crowded_board_is_short_and_leads_to_each_thing(scratch, repo, agents,
         press(phone, "Message quiet-6")
         phone.keyboard.type("Later")
         press(phone, "Send")
-        expect(phone.locator(".toast")).to_contain_text("No agent is running in quiet-6")
+        expect(phone.locator(".toast")).to_contain_text("quiet-6: no agent is running there")
         press(page, "Discard pulled")
         press(page, "Discard")
         expect(phone.get_by_role("navigation")).to_contain_text("1 discarded")

@@ -14,7 +14,7 @@ def test_peers_are_timed_and_addressed_and_an_undone_landing_is_retracted(repo, 
     assert client.call("get_my_session")["startedAt"] == lead["started_at"]
 
     for to in (auth["id"], "all"):
-        assert client.call("send_message", to=to, message=f"To {to}") == {"sent": 1}
+        assert client.call("send_message", to=to, message=f"To {to}")["sent"] == 1
     inbox = world.records("pcc-session", "inbox", "--session", "auth")
     assert [event["text"] for event in inbox] == [f"To {auth['id']}", "To all"]
 

@@ -48,7 +48,8 @@ def test_an_agent_sees_its_peers_claims_files_and_sends_messages(repo, agents, c
     assert client.call("release_files", files=[])["released"] == []
     assert sorted(client.call("release_files", files=["."])["released"]) == sorted(odd)
 
-    assert client.call("send_message", to="lead", text="--to all") == {"sent": 1}
+    sent = client.call("send_message", to="lead", text="--to all", wake=True)
+    assert sent == {"sent": 1, "waiting": {"lead": "no hook of its agent has reported yet"}}
     assert world.records("pcc-session", "inbox")[0]["text"] == "--to all"
     world.run("pcc-session", "send", "--to", "auth", "Go ahead")
     [message] = client.call("read_messages")["messages"]

@@ -167,6 +167,16 @@ def test_prompts_and_reports_wait_for_the_turn_and_an_unread_report_stays_owed(m
     assert not os.path.exists(first["directory"])
 
 
+def test_a_peer_starts_a_turn_only_if_it_asks_to_wake(model, agents, repo):
+    start("DO:nothing", "--wait")
+    agents.start(repo, "peer", "--worktree")
+    send = ("pcc-session", "send", "--session=peer", "--to=web")
+    assert world.records(*send, "Plums")[0]["delivery"] == "waits"
+    assert world.records(*send, "--wake", "Pears")[0]["delivery"] == "woken"
+    world.eventually(lambda: "Pears" in model.heard)
+    assert "Plums" in model.heard
+
+
 def test_an_agent_that_opens_another_conversation_is_stopped(model, scratch):
     # No real agent does this today, so here is a program that does.
     init = '{\\"type\\":\\"system\\",\\"subtype\\":\\"init\\",\\"session_id\\":\\"$$\\"}'

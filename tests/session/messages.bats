@@ -83,7 +83,7 @@ plain_agent() {
   run told first start SessionStart
   has "$output" "session 'first', in the main checkout $REPO"
   has "$output" "Ports $(jq .port "$T/first.json")-"
-  has "$output" "- auth (idle): has changed notes.md, src/login.py"
+  has "$output" "- auth (unknown): has changed notes.md, src/login.py"
 }
 
 @test "a plain agent becomes a session, is told that it shares, and outlasts a clear" {

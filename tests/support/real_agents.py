@@ -16,6 +16,9 @@ class Claude:
     name, MODEL = "claude", Model
     FLAGS = ("--permission-mode", "acceptEdits", "--allowedTools=Bash,mcp__plugin_pcc_parallel-cc")
     VARIABLES = {}  # noqa: RUF012
+    ASKING_FLAGS = ("--permission-mode=acceptEdits",)
+    """With these it edits freely, and shows QUESTION at a step from `asking`."""
+    QUESTION = "Do you want to proceed?"
 
     def __init__(self, scratch, *script):
         self.model = self.MODEL(*script)
@@ -62,6 +65,10 @@ class Claude:
     def shell(command):
         return tool("Bash", command=command)
 
+    @classmethod
+    def asking(cls, command):
+        return cls.shell(command)
+
     @staticmethod
     def write(path):
         return tool("Write", file_path=str(path), content="made\n")
@@ -74,6 +81,8 @@ class Claude:
 class Codex(Claude):
     name, MODEL = "codex", CodexModel
     VARIABLES = {"CODEX_API_KEY": "dummy"}  # noqa: RUF012
+    ASKING_FLAGS = ("--sandbox=workspace-write", "--ask-for-approval=on-request")
+    QUESTION = "Would you like to run the following command?"
     shell = staticmethod(CodexModel.shell)
 
     def configure(self):
@@ -89,6 +98,12 @@ class Codex(Claude):
     def prompted(self, text):
         return (self.name, "exec", "--sandbox", "workspace-write", text)
 
+    @classmethod
+    def asking(cls, command):
+        step = cls.shell(command)
+        step["input"] |= {"sandbox_permissions": "require_escalated", "justification": "To commit"}
+        return step
+
     @staticmethod
     def write(*paths):
         added = "".join(f"*** Add File: {path}\n+made\n" for path in paths)
@@ -102,6 +117,8 @@ class Codex(Claude):
 class Gemini(Claude):
     name, MODEL = "gemini", GeminiModel
     FLAGS = ("--approval-mode=yolo",)
+    ASKING_FLAGS = ("--approval-mode=auto_edit",)
+    QUESTION = "Allow execution of"
     # It would start twice, only to give itself a larger heap.
     VARIABLES = {"GEMINI_CLI_NO_RELAUNCH": "true"}  # noqa: RUF012
     shell = staticmethod(GeminiModel.shell)

@@ -12,7 +12,7 @@ make_world() {
   T=$(cd "$BATS_TEST_TMPDIR" && pwd -P)
   export HOME=$T/home PCC_HOME=$T/pcc GIT_CONFIG_NOSYSTEM=1 DOCKER_HOST=unix://$T/no-engine
   export PATH=$T/bin:$ROOT/tests/support/guards:$ROOT/.venv/bin:$PATH
-  unset "${!XDG_@}" PARALLEL_CC_SESSION_ID CLAUDE_PID CLAUDE_CONFIG_DIR ZDOTDIR
+  unset "${!XDG_@}" PARALLEL_CC_SESSION_ID "${!CLAUDE_@}" ZDOTDIR
   mkdir -p "$HOME" "$T/bin" "$T/pids"
   printf '%s\n' '[user]' 'name = Test Person' 'email = test@example.com' '[init]' \
     'defaultBranch = main' '[protocol "file"]' 'allow = always' '[maintenance]' 'auto = false' \

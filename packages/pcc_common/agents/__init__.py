@@ -8,6 +8,7 @@ same name here holds the Protocol that it follows:
 - `terminal`: its command line when the user starts it, and where its settings are.
 - `screen`: how to tell from its screen that a prompt may be typed.
 - `hooks`, after `hook_events`: the payloads and replies of its hooks.
+- `waker`: its own way to take a prompt from another process.
 """
 
 import os
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from pcc_common.agents.screen import Reader
     from pcc_common.agents.supervised import Native
     from pcc_common.agents.terminal import Terminal
+    from pcc_common.agents.waker import Waker
 
 NAMES = ("claude", "codex", "gemini")
 """Each is also the name of the agent's program."""
@@ -52,6 +54,10 @@ def on_screen(name: str) -> "Reader":
 
 def hooks_of(name: str) -> "Hooks":
     return cast("Hooks", _load(f"{name}.hooks"))
+
+
+def waker_of(name: str) -> "Waker":
+    return cast("Waker", _load(f"{name}.waker"))
 
 
 def _load(module: str) -> object:

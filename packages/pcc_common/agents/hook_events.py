@@ -10,6 +10,8 @@ BEFORE_TOOL, AFTER_TOOL, ASKING = "before_tool", "after_tool", "asking"
 TURN_ENDED, TURN_FAILED = "turn_ended", "turn_failed"
 WENT_QUIET = "went_quiet"
 """It is waiting for a prompt, perhaps after a turn that was interrupted and so never ended."""
+INTERRUPTED = "interrupted"
+"""Its person stopped the turn."""
 SUBAGENT_STARTED, SUBAGENT_ENDED = "subagent_started", "subagent_ended"
 IGNORED, UNKNOWN = "ignored", "unknown"
 
@@ -26,6 +28,8 @@ class HookEvent(NamedTuple):
     """What it asks for, or why its turn failed."""
     subject: str = ""
     """The command, file or question that it asks about. It may hold a secret."""
+    prompt: str = ""
+    permission_mode: str | None = None
     is_reminder: bool = False
     """It may only repeat, in fewer words, what the agent has asked already."""
     paths: Sequence[str] = ()
@@ -48,7 +52,7 @@ class Reply(NamedTuple):
     context: str = ""
     """Text for the model."""
     denial: str = ""
-    """Why the tool may not run."""
+    """Why the tool may not run, or the turn may not end."""
     notice: str = ""
     """Text for the person."""
 
@@ -93,6 +97,8 @@ def common(payload: Payload, kinds: Mapping[str, str]) -> HookEvent:
         "agent_id" in payload,
         str(payload.get("message") or f"it asks to use {payload.get('tool_name', 'a tool')}"),
         _subject(payload),
+        str(payload.get("prompt") or ""),
+        payload.get("permission_mode"),
     )
 
 
@@ -112,6 +118,8 @@ def text_in(payload: Payload, holder: str, *keys: str) -> str | None:
 
 def specific_output(event: HookEvent, reply: Reply) -> Payload:
     """Return REPLY as a `hookSpecificOutput`, the form that several agents take."""
+    if event.kind == TURN_ENDED:
+        return {"decision": "block", "reason": reply.denial}
     # Never "allow": that would skip the user's own permission check.
     said = (
         {"permissionDecision": "deny", "permissionDecisionReason": reply.denial}

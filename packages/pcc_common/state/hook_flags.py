@@ -30,6 +30,8 @@ HOST = "host"
 """A link to the session whose agent also works here, in a worktree that it made for itself."""
 DAEMON = "daemon"
 """The session's process serves other sessions too."""
+SUPERVISED = "supervised"
+"""A supervisor starts its turns, and so it wakes the agent."""
 EXCLUSIVE = "exclusive"
 """Beside the sessions' folders: there may be an exclusive claim in some repository."""
 

@@ -93,6 +93,9 @@ async def list_workspaces(
 
 class Sent(Result):
     sent: Annotated[int, about("How many inboxes it reached.")]
+    waiting: Annotated[
+        dict[str, str], about("Who will not read it before their next turn, and why.")
+    ]
 
 
 @tool(ADDS, whole=True)
@@ -107,10 +110,13 @@ async def send_message(
             validation_alias=AliasChoices("text", "message"),
         ),
     ],
+    wake: Annotated[bool, about("Wake it if it is idle. Only if you need it to act now.")] = False,
 ) -> Sent:
     """Send a message to another agent, who sees it at its next tool call. Use it to ask for a
     claimed file, or to announce a change that others depend on. It does not wait for a reply."""
-    return Sent(sent=len(await call.records("session send", "-", stdin=text, to=to)))
+    sent = await call.records("session send", "-", stdin=text, to=to, wake=wake, no_wake=not wake)
+    waiting = {event["to"]: event["waits_because"] for event in sent if event["waits_because"]}
+    return Sent(sent=len(sent), waiting=waiting)
 
 
 class Message(Result):

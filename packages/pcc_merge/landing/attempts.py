@@ -7,7 +7,7 @@ import zlib
 from contextlib import suppress
 from typing import NamedTuple
 
-from pcc_common import notify
+from pcc_common import notify, waking
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError
 from pcc_common.settings.shared import RETENTION
@@ -59,6 +59,7 @@ def remember(
             _post(caller, outcome, to=workspace.id if is_news else None)
     if outcome.has_failed and is_news:
         notify.person(caller.config, _headline(outcome), workspace.name, workspace.path)
+        waking.wake(caller.db, workspace.id, waking.TOOL)
     return outcome
 
 

@@ -36,7 +36,7 @@ def text(db: Store, session: Session) -> str:
             lines.append(f"- and {len(peers) - len(shown)} more: `pcc-session list`")
         lines.append(
             "To tell one something: the MCP tool send_message, "
-            "or `pcc-session send --to NAME TEXT`."
+            "or `pcc-session send --to NAME TEXT`. An idle one reads it only if you ask to wake it."
         )
     return "\n".join(lines)
 
@@ -88,7 +88,7 @@ def _describe(db: Store, peers: list[Session]) -> list[str]:
         doing = [f"has changed {log.listed(paths, PATHS_SHOWN)}"] if paths else []
         if claimed := journal.latest(db, peer.repo, "claimed", peer.name, peer.started_at):
             doing.append(claimed.text)
-        line = f"- {peer.name} ({peer.activity})" + (f": {'; '.join(doing)}" if doing else "")
+        line = f"- {peer.name} ({peer.shown_activity})" + (f": {'; '.join(doing)}" if doing else "")
         lines.append(log.printable(line)[:300])
     return lines
 

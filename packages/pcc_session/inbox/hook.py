@@ -1,6 +1,6 @@
 """The hooks that start and end a session, report its activity, and hand it its inbox."""
 
-from pcc_common import hooks
+from pcc_common import hooks, waking
 from pcc_common.agents import hook_events
 from pcc_common.agents.hook_events import HookEvent, Reply
 from pcc_common.caller import Caller
@@ -17,6 +17,7 @@ _ACTIVITY = {
     hook_events.TURN_FAILED: activity.FAILED,
     hook_events.TURN_ENDED: sessions.IDLE,
     hook_events.WENT_QUIET: sessions.IDLE,
+    hook_events.INTERRUPTED: sessions.IDLE,
 }
 
 
@@ -33,7 +34,23 @@ def handle(caller: Caller, event: HookEvent) -> Reply | None:
     if event.kind == hook_events.ENDED:
         _end(caller, session, event, flags)
         return None
+    is_own = flags == session.id and not event.from_subagent
+    if is_own and event.permission_mode:
+        waking.note_mode(session, event)
+    if is_own and event.kind == hook_events.TURN_ENDED:
+        # In one transaction, or a sender could count on a turn that has just ended.
+        with caller.db.transaction():
+            if waking.take(caller.db, session) and (news := messages.deliver(caller.db, session)):
+                return Reply(denial=news)
+            _report(caller, session, event, flags)
+        return None
     _report(caller, session, event, flags)
+    if is_own and event.kind == hook_events.PROMPTED:
+        waking.prompted(session, event.prompt)
+    elif is_own and event.kind == hook_events.WENT_QUIET and waking.is_due(caller.db, session):
+        # No hook reported that its turn was interrupted, so the sender took it to be working.
+        # That sender is no longer known, and gets the least trust.
+        waking.wake(caller.db, session.address, waking.PEER)
     said = []
     if event.kind == hook_events.PROMPTED and hook_flags.since(flags, hook_flags.UNBRIEFED):
         from pcc_session.inbox import joining
@@ -44,8 +61,7 @@ def handle(caller: Caller, event: HookEvent) -> Reply | None:
 
         said.append(joining.follow_into_worktree(caller, session, event))
     # A subagent's context ends with it, and context at the end of a turn would force another.
-    is_listening = _ACTIVITY.get(event.kind) == sessions.WORKING and not event.from_subagent
-    if is_listening and flags == session.id:
+    if is_own and _ACTIVITY.get(event.kind) == sessions.WORKING:
         said.append(messages.deliver(caller.db, session))
     return Reply(context="\n\n".join(filter(None, said))) if any(said) else None
 
@@ -53,7 +69,7 @@ def handle(caller: Caller, event: HookEvent) -> Reply | None:
 def _report(caller: Caller, session: Session, event: HookEvent, flags: str) -> None:
     before = activity.reported(flags)
     now = _ACTIVITY.get(event.kind, before)
-    if event.kind in (hook_events.TURN_ENDED, hook_events.SUBAGENT_ENDED):
+    if event.kind in (hook_events.TURN_ENDED, hook_events.INTERRUPTED, hook_events.SUBAGENT_ENDED):
         (hook_flags.put if event.has_subagents else hook_flags.clear)(flags, activity.SUBAGENTS)
     elif event.from_subagent and (before, now) == (sessions.IDLE, sessions.WORKING):
         hook_flags.put(flags, activity.SUBAGENTS)

@@ -3,7 +3,7 @@
 import os
 from contextlib import ExitStack, suppress
 
-from pcc_common import agents, hooks
+from pcc_common import agents, hooks, waking
 from pcc_common.agents.hook_events import HookEvent, Reply
 from pcc_common.caller import Caller
 from pcc_common.state import hook_flags, sessions
@@ -28,6 +28,7 @@ def start(caller: Caller, event: HookEvent) -> Reply | None:
     if flags != session.id:  # A member is started for a task, and no hook reports that prompt.
         activity.change(caller.db, session, sessions.WORKING, flags=flags)
         return Reply(text)
+    waking.note_channel(session, event)
     if event.conversation and event.transcript:
         transcript = os.path.realpath(event.transcript)
         conversations.note(caller.db, event.conversation, session.id, caller.directory, transcript)

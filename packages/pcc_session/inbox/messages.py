@@ -1,11 +1,13 @@
 """Messages between sessions, and handing an inbox to its agent."""
 
+from pcc_common import waking
 from pcc_common.caller import Caller
 from pcc_common.errors import UsageError
 from pcc_common.state import event_kinds, events, hook_flags, sessions, workspaces
 from pcc_common.state.events import Event
 from pcc_common.state.sessions import Session
 from pcc_common.state.store import Store
+from pcc_session.registry import activity
 
 SIZE_LIMIT = 8000
 """Characters. An agent may put no more than 10,000 from one hook into the model's context."""
@@ -30,6 +32,16 @@ def send(caller: Caller, to: str, text: str) -> list[Event]:
             for to in _addresses(caller, to)
         ]
     return [event for event in posted if event]
+
+
+def announce(db: Store, event: Event, wake: bool | None) -> waking.Delivery:
+    """Wake the receiver of EVENT if WAKE says so, or by default if a person sent it."""
+    address, by_person = event.address or "", event.sender is None
+    for session in sessions.with_address(db, address):
+        activity.with_failure(db, session)
+    if by_person if wake is None else wake:
+        return waking.wake(db, address, waking.PERSON if by_person else waking.PEER)
+    return waking.without_waking(db, address)
 
 
 def too_long() -> UsageError:

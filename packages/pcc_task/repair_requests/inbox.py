@@ -31,8 +31,8 @@ def tell(caller: Caller, workspace: Workspace, session: Session, landing: Record
     text = brief.write(
         root, landing, given, prompt=prompt, test=landing.get("test"), for_inbox=True
     )
-    sending = ("send", "--no-session", f"--to={session.name}", "-")
-    SESSION.records(*sending, directory=root, stdin=text[:_MESSAGE_LIMIT].encode())
+    sending = ("send", "--no-session", "--wake", f"--to={session.name}", "-")
+    (sent,) = SESSION.records(*sending, directory=root, stdin=text[:_MESSAGE_LIMIT].encode())
     repair = Repair(
         id=store.new_id("repair"),
         repo=workspace.repo,
@@ -44,6 +44,8 @@ def tell(caller: Caller, workspace: Workspace, session: Session, landing: Record
         started_at=time.time(),
     )
     reason = "its agent is still working there, and has the brief in its inbox"
+    if sent["waits_because"]:
+        reason += f", where it waits: {sent['waits_because']}"
     with db.transaction():
         db.insert("repairs", repair._asdict())
         repairs.end(db, repair, TOLD, reason)

@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from contextlib import closing
 
-from pcc_common import errors
+from pcc_common import errors, waking
 from pcc_common.errors import PccError
 from pcc_common.state import event_kinds, events, sessions
 from pcc_common.state.sessions import Session
@@ -123,7 +123,8 @@ class Loop:
         supervisor, now = self.supervisor, time.monotonic()
         due = [r for r in self.backlog.in_reach if self.not_before.get(r, 0) <= now]
         has_work = due or self._messages() or registry.turns(self.db, supervisor, registry.QUEUED)
-        if not has_work and supervisor.phase == registry.IDLE:
+        is_called = waking.is_due(self.db, self.session)
+        if not has_work and not is_called and supervisor.phase == registry.IDLE:
             return None
         with self.db.transaction():
             for message in (messages := self._messages()):
@@ -132,6 +133,9 @@ class Loop:
             if due and not registry.turns(self.db, supervisor, registry.QUEUED):
                 prompt = reports.prompt(due[0], self.backlog.servers.get(due[0]))
                 registry.enqueue(self.db, supervisor, prompt, due[0])
+            is_busy = registry.turns(self.db, supervisor, registry.QUEUED)
+            if not is_busy and waking.take(self.db, self.session):
+                registry.enqueue(self.db, supervisor, waking.PROMPT)
             if not (queued := registry.turns(self.db, supervisor, registry.QUEUED)):
                 registry.update(self.db, supervisor, phase=registry.IDLE)
                 return None
@@ -142,7 +146,7 @@ class Loop:
         return queued[0]
 
     def _messages(self) -> list[events.Event]:
-        """Return the person's unread messages. Agents that woke each other would never stop."""
+        """Return the person's unread messages, each of which is a prompt."""
         unread = events.unread(self.db, self.session.address)
         return [
             event for event in unread if event.kind == event_kinds.MESSAGE and event.sender is None

@@ -3,7 +3,7 @@
 import os
 
 from pcc_common.errors import PccError
-from pcc_common.state import events, sessions, workspaces
+from pcc_common.state import events, hook_flags, sessions, workspaces
 from pcc_common.state.sessions import Session
 from pcc_common.state.store import Store
 from pcc_common.system import children, log
@@ -27,6 +27,7 @@ def take(db: Store, supervisor: Supervisor) -> Session:
     )
     session = sessions.by_id(db, record["id"])
     assert session
+    hook_flags.put(session.id, hook_flags.SUPERVISED)
     inner = os.path.join(session.path, os.path.relpath(supervisor.directory, session.origin))
     registry.update(
         db,

@@ -115,9 +115,9 @@ function open(work) {
 async function message(work) {
   const text = await vscode.window.showInputBox({ prompt: `Message to ${work.name}`, ignoreFocusOut: true });
   if (!text?.trim()) return;
-  await run(["pcc-session", "send", "--no-session", `--to=${work.id}`, "-"], work.repo, text);
-  if (work.session_id && work.state !== "dead") vscode.window.setStatusBarMessage(`Sent to ${work.name}.`, 5000);
-  else vscode.window.showInformationMessage(`No agent is running in ${work.name}. The message waits until one is resumed.`);
+  const [sent] = await run(["pcc-session", "send", "--no-session", `--to=${work.id}`, "-"], work.repo, text);
+  if (sent.waits_because) vscode.window.showInformationMessage(`The message waits for ${work.name}: ${sent.waits_because}.`);
+  else vscode.window.setStatusBarMessage(`Sent to ${work.name}.`, 5000);
 }
 
 module.exports = { activate };

@@ -18,7 +18,7 @@ _KINDS = {
     "PostToolUse": hook_events.AFTER_TOOL,
     "SubagentStop": hook_events.SUBAGENT_ENDED,
     "Stop": hook_events.TURN_ENDED,
-    "Interrupt": hook_events.TURN_ENDED,
+    "Interrupt": hook_events.INTERRUPTED,
     "SessionEnd": hook_events.ENDED,
 }
 _HEADERS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
