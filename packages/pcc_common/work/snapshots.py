@@ -128,9 +128,21 @@ def take(checkout: Checkout, label: str, *, also: Iterable[str] = ()) -> Snapsho
         rows = git.fields(checkout.path, "ls-files", "-z", "--unmerged")
         paths = {row.partition("\t")[2] for row in rows}
         staged = tree(checkout, [change for change in work if change.path in paths])
-    index = commit(checkout.path, staged, [*head, *also], f"pcc: index of {label}")
-    ref = keep(checkout.path, label, commit(checkout.path, files, [*head, index], f"pcc: {label}"))
+    ref = _keep_as_stash(checkout.path, label, head, also, staged, files)
     return Snapshot(ref, cleaned, list(unfiltered))
+
+
+def save_commits(checkout: Checkout, label: str, head: str, also: Iterable[str]) -> str:
+    """Like `save` for a checkout with no uncommitted work, without reading its files."""
+    tree_id = f"{head}^{{tree}}"
+    return _keep_as_stash(checkout.path, label, [head], also, tree_id, tree_id)
+
+
+def _keep_as_stash(
+    directory: str, label: str, head: list[str], also: Iterable[str], staged: str, files: str
+) -> str:
+    index = commit(directory, staged, [*head, *also], f"pcc: index of {label}")
+    return keep(directory, label, commit(directory, files, [*head, index], f"pcc: {label}"))
 
 
 def keep(directory: str, label: str, commit_id: str) -> str:

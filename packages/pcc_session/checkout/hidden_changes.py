@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
 from typing import NamedTuple
 
 from pcc_common.system import files
@@ -25,15 +24,23 @@ class Entry(NamedTuple):
 
 
 Index = Mapping[str, Entry]
+_last_index: dict[str, tuple[bytes | None, Index]] = {}
 
 
 def index(checkout: Checkout) -> Index:
-    return _parse_index(git.run(checkout.path, "ls-files", "-z", "-s", "-v").stdout)
+    # A removal asks before each of its steps, and reading the file is much quicker than git.
+    content = files.read(f"{checkout.git_dir}/index")
+    if (known := _last_index.get(checkout.git_dir)) and known[0] == content:
+        return known[1]
+    entries = _list_index(checkout)
+    _last_index.clear()
+    if content == files.read(f"{checkout.git_dir}/index"):
+        _last_index[checkout.git_dir] = content, entries
+    return entries
 
 
-@lru_cache(maxsize=1)  # A removal reads the index before each of its steps.
-def _parse_index(listing: bytes) -> Index:
-    rows = (row.partition("\t") for row in os.fsdecode(listing).split("\0")[:-1])
+def _list_index(checkout: Checkout) -> Index:
+    rows = (row.partition("\t") for row in git.fields(checkout.path, "ls-files", "-z", "-s", "-v"))
     # Each is "TAG MODE BLOB STAGE", and only the blob's length varies.
     return {path: Entry(about[0], about[2:8], about[9:-2]) for about, _, path in rows}
 
@@ -156,7 +163,7 @@ def submodules_are_pristine(checkout: Checkout, tracked: Index) -> bool:
 
 
 def _submodule_checkouts(checkout: Checkout, tracked: Index) -> Iterator[Checkout | None]:
-    """Whether FOLDER is a virtualenv, which may also hold work, such as editable clones."""
+    """Yield each submodule's checkout, nested ones too, or None where git does not know one."""
     for path in submodules(checkout, tracked):
         yield (found := repos.at(os.path.join(checkout.path, path)))
         if found:

@@ -40,8 +40,12 @@ def in_git(workspace: Workspace, reason: str, *, has_uncommitted: bool) -> trash
     keep_submodules = not hidden_changes.submodules_are_pristine(
         checkout, hidden_changes.index(checkout)
     )
+    if head and not has_uncommitted:  # What a clean filter hides goes to the trash.
+        saved = snapshots.save_commits(checkout, label, head, also)
+    else:
+        saved = snapshots.save(checkout, label, also=also)
     return note._replace(
-        saved=snapshots.save(checkout, label, also=also),
+        saved=saved,
         # With it the reflog comes back, which is how a person finds the orphans.
         keep_git_dir=has_uncommitted or keep_submodules or bool(orphaned.tips),
         keep_submodules=keep_submodules,
