@@ -10,6 +10,13 @@ ROOT = Setting[str | None](
     "The folder for workspaces, from the main checkout; {repo} is its name.",
     needs_trust=True,
 )
+PRE_REMOVE = Setting[str | None](
+    "worktree.preRemove",
+    text,
+    None,
+    "A shell command that undoes a workspace's set-up before it is removed.",
+    needs_trust=True,
+)
 WHEN_DONE = Setting[str | None](
     "worktree.whenDone",
     text,

@@ -65,6 +65,8 @@ class Terminal(Protocol):
     """What pcc cannot do for it, for `doctor`."""
     OTHER_FOLDERS: tuple[str, ...]
     """Where its program may be, if not on PATH."""
+    INSTRUCTIONS: tuple[str, ...]
+    """The files and folders of a project in which it finds instructions and skills."""
     GRAMMAR: Grammar
 
     def reopening(self, call: Call) -> Reopening | None: ...

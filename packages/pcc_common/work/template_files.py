@@ -14,6 +14,8 @@ from pcc_common.vcs.repos import Checkout
 
 LAST_SET_UP = "pcc-setup.json"
 """The note of the command that last set the checkout up, and at which commit."""
+WAS_SET_UP = "pcc-was-set-up"
+"""An empty file, there from the start of a set-up until that has been undone."""
 _LIST = "pcc-template.json"
 _COPIES = "pcc-copied.json"
 _HASHED_UP_TO = 1 << 20

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Mapping
 
 from pcc_common import errors, places
-from pcc_common.environment import isolation
+from pcc_common.environment import compose, isolation
 from pcc_common.errors import UsageError
 from pcc_common.state import sessions
 from pcc_common.tools import Sibling
@@ -24,6 +24,7 @@ class OnHost:
         callers_own = (sessions.ID_VARIABLE, sessions.AGENT_VARIABLE, "PCC_PORT")
         self._env = {k: v for k, v in git.neutral_environment().items() if k not in callers_own}
         self._env |= {"PCC_WORKSPACE": workspace, "PCC_MAIN_CHECKOUT": checkout.repo.root}
+        self._env |= compose.variables(checkout.repo.key, checkout.path)
 
     def set_up(self) -> None:
         """Apply the worktree template. A server that it starts lives until the run ends."""

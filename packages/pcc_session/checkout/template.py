@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Iterator
 
+from pcc_common import agents
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, explain
 from pcc_common.settings.shared import COPY_FILES, POST_CREATE
@@ -31,9 +32,10 @@ def apply(caller: Caller, workspace: Workspace, *, if_changed: bool) -> PccError
     """Set WORKSPACE up, and return what failed. IF_CHANGED skips a command that has been run."""
     checkout = worktrees.require(workspace)
     try:
+        files.replace(os.path.join(checkout.git_dir, template_files.WAS_SET_UP), b"")
         if os.path.exists(os.path.join(checkout.path, ".gitmodules")):
             git.run(checkout.path, "submodule", "update", "--quiet", "--init", "--recursive")
-        copied = _copy_files(caller, checkout)
+        copied = _copy_files(caller, workspace, checkout)
         command = caller.config.get(POST_CREATE)
         if command and not (if_changed and _is_current(checkout, command)):
             _run(caller, workspace, checkout, command)
@@ -53,9 +55,25 @@ def port(caller: Caller, workspace: Workspace) -> int:
     return ports.lease(caller.db, workspace.path, caller.config.get(settings.FIRST_PORT))
 
 
-def _copy_files(caller: Caller, checkout: Checkout) -> list[str]:
-    main = caller.repo.root
-    paths = sorted({file for path in _wanted(caller) for file in _files_under(main, path)})
+def environment(
+    caller: Caller, workspace: Workspace, checkout: Checkout, command: str
+) -> dict[str, str]:
+    """Return the variables for a command that sets the workspace up, or undoes that."""
+    from pcc_common.environment import compose, isolation
+
+    return isolation.redirected(checkout, git.neutral_environment(), command) | {
+        "PCC_MAIN_CHECKOUT": caller.repo.root,
+        "PCC_WORKSPACE": workspace.name,
+        ports.VARIABLE: str(port(caller, workspace)),
+        **compose.variables(workspace.repo, workspace.path),
+    }
+
+
+def _copy_files(caller: Caller, workspace: Workspace, checkout: Checkout) -> list[str]:
+    main, wanted = caller.repo.root, list(_wanted(caller))
+    if not workspaces.is_scratch(workspace.name):
+        wanted += _ignored_instructions(caller, checkout)
+    paths = sorted({file for path in wanted for file in _files_under(main, path)})
     if not paths:
         return []
     from pcc_session.checkout import copying
@@ -89,6 +107,26 @@ def _wanted(caller: Caller) -> Iterator[str]:
             yield from git.fields(main, "ls-files", "-z", "--others", "--ignored", *options)
 
 
+def _ignored_instructions(caller: Caller, checkout: Checkout) -> list[str]:
+    """Return the agents' ignored instructions and skills, from the top to the caller's folder."""
+    main = caller.repo.root
+    inner = os.path.relpath(caller.directory, caller.checkout.path).split("/")
+    folders = ["/".join(inner[:depth]) for depth in range(len(inner) + 1)]
+    names = [name for agent in agents.NAMES for name in agents.in_terminal(agent).INSTRUCTIONS]
+    paths = {os.path.normpath(os.path.join(f, name)) for f in folders for name in names}
+    there = [p for p in paths if not p.startswith("../") and os.path.lexists(f"{main}/{p}")]
+    if not there or main == caller.repo.key:
+        return []
+    listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard")
+    found = git.fields(main, *listing, "--", *(f":(literal){path}" for path in there))
+    if not found:
+        return []
+    # The workspace's commit may not ignore them, and then `git add -A` would commit them.
+    asked = os.fsencode("\0".join(found))
+    done = git.run(checkout.path, "check-ignore", "-z", "--stdin", stdin=asked, check=False)
+    return os.fsdecode(done.stdout).split("\0")[:-1]
+
+
 def _matches(top: str, pattern: str) -> Iterator[str]:
     """Yield the paths that PATTERN matches. `glob` would follow pnpm's links in circles."""
     from pathlib import Path
@@ -114,14 +152,9 @@ def _stays_in(path: str, top: str) -> bool:
 
 
 def _run(caller: Caller, workspace: Workspace, checkout: Checkout, command: str) -> None:
-    from pcc_common.environment import isolation
     from pcc_common.system import user_commands
 
-    env = isolation.redirected(checkout, git.neutral_environment(), command) | {
-        "PCC_MAIN_CHECKOUT": caller.repo.root,
-        "PCC_WORKSPACE": workspace.name,
-        ports.VARIABLE: str(port(caller, workspace)),
-    }
+    env = environment(caller, workspace, checkout, command)
     stamp = os.path.join(checkout.git_dir, template_files.LAST_SET_UP)
     files.replace(stamp, b"{}")
     began = time.time()

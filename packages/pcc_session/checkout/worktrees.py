@@ -21,7 +21,22 @@ def add(repo: Repo, workspace: Workspace, *what: str) -> Checkout:
     git.run(repo.key, "worktree", "add", "--quiet", "--no-checkout", workspace.path, *what)
     checkout = require(workspace)
     mark(checkout.git_dir, workspace)
+    _share_git_crypt_keys(checkout)
     return checkout
+
+
+def _share_git_crypt_keys(checkout: Checkout) -> None:
+    """git-crypt looks for its keys in each worktree's own git directory, and fails without them."""
+    key, own = checkout.repo.key, f"{checkout.git_dir}/git-crypt"
+    if os.path.isdir(f"{key}/git-crypt/keys"):
+        # A link, so that `git-crypt lock` leaves no copy behind.
+        os.symlink("../../git-crypt", own)
+    elif b"git-crypt" in (files.read(f"{key}/config") or b""):
+        import shutil
+
+        # It was unlocked in a linked worktree, which may be removed before this one.
+        if holder := next((e for e in entries(key) if os.path.isdir(f"{e}/git-crypt/keys")), None):
+            shutil.copytree(f"{holder}/git-crypt", own)
 
 
 def fill(checkout: Checkout, commit: str) -> None:

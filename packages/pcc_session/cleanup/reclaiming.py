@@ -9,7 +9,7 @@ from pcc_common.system import log
 from pcc_common.system.wording import counted
 from pcc_session.checkout import unlanded_work
 from pcc_session.recovery import moves
-from pcc_session.removal import removal, trash
+from pcc_session.removal import leftovers, removal, teardown, trash
 
 
 def reclaim(caller: Caller, workspace: Workspace, *, dry_run: bool = False) -> Workspace:
@@ -40,6 +40,7 @@ def after(caller: Caller, session: Session) -> None:
     if judged.work or workspace.kept:
         ways = _next_steps(workspace, judged, session)
         log.say(f"parked {name} with {judged.work or 'no changes'}. {ways}")
+        leftovers.name(caller.db, workspace)
         return
     try:
         _remove(caller, workspace, judged)
@@ -82,6 +83,7 @@ def _remove(
     if judged.merge and judged.tips and workspace.landed_tip != judged.tips[0]:
         landing = {"landed_tip": judged.tips[0], "landed_commit": judged.merge.commit}
         workspace = workspaces.update(caller.db, workspace, **landing)
+    teardown.run(caller, workspace, must_succeed=True)
     return removal.remove(caller.db, workspace, _reason(judged), judged)
 
 

@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from pcc_common import agents, places
 from pcc_common.caller import Caller
+from pcc_common.environment import compose
 from pcc_common.errors import explain
 from pcc_common.state import sessions
 from pcc_common.state.sessions import Session
@@ -51,6 +52,8 @@ def run_and_wait(
         "PCC_COMMANDS": places.commands(),
         **command.variables(place.directory),
     }
+    if session.address != session.id:
+        env |= compose.variables(session.repo, session.path)
     if place.directory != os.path.realpath(env.get("PWD", "/")):
         env["PWD"] = place.directory
     if env.get("PCC_HOME"):

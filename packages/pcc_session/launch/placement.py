@@ -9,10 +9,11 @@ from pcc_common.errors import PccError, Refused, UsageError
 from pcc_common.state import sessions, workspaces
 from pcc_common.state.sessions import Session
 from pcc_common.state.workspaces import Workspace
-from pcc_common.system import locks, log
+from pcc_common.system import files, locks, log
+from pcc_common.system.wording import counted
 from pcc_common.vcs import git
 from pcc_common.vcs.repos import Checkout
-from pcc_common.work import snapshots, template_files
+from pcc_common.work import branches, snapshots, template_files
 from pcc_session.recovery import interrupted
 from pcc_session.registry import names, registration
 from pcc_session.registry.registration import Agent
@@ -62,13 +63,16 @@ def place(caller: Caller, agent: Agent, request: Request) -> Placement:
     with locks.hold("repo", caller.repo.key):
         registration.end_dead(caller.db, caller.repo.key)
         others = registration.occupants(caller.db, checkout)
-        if request.here or not (others or _wants_its_own(caller, request)):
+        if stays := request.here or not (others or _wants_its_own(caller, request)):
             _check_usable(caller, checkout)
             session = registration.enter(caller, checkout, agent, request.name)
-            if others:
-                log.say(f"{session.name} shares this checkout with {_names(others)}.")
-            return Placement(session, caller.directory)
-    return _place_in_new_workspace(caller, agent, request)
+    if not stays:
+        return _place_in_new_workspace(caller, agent, request)
+    if others:
+        log.say(f"{session.name} shares this checkout with {_names(others)}.")
+    if checkout.branch:
+        _say_if_behind(checkout, session.name, checkout.branch)
+    return Placement(session, caller.directory)
 
 
 def placed_already(caller: Caller, agent: Agent, request: Request) -> Session | None:
@@ -153,6 +157,10 @@ def _place_in_new_workspace(caller: Caller, agent: Agent, request: Request) -> P
     entries = os.fsdecode(git.finish(status, check=False).stdout).split("\0")[:-1]
     changed = {change.path for change in snapshots.changes(source, entries)}
     _announce(workspace, left_behind=bool(changed - template_files.unchanged(checkout, changed)))
+    if workspace.borrowed:
+        _say_if_behind(checkout, workspace.name, workspace.branch)
+    elif request.base in (None, "HEAD", workspace.target):
+        _say_if_behind(checkout, workspace.name, workspace.target)
     hooks = os.fsdecode(git.finish(hooks_path, check=False).stdout).strip()
     if os.path.isdir(os.path.join(source.path, hooks)) and not os.path.isdir(
         os.path.join(checkout.path, hooks)
@@ -182,6 +190,19 @@ def _announce(workspace: Workspace, *, left_behind: bool) -> None:
     on = f" on {workspace.branch}" if workspace.borrowed else ""
     where = f"{workspace.name} works{on} in {path}, to land on {workspace.target}"
     log.say(where + ("; uncommitted changes did not come along." if left_behind else "."))
+
+
+def _say_if_behind(checkout: Checkout, name: str, branch: str) -> None:
+    """Say if CHECKOUT lacks commits that the last fetch brought for BRANCH."""
+    if b"[remote " not in (files.read(f"{checkout.repo.key}/config") or b""):
+        return
+    ref = branches.Remotes(checkout.repo).refs_of(branch)[-1]
+    if count := int(git.ask(checkout.path, "rev-list", "--count", f"HEAD..{ref}", "--") or 0):
+        theirs = branches.short(ref)
+        log.say(
+            f"{name} starts {counted(count, 'commit')} behind {theirs}. "
+            f"`git rebase {theirs}` there catches up."
+        )
 
 
 def _names(others: list[Session]) -> str:

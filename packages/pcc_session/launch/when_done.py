@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pcc_common.caller import Caller
-from pcc_common.environment import isolation
+from pcc_common.environment import compose, isolation
 from pcc_common.state import workspaces
 from pcc_common.state.sessions import Session
 from pcc_common.system import log, user_commands
@@ -29,6 +29,7 @@ def run(caller: Caller, session: Session) -> None:
         return
     log.say(f"{workspace.name} is done: {command}")
     told = {"PCC_MAIN_CHECKOUT": caller.repo.root, "PCC_WORKSPACE": workspace.name}
+    told |= compose.variables(workspace.repo, workspace.path)
     env = isolation.redirected(checkout, git.neutral_environment() | told)
     try:
         with _interruptible():

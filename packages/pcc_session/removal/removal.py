@@ -23,7 +23,7 @@ from pcc_common.system import files, locks, processes
 from pcc_common.vcs import git, repos
 from pcc_session.checkout import copying, ties, unlanded_work, worktrees
 from pcc_session.registry import ports
-from pcc_session.removal import neighbours, saving, trash
+from pcc_session.removal import leftovers, neighbours, saving, trash
 
 EMPTY, MERGED, REQUESTED, EXPIRED = "empty", "merged", "requested", "expired"
 UNFINISHED = trash.UNFINISHED
@@ -126,6 +126,7 @@ def continue_removal(db: Store, workspace: Workspace, bundle: trash.Bundle) -> W
 
 
 def sweep(db: Store, workspace: Workspace) -> Workspace:
+    leftovers.end_or_name(db, workspace, staging_path(workspace))
     copying.delete(staging_path(workspace))
     copying.delete(_git_staging_path(workspace))
     return workspaces.update(db, workspace, step=None, step_by=None)

@@ -7,7 +7,7 @@ from pcc_common.state.workspaces import Workspace
 from pcc_common.system import log
 from pcc_session.cleanup import batches
 from pcc_session.registry import registration
-from pcc_session.removal import removal
+from pcc_session.removal import removal, teardown
 
 
 @verb
@@ -26,6 +26,7 @@ def discard(caller: Caller, names: tuple[str, ...], zero: bool) -> Answer:
 def _discard(caller: Caller, name: str) -> Workspace:
     registration.end_dead(caller.db, caller.repo.key)
     workspace = workspaces.require(caller.db, caller.repo.key, name)
+    teardown.run(caller, workspace, must_succeed=False)
     workspace = removal.remove(caller.db, workspace, removal.REQUESTED)
     if workspace.borrowed == workspaces.WORKTREE:
         log.say(f"{workspace.path} stays, as pcc did not make it. Use `git worktree remove`.")

@@ -82,6 +82,7 @@ def plan(caller: Caller, wish: Wish) -> Workspace:
     for setting in (
         shared.COPY_FILES,
         shared.POST_CREATE,
+        settings.PRE_REMOVE,
         settings.FIRST_PORT,
         settings.SPARES,
     ):

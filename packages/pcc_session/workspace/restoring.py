@@ -17,7 +17,7 @@ from pcc_session.workspace import creation
 RESTORING = "restoring"
 
 # Of a saved git directory, what ties it to its old place or to pcc.
-_NOT_RESTORED = ("gitdir", "commondir", "locked", "HEAD", "pcc-")
+_NOT_RESTORED = ("gitdir", "commondir", "locked", "HEAD", "pcc-", "git-crypt")
 
 
 def latest_ended(caller: Caller, name_or_id: str) -> Workspace:

@@ -68,13 +68,14 @@ def refill(caller: Caller) -> list[Workspace]:
 
 
 def trim(caller: Caller) -> None:
-    from pcc_session.removal import removal
+    from pcc_session.removal import removal, teardown
 
     found = ready(caller)
     for spare in [spare for spare in found if spare.checkout][: caller.config.get(SPARES)]:
         found.remove(spare)
     for spare in found:
         with suppress(removal.Kept):
+            teardown.run(caller, spare, must_succeed=False)
             removal.remove(caller.db, spare, removal.EXPIRED)
 
 

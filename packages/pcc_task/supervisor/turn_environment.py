@@ -3,6 +3,7 @@
 import os
 
 from pcc_common import places
+from pcc_common.environment import compose
 from pcc_common.errors import UsageError
 from pcc_common.state import sessions
 from pcc_common.state.sessions import Session
@@ -70,6 +71,8 @@ def prepare(supervisor: Supervisor, session: Session) -> natives.Setup:
         "PATH": os.pathsep.join([*os.get_exec_path(), places.commands()]),
         "PWD": supervisor.directory,
     }
+    if session.address != session.id:
+        environment |= compose.variables(session.repo, session.path)
     setup = natives.Setup(options, places.folder("supervisors", supervisor.id, "home"), environment)
     for path, content in native.files(setup).items():
         files.replace(os.path.join(setup.home, path), content.encode(), mode=0o600)

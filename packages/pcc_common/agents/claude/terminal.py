@@ -14,6 +14,10 @@ TITLE = "Claude Code"
 TESTED = (2, 1)
 LIMITS = ""
 OTHER_FOLDERS = ("~/.claude/local",)
+INSTRUCTIONS = (
+    *("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/CLAUDE.local.md"),
+    *(f".claude/{kind}" for kind in ("skills", "commands", "agents", "rules", "output-styles")),
+)
 GRAMMAR = terminal.Grammar(
     no_session=words(
         "accept-program agents attach auth auto-mode config doctor gateway import install kill "

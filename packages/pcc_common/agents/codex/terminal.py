@@ -14,6 +14,7 @@ TITLE = "Codex"
 TESTED = (0, 177)
 LIMITS = "it is briefed at its first prompt, and an API error is seen only when sessions are listed"
 OTHER_FOLDERS = ()
+INSTRUCTIONS = ("AGENTS.md", "AGENTS.override.md", ".agents/skills", ".codex/skills")
 GRAMMAR = terminal.Grammar(
     no_session=words(
         "a agents app app-server apply archive cloud completion debug delete doctor exec-server "

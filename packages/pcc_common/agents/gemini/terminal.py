@@ -19,6 +19,7 @@ LIMITS = (
     "is seen only when sessions are listed"
 )
 OTHER_FOLDERS = ()
+INSTRUCTIONS = ("GEMINI.md", ".gemini/skills", ".gemini/commands", ".gemini/agents")
 GRAMMAR = terminal.Grammar(
     no_session=words(
         "extension extensions gemma hook hooks mcp models skill skills --version -v --help -h -l "
