@@ -5,10 +5,28 @@ if not command -q parallel-cc; and test -x $commands/parallel-cc
     set -gx PATH $PATH $commands
 end
 
-# If pcc has been removed, `claude` must go on working.
-if command -q claude-parallel
-    alias claude claude-parallel
+set -g _pcc_launchers (string replace -r '[^/]*$' launchers -- (status filename))
+
+# Make AGENT start through pcc, by the command LAUNCH. A function or an alias that the user has for
+# it is kept, and runs with launchers/ on PATH.
+function _pcc_alias -a agent launch
+    # If pcc has been removed, the agent must go on working.
+    command -q (string split ' ' -- $launch)[1]; or return 0
+    if not functions -q $agent
+        alias $agent $launch
+    else if not functions $agent | string match -qr '^[^#]*(_pcc_function_|claude-parallel|pcc-session)'
+        # A line that starts the agent by its path gets pcc.
+        set -l by_path '^(\s*(?:\w+=[^ "\']* +)*)("?[~/$][^ =]*/'$agent'"? )'
+        printf '%s\n' (functions $agent | string replace -r "^function $agent\b" "function _pcc_function_$agent" |
+            string replace -r -- $by_path '$1pcc-launch $2') | source
+        function $agent -V agent
+            set -lx PATH $_pcc_launchers $PATH
+            _pcc_function_$agent $argv
+        end
+    end
 end
+
+_pcc_alias claude claude-parallel
 
 function pcd --description 'Go to a workspace, or to the main checkout'
     set -l folder (command parallel-cc where -- $argv); and cd $folder
@@ -32,4 +50,6 @@ end
 complete -c claude-parallel -l name -x -d 'Name the session.'
 complete -c claude-parallel -l here -d 'Share this checkout.'
 complete -c claude-parallel -l base -x -d 'Start from this commit.'
+complete -c claude-parallel -l branch -x -d 'Continue this branch.'
+complete -c claude-parallel -l pr -x -d 'Continue this pull request.'
 complete -c claude-parallel -l target -x -d 'Land on this branch.'

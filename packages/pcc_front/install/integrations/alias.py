@@ -3,14 +3,15 @@
 import os
 import re
 import sys
+from contextlib import suppress
 
 from pcc_common import places
 from pcc_common.errors import UsageError
-from pcc_common.system import files, log
+from pcc_common.system import children, files, log
 from pcc_front.install.integrations import GLOBAL, MARK, lines, state_of
 
 SHELLS = ("bash", "zsh", "fish")
-_OTHER_ALIAS = re.compile(rb"^\s*(alias claude[= ](?!.?claude-parallel)|claude ?\(\))", re.M)
+_ASK_ZSH = r'printf "\0%s\0" "${ZDOTDIR:-$HOME}"'
 
 
 def users_shell() -> str | None:
@@ -33,8 +34,12 @@ class Alias:
 
     def install(self) -> None:
         lines.add(self.path, self._line())
-        if _OTHER_ALIAS.search(files.read(self.path) or b""):
-            log.say(f"{self.path} has a `claude` of its own. The alias takes its place.")
+        login = _login_profile()
+        if self.path.endswith("/.bashrc") and os.path.exists(login) and not _reads_bashrc(login):
+            log.say(
+                f"a login shell, as in tmux or ssh, reads {login} and not {self.path}. "
+                "For the alias there too, add the line `. ~/.bashrc` to it."
+            )
 
     def uninstall(self) -> None:
         lines.drop(self.path)
@@ -64,12 +69,12 @@ class AgentAlias:
         lines.drop(self.path, self._ours)
 
     def _line(self) -> bytes:
-        # If pcc has been removed, the agent must go on working.
-        word = _in_profile(self.shell, places.user_data("bin", "pcc-session"))
-        launch, mark = f"'pcc-session run -- {self.agent}'", f"{MARK} {self.agent}"
+        word = _in_profile(self.shell, places.user_data("shell", f"pcc.{self.shell}"))
+        alias = f"_pcc_alias {self.agent} 'pcc-session run -- {self.agent}'"
+        mark = f"{MARK} {self.agent}"
         if self.shell == "fish":
-            return os.fsencode(f"if test -x {word}; alias {self.agent} {launch}; end {mark}")
-        return os.fsencode(f"[ ! -x {word} ] || alias {self.agent}={launch} {mark}")
+            return os.fsencode(f"if test -f {word}; source {word}; {alias}; end {mark}")
+        return os.fsencode(f"[ ! -f {word} ] || {{ . {word}; {alias}; }} {mark}")
 
 
 def sourcing(shell: str, name: str) -> str:
@@ -91,13 +96,32 @@ def _in_profile(shell: str, path: str) -> str:
 def _profile(shell: str) -> str:
     home = os.path.expanduser("~")
     if shell == "zsh":
-        return os.path.abspath(os.path.join(os.environ.get("ZDOTDIR") or home, ".zshrc"))
+        return os.path.abspath(os.path.join(_zsh_folder(), ".zshrc"))
     if shell == "fish":
         return os.path.join(os.path.dirname(places.user_config()), "fish", "config.fish")
-    if sys.platform == "darwin":
-        # Its terminals start login shells, which read the first of these and not .bashrc.
-        logins = [f"{home}/{name}" for name in (".bash_profile", ".bash_login", ".profile")]
-        login = next(filter(os.path.exists, logins), logins[0])
-        if b".bashrc" not in (files.read(login) or b""):
-            return login
+    # A Mac's terminals start login shells.
+    if sys.platform == "darwin" and not _reads_bashrc(login := _login_profile()):
+        return login
     return os.path.join(home, ".bashrc")
+
+
+def _login_profile() -> str:
+    """Return the one file of the user's that bash reads as a login shell."""
+    logins = [
+        os.path.expanduser(f"~/.{name}") for name in ("bash_profile", "bash_login", "profile")
+    ]
+    return next(filter(os.path.exists, logins), logins[0])
+
+
+def _reads_bashrc(profile: str) -> bool:
+    return bool(re.search(rb"^[^#\n]*\.bashrc", files.read(profile) or b"", re.MULTILINE))
+
+
+def _zsh_folder() -> str:
+    """Ask zsh where .zshrc is. A .zshenv may set ZDOTDIR without exporting it."""
+    program = os.environ["SHELL"] if users_shell() == "zsh" else "zsh"
+    with suppress(OSError, children.TimedOut):
+        said = children.run([program, "-c", _ASK_ZSH], timeout=10, place="session").stdout
+        if said.count(b"\0") >= 2:  # Around it is whatever .zshenv printed.
+            return os.fsdecode(said.split(b"\0")[-2])
+    return os.environ.get("ZDOTDIR") or os.path.expanduser("~")
