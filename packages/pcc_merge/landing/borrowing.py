@@ -11,6 +11,7 @@ from pcc_common.system import log
 from pcc_common.tools import Sibling
 from pcc_merge import workspace_lookup
 from pcc_merge.landing.outcomes import Outcome
+from pcc_merge.pulls import pushes
 
 _SESSION = Sibling("session", used_by=__name__)
 
@@ -35,11 +36,14 @@ class Borrowed:
         return known
 
     def give_back(self, outcomes: Sequence[Outcome], *, dry_run: bool) -> None:
-        """Forget them. A worktree that failed to land stays, for `status` and for a repair."""
+        """Forget them. A worktree that failed to land stays, for `status` and for a repair.
+
+        So does any with a pull request, which is followed until it merges.
+        """
         failed = {o.workspace_id for o in outcomes if o.has_failed and o.code != "empty"}
         for caller, workspace_id in self._made:
             workspace = workspaces.by_id(caller.db, workspace_id)
-            if not workspace or not workspace.is_open:
+            if not workspace or not workspace.is_open or pushes.of(caller, workspace):
                 continue
             if workspace_id in failed and not dry_run:
                 if workspace.borrowed == workspaces.WORKTREE:

@@ -53,10 +53,22 @@ def for_landing(caller: Caller, name: str) -> Workspace:
     if found.path:
         with locks.hold("repo", found.repo), caller.db.transaction():
             return workspaces.at(caller.db, found.repo, found.path) or _record(caller, planned)
+    if earlier := _caught_up(caller, found):
+        return earlier
     planned = planned._replace(step=creation.CREATING, step_by=processes.myself())
     with creation.rolled_back_on_failure(caller, planned.id):
         made = creation.build(caller, planned, creation.Wish(base=found.tip, like=found.name))
         return workspaces.update(caller.db, made, step=None, step_by=None)
+
+
+def _caught_up(caller: Caller, found: Workspace) -> Workspace | None:
+    """Return the checkout of the branch that a pull request keeps open, with its new commits."""
+    same = "repo = ? AND branch = ? AND borrowed = ? AND ended_at IS NULL AND step IS NULL"
+    for earlier in workspaces.select(caller.db, same, found.repo, found.branch, found.borrowed):
+        forward = ("merge", "--quiet", "--ff-only", found.tip or "")
+        if earlier.checkout and not git.run(earlier.path, *forward, check=False).returncode:
+            return workspaces.update(caller.db, earlier, base=found.base)
+    return None
 
 
 def _record(caller: Caller, found: Workspace) -> Workspace:

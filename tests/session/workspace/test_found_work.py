@@ -170,3 +170,23 @@ def test_a_branch_is_landed_by_name_and_stays_even_if_the_main_checkout_has_it(r
     assert git(repo, "show", "main:one.txt") == "1" and git(repo, "rev-parse", "HEAD") == tip
     assert git(repo, "branch", "--format=%(refname:short)") == "clash\nfeature/one\nmain"
     assert shown() == {}
+
+
+@pytest.mark.parametrize("has_worktree", [False, True])
+def test_a_branch_is_followed_through_a_pull_request_and_stays(repo, scratch, forge, has_worktree):
+    forge.protect("main")
+    branch(repo, "me/fix", {"fix.txt": "1"})
+    forge.commit("main", {"theirs.txt": "new"})  # So what is pushed is a rebased copy.
+    here = scratch / "mine" if has_worktree else repo
+    git(repo, *(["worktree", "add", "-q", here] if has_worktree else ["switch", "-q"]), "me/fix")
+    land = ("pcc", "land", "me/fix", "--via=pr", "--no-test")
+    assert records(*land)[0]["status"] == "pr_open"
+    tip = commit(here, {"fix.txt": "2"})
+    assert records(*land)[0]["status"] == "pr_open"
+    assert git(forge.remote, "show", "me/fix:fix.txt") == "2"
+
+    (pull,) = forge.pulls
+    forge.merge(pull, {"fix.txt": "2"})
+    run("pcc-merge", "follow")
+    assert records("pcc-session", "workspaces", "--found") == []
+    assert git(here, "rev-parse", "HEAD") == git(repo, "rev-parse", "me/fix") == tip
