@@ -14,6 +14,7 @@ from pcc_common.errors import Refused, UsageError
 from pcc_common.output import Record
 from pcc_common.system import log, wording
 
+_SENT = "pr_open"
 _READY = "ready:"
 """Begins the name of a workspace's checkbox, whose value is the commit that was shown."""
 _WAYS_ROUND = {
@@ -64,6 +65,8 @@ async def land(fields: Fields, feed: Feed) -> Response:
     landing = found[-1]
     if landing["status"] == "landed":
         return said(f"{landing['name']} landed on {landing['target']}. {landing['reason'] or ''}")
+    if landing["status"] == _SENT:
+        return said(_why_not(landing))
     output = wording.without_escapes(landing["output"] or "")
     return said(_why_not(landing), 409, output=output, reveal=_WAYS_ROUND.get(landing["code"]))
 
@@ -80,10 +83,12 @@ async def land_ready(fields: Fields, feed: Feed) -> Response:
     lines = [f"{log.listed(landed) or 'Nothing'} landed."]
     lines += [_why_not(one) for one in reply.records if one["status"] != "landed"]
     lines += [str(reply.error)] if reply.error else []
+    sent = sum(one["status"] == _SENT for one in reply.records)
     # The dialog's list is out of date by now, so it closes either way.
-    return said("\n".join(lines), 200 if len(landed) == len(shown) else 409, done=True)
+    return said("\n".join(lines), 200 if len(landed) + sent == len(shown) else 409, done=True)
 
 
 def _why_not(landing: Record) -> str:
     reason = landing["reason"] or landing["status"].replace("_", " ")
-    return f"{landing['name']} did not land: {in_our_words(reason)}"
+    fate = "has a pull request" if landing["status"] == _SENT else "did not land"
+    return f"{landing['name']} {fate}: {in_our_words(reason)}"

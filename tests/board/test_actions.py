@@ -1,7 +1,10 @@
 import os
 
+import pytest
+
 from board.running import Board
 from support import merging, world
+from support.forge import Forge
 
 
 def test_a_message_comes_from_the_person_even_if_an_agent_started_the_board(repo, agents):
@@ -35,3 +38,17 @@ def test_a_landing_that_fails_says_why_and_moves_nothing(repo, board):
     assert (repo / "later.py").exists()
     (landed,) = world.records("pcc-session", "workspaces", "--all", "auth")
     assert "auth has landed" in board.act("discard", subject=landed["id"])["message"]
+
+
+@pytest.fixture
+def forge(repo):
+    with Forge(repo) as running:
+        yield running
+
+
+def test_a_landing_by_pull_request_is_no_failure(repo, forge, board):
+    world.run("pcc", "config", "set", "land.via", "pr")
+    path = merging.workspace(repo, "auth", {"auth.py": "pass\n"})
+    untested, ticked = {"no-test": ""}, {"ready:auth": world.git(path, "rev-parse", "HEAD")}
+    assert "has a pull request: #1" in board.act("land", subject="auth", **untested)["message"]
+    assert "has a pull request: #1" in board.act("land-ready", **ticked, **untested)["message"]
