@@ -43,7 +43,7 @@ def calling(caller: Caller, name: str | None) -> Holder | None:
         session, workspace = sessions.find(db, key, name), workspaces.find(db, key, name)
         if not session and not workspace:
             raise UsageError(
-                f"there is no session or workspace named {name!r}. See `pcc-session list --all`.",
+                f"there is no session or workspace named {name!r}. See `pcc list --all`.",
                 code="not_found",
             )
         # An open workspace may have taken the name of a session that has ended.

@@ -87,7 +87,7 @@ class Caller:
         if found := sessions.find(self.db, self.repo.key, name_or_id):
             return found
         raise UsageError(
-            f"there is no session named {name_or_id!r}. See `pcc-session list`.", code="not_found"
+            f"there is no session named {name_or_id!r}. See `pcc list`.", code="not_found"
         )
 
     def require_session(self) -> Session:
@@ -95,7 +95,7 @@ class Caller:
             return self.session
         raise UsageError(
             "no session is running in this checkout. Name one with --session, "
-            "or make this shell one with `pcc-session start --pid $$`.",
+            "or make this shell one with `pcc start --pid $$`.",
             code="no_session",
         )
 

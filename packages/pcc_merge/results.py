@@ -35,5 +35,5 @@ def require_not_removed(caller: Caller, workspace: Workspace) -> Workspace:
     now = workspaces.by_id(caller.db, workspace.id)
     if now and now.is_open and not now.step:
         return now
-    way_out = f"See `pcc-session restore {workspace.name}`."
+    way_out = f"See `pcc session restore {workspace.name}`."
     raise Refused(f"it was removed meanwhile. {way_out}", code="removed")

@@ -87,9 +87,9 @@ def named(caller: Caller, name: str) -> Workspace:
 
 def checkout_of(workspace: Workspace) -> Checkout:
     if not workspace.is_open:
-        raise Refused(f"it is {workspace.state}. See `pcc-session restore {workspace.name}`.")
+        raise Refused(f"it is {workspace.state}. See `pcc session restore {workspace.name}`.")
     if workspace.step:
-        raise Refused("pcc-session is changing it. Try again, or run `pcc-session cleanup`.")
+        raise Refused("pcc-session is changing it. Try again, or run `pcc cleanup`.")
     if checkout := workspace.checkout:
         return checkout
-    raise Refused(f"its folder {workspace.path} is gone. Run `parallel-cc doctor`.")
+    raise Refused(f"its folder {workspace.path} is gone. Run `pcc doctor`.")

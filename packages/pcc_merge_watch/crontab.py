@@ -46,7 +46,7 @@ def line_for(interval: float, rebase: bool) -> str:
     if "\n" in command or len(os.fsencode(command)) > _COMMAND_LIMIT:
         raise PccError(
             "cron cannot take these paths: one has a line break, or they are too long. "
-            "Run `pcc-merge-watch watch --all` instead."
+            "Run `pcc merge-watch watch --all` instead."
         )
     return f"{_schedule(interval)} {command}"
 
@@ -114,5 +114,5 @@ def _crontab(argument: str, stdin: bytes = b"") -> children.Finished:
         env = {**os.environ, "LC_ALL": "C"}
         return children.run(argv, stdin=stdin, env=env)
     except FileNotFoundError:
-        problem = "crontab is not on PATH. Install cron, or run `pcc-merge-watch watch --all`."
+        problem = "crontab is not on PATH. Install cron, or run `pcc merge-watch watch --all`."
         raise PccError(problem, code="no_cron") from None

@@ -63,7 +63,7 @@ def remove(caller: Caller, name: str, target: str | None, everyone: bool) -> lis
     if not ended:
         whose = "nobody has a" if everyone else "you have no"
         raise Refused(
-            f"{whose} subscription to {name}. See `pcc-merge-watch subscriptions`.",
+            f"{whose} subscription to {name}. See `pcc merge-watch subscriptions`.",
             code="not_subscribed",
         )
     return [record | {"state": "ended"} for record in ended]

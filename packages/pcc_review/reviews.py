@@ -96,7 +96,7 @@ def require(db: Store, review_id: str) -> Review:
     if found := select(db, "id = ? AND expires_at > ?", review_id, time.time()):
         return found[0]
     raise UsageError(
-        f"there is no review {review_id!r}, or it has expired. See `pcc-review list`.",
+        f"there is no review {review_id!r}, or it has expired. See `pcc review list`.",
         code="not_found",
     )
 

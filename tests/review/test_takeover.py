@@ -55,7 +55,7 @@ def outcome(process):
 def test_the_agents_commands_wait_until_the_box_is_handed_back(begin):
     (before,) = sandbox("list")
     takeover = begin("takeover", "web", "--reason", "Sign in")
-    assert b"pcc-sandbox shell web" in takeover.stderr.readline()
+    assert b"pcc sandbox shell web" in takeover.stderr.readline()
     assert [(t["name"], t["reason"]) for t in sandbox("takeovers")] == [("web", "Sign in")]
     assert sandbox("list")[0]["expires_at"] > before["expires_at"]
     assert "Sign in" in world.records("pcc-session", "events", "--kind", "takeover")[0]["text"]

@@ -64,5 +64,5 @@ listed() { records pcc-session workspaces --all | jq -r '.name + ":" + .state' |
   wait
   rm "$PCC_HOME"/state.db*
   run pcc-session workspaces
-  has "$output" "open, task. Run \`pcc-session rebuild\`"
+  has "$output" "open, task. Run \`pcc session rebuild\`"
 }

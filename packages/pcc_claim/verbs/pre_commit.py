@@ -29,7 +29,7 @@ def pre_commit(caller: Caller, acting_as: str | None) -> Answer:
     if is_blocked:
         log.say(
             "the commit is refused. Leave those files out, ask their holder, "
-            "or free them with `pcc-claim release --force PATH`."
+            "or free them with `pcc claim release --force PATH`."
         )
     return Answer(yes=not is_blocked)
 

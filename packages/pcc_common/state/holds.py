@@ -32,4 +32,4 @@ class Hold(NamedTuple):
 
 def waiting_advice(name: str) -> str:
     """Return the way out of a hold that `is_under_way`."""
-    return f"Wait for it with `pcc-task wait {name}`, or stop it with `pcc-task kill {name}`."
+    return f"Wait for it with `pcc task wait {name}`, or stop it with `pcc task kill {name}`."

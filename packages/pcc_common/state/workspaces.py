@@ -172,7 +172,7 @@ def require(db: Store, repo_key: str, name_or_id: str) -> Workspace:
     way_out = (
         f"That session was given none: its work is in {session.path}."
         if session and session.address == session.id
-        else "See `pcc-session workspaces --all`."
+        else "See `pcc session workspaces --all`."
     )
     raise UsageError(f"there is no workspace named {name_or_id!r}. {way_out}", code="not_found")
 

@@ -67,7 +67,7 @@ def providers(caller: Caller) -> Iterator[Check]:
         yield Check("boxes", OK, ", ".join(usable))
     else:
         yield Check(
-            "boxes", OFF, "no provider is usable", "For tasks, see `pcc-sandbox providers`."
+            "boxes", OFF, "no provider is usable", "For tasks, see `pcc sandbox providers`."
         )
 
 

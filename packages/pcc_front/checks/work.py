@@ -65,18 +65,18 @@ def _missing(caller: Caller) -> Iterator[Check]:
         if record["reason"] != "missing":
             continue
         name, path = record["name"], record["path"]
-        restore = f"`pcc-session restore {name}`"
+        restore = f"`pcc session restore {name}`"
         detail, fix = f"the folder of {name}, {output.short_path(path)}, is gone", None
         if os.path.lexists(path):
             detail = f"git no longer knows {output.short_path(path)} as the worktree of {name}"
             remedy = f"Its files are untouched: move it away, run {restore}, and copy them in."
         elif record["state"] == workspaces.ACTIVE:
-            remedy = f"End its agent with `pcc-session stop {name}`, then run {restore}."
+            remedy = f"End its agent with `pcc stop {name}`, then run {restore}."
         elif not os.path.isdir(os.path.dirname(os.path.dirname(path))):
             remedy = f"Mount its disk again, or make it anew from git with {restore}."
         else:
             remedy = (
-                "If you moved it, run `pcc-session workspaces` inside it. "
+                "If you moved it, run `pcc session workspaces` inside it. "
                 "If not, `pcc doctor --fix` makes it anew from git."
             )
             fix = partial(_mend, caller, "made anew", "restore", record["id"])

@@ -26,7 +26,7 @@ from pcc_merge.verifying.verifier import Verifier
 
 NO_TEST = (
     "there is no test command. Pass --test CMD, run "
-    "`parallel-cc config set land.test CMD`, or land untested with --no-test."
+    "`pcc config set land.test CMD`, or land untested with --no-test."
 )
 
 
@@ -119,7 +119,7 @@ class Command:
             pull_news.WATCH.ask("poll", "--quiet", directory=queue.caller.repo.root)
         if for_person() and any(o.status == PR_OPEN for o in self._outcomes):
             log.line(
-                "Follow it with `pcc-merge follow --watch`, or `pcc-merge-watch cron install`."
+                "Follow it with `pcc merge follow --watch`, or `pcc merge-watch cron install`."
             )
 
     def _land(self, arrivals: Arrivals) -> Iterator[Record | PccError | int]:

@@ -88,7 +88,7 @@ def _details(record: Record) -> list[str]:
         return []
     lines = [f"the resolver settled {', '.join(record['resolved'])}"] if record["resolved"] else []
     if places := log.listed(f"{guess['path']}:{guess['line']}" for guess in record["guesses"]):
-        how = f": see `pcc-merge landings --guesses {record['name']}`" if record["id"] else ""
+        how = f": see `pcc merge landings --guesses {record['name']}`" if record["id"] else ""
         lines.append(f"it guessed the order of additions in {places}{how}")
     if record["code"] != "findings":
         lines += [f"accepted: {finding['message']}" for finding in record["findings"]]
@@ -114,7 +114,7 @@ def summary(outcomes: Sequence[Outcome], runs: int, seconds: float, *, dry_run: 
     if flaky := log.listed(outcome.name for outcome in outcomes if outcome.flaky):
         lines.append(f"Passed only on a retry: {flaky}.")
     if guessed := log.listed(o.name for o in outcomes if o.guesses and o.commit):
-        lines.append(f"Order guessed in {guessed}: see `pcc-merge landings --guesses`.")
+        lines.append(f"Order guessed in {guessed}: see `pcc merge landings --guesses`.")
     if failed := log.listed(o.name for o in outcomes if o.has_failed and o.id):
-        lines.append(f"Not landed: {failed}. See `pcc-merge landings --standing`.")
+        lines.append(f"Not landed: {failed}. See `pcc merge landings --standing`.")
     return "\n".join(map(log.printable, lines))

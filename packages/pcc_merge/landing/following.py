@@ -95,7 +95,7 @@ def _tell_to_land(caller: Caller, workspace: Workspace, pull: Record) -> None:
     """Newer work may be unfinished, so only its author sends it."""
     text = log.printable(
         f"#{pull['number']} needs a rebase onto {pull['target']}, and {workspace.name} has changed "
-        f"since it was pushed. When it is ready, run `pcc-merge land --via pr {workspace.name}`."
+        f"since it was pushed. When it is ready, run `pcc land --via pr {workspace.name}`."
     )
     once = f"rebase_due:{workspace.id}:{pull['head']}"
     events.post(caller.db, workspace.repo, event_kinds.REBASE_DUE, text, to=workspace.id, once=once)

@@ -160,7 +160,7 @@ class Preparer:
     def _require_commits(self, workspace: Workspace, tip: str, onto: str) -> None:
         has_own = history.ahead(self._key, tip, workspace.base, onto)
         if not has_own and not merged.of_workspace(self._caller.repo, workspace, tip, [onto]):
-            way_out = f"Remove it with `pcc-session cleanup {workspace.name}`."
+            way_out = f"Remove it with `pcc cleanup {workspace.name}`."
             raise Refused(f"it has no commits to land. {way_out}", code="empty")
 
     def _replay(

@@ -69,7 +69,7 @@ def _outcome(caller: Caller, workspace: Workspace, last: Outcome, pull: Record) 
         return blocked(CLOSED, f"{number} was closed", "Discard the work, or land it again")
     if needs_rebase(caller, pull):
         how = "is behind" if pull["needs_rebase"] == forge.BEHIND else "conflicts with"
-        way_out = "Land it again, as `pcc-merge follow` does"
+        way_out = "Land it again, as `pcc merge follow` does"
         return blocked(NEEDS_REBASE, f"{number} {how} {last.target}", way_out)
     comments = _unanswered(caller, workspace, last, pull)
     if failed := pull["failed_checks"]:

@@ -53,7 +53,7 @@ def work_named(caller: Caller, name: str | None, options: Options) -> Work:
         on_it = (w for w in workspaces.open_in(db, key) if branches.of(w) == branch)
         ended, workspace = workspace, next(on_it, None)
         if ended and not workspace and not git.commit(key, f"refs/heads/{branch}"):
-            raise Refused(f"{ended.name} is {ended.state}. See `pcc-session restore --help`.")
+            raise Refused(f"{ended.name} is {ended.state}. See `pcc session restore --help`.")
     if workspace:
         target = options.target or workspace.target
         return Work(branches.of(workspace), target, workspace, workspace.checkout)
@@ -95,7 +95,7 @@ def _checked_tip(refs: Refs, work: Work, options: Options) -> str:
     """Return the branch's commit, or raise if it cannot have a pull request."""
     if not (tip := refs.commits.get(f"refs/heads/{work.branch}")):
         problem = f"there is no workspace or branch named {work.branch!r}."
-        raise UsageError(f"{problem} See `pcc-session workspaces`.", code="not_found")
+        raise UsageError(f"{problem} See `pcc session workspaces`.", code="not_found")
     if work.branch == work.target:
         raise UsageError(f"{work.branch} is the target itself. Name a workspace, or pass --target.")
     if work.workspace and (hold := work.workspace.held) and hold.is_under_way:

@@ -103,7 +103,7 @@ def require_whole(caller: Caller, checkout: Checkout) -> None:
     query = "SELECT saved FROM rebase_intents WHERE id = ?"
     if row := tables.of(caller).execute(query, [checkout.git_dir]).fetchone():
         raise Refused(
-            f"a rebase of it is unfinished; {row[0]} holds it. Run `pcc-merge rebase` in it."
+            f"a rebase of it is unfinished; {row[0]} holds it. Run `pcc merge rebase` in it."
         )
 
 

@@ -71,7 +71,7 @@ def _suggestions(checkout: Checkout, path: str, apply: bool) -> list[Record]:
         exists = os.path.lexists(os.path.join(checkout.path, path))
         raise UsageError(
             f"{path} {'is not in conflict' if exists else 'does not exist'}. "
-            "Run `pcc-merge suggest` alone for the files that are in conflict.",
+            "Run `pcc merge suggest` alone for the files that are in conflict.",
             code="not_found",
         )
     result = unmerged.merge(checkout, path, entries)

@@ -54,7 +54,7 @@ def require_usable(caller: Caller, provider: str) -> None:
         reasons = [r["reason"] for r in reply.records if r["name"] == provider and r["reason"]]
         why = " ".join(reasons or reply.notes).removeprefix("pcc-sandbox: ")
         raise UsageError(
-            f"cannot test in a box of {provider}: {why} See `pcc-sandbox providers`.",
+            f"cannot test in a box of {provider}: {why} See `pcc sandbox providers`.",
             code="unusable_provider",
         )
     if template := caller.config.get(BOX_TEMPLATE):

@@ -180,7 +180,7 @@ def _create(caller: Caller, name: str, target: str, commit: str) -> tuple[Worksp
         _SESSION.records("create", *where, "--no-setup", directory=root)
     if found := _find(caller, name):
         return found
-    raise PccError(f"cannot make the workspace {name}. Run `pcc-session cleanup`.")
+    raise PccError(f"cannot make the workspace {name}. Run `pcc cleanup`.")
 
 
 def _let_the_second_pass(checkout: Checkout) -> None:

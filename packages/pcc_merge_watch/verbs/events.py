@@ -23,5 +23,5 @@ def events(caller: Caller, since: int, limit: int | None, everywhere: bool) -> A
         found = merges.select(db, "id > ? AND repo = ?", since, caller.repo.key)
     skipped = 0 if limit is None else max(len(found) - limit, 0)
     return Answer(
-        found[skipped:], empty="No merges recorded. `pcc-merge-watch poll` looks for them."
+        found[skipped:], empty="No merges recorded. `pcc merge-watch poll` looks for them."
     )

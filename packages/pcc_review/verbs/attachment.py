@@ -16,7 +16,7 @@ def attachment(caller: Caller, attachment_id: str) -> Answer:
     db = reviews.open_store(caller)
     if not (found := attachments.select(db, "id", attachment_id)):
         raise UsageError(
-            f"there is no attachment {attachment_id!r}. See `pcc-review report`.", code="not_found"
+            f"there is no attachment {attachment_id!r}. See `pcc review report`.", code="not_found"
         )
     reviews.require(db, found[0].review_id)
     return Answer([records.attachment(found[0], records.board(caller.config))], view="sheet")

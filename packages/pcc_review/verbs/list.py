@@ -22,5 +22,5 @@ def list_(
     found = reviews.matching(caller, box, arguments.labels(label))
     return Answer(
         (records.review(review, board) for review in found if not state or review.state in state),
-        empty="No reviews. An agent asks for one with `pcc-review request`.",
+        empty="No reviews. An agent asks for one with `pcc review request`.",
     )

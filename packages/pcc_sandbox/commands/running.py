@@ -78,7 +78,7 @@ def in_front(db: Store, box: Box, command: Command, step: Step | None) -> int:
         if status is None or status == 128 + signal.SIGKILL:
             lifetime.require_running(db, box)
         if status is None:
-            raise PccError(f"lost touch with box {box.name}. See `pcc-sandbox show {box.name}`.")
+            raise PccError(f"lost touch with box {box.name}. See `pcc sandbox show {box.name}`.")
         outcome = "exited"
         if status == TIMED_OUT and command.timeout and time.monotonic() - began >= command.timeout:
             outcome = "timeout"

@@ -109,7 +109,7 @@ def require_running(db: Store, box: Box) -> Box:
 
 
 def not_running(box: Box) -> PccError:
-    resume = f"`pcc-sandbox resume {box.name}`"
+    resume = f"`pcc sandbox resume {box.name}`"
     if box.state == "paused":
         why = f"is paused. Go on with {resume}."
     elif box.state == "starting":

@@ -7,7 +7,7 @@ import select
 from pcc_common.errors import PccError
 from pcc_sandbox.channels.pipes import Pipes
 
-_ENDED = "the box has just ended. See `pcc-sandbox list --all`."
+_ENDED = "the box has just ended. See `pcc sandbox list --all`."
 _NAMES = ("in", "out", "err", "status")
 
 

@@ -32,7 +32,7 @@ def ask(box: Box, script: str, given: Iterable[bytes] = ()) -> tuple[bytes, byte
     said = {STDOUT: bytearray(), STDERR: bytearray()}
     if stream(box, script, lambda n, data: said[n].extend(data), given) != 0:
         cause = said[STDERR][-200:].decode(errors="replace").strip() or "it gave no answer"
-        raise PccError(f"cannot use box {box.name}: {cause}. See `pcc-sandbox show {box.name}`.")
+        raise PccError(f"cannot use box {box.name}: {cause}. See `pcc sandbox show {box.name}`.")
     return bytes(said[STDOUT]), bytes(said[STDERR])
 
 

@@ -84,7 +84,7 @@ def named(db: Store, name_or_id: str) -> Box:
     if found := select(db, "id = ? OR name = ?", name_or_id, name_or_id):
         return max(found, key=lambda b: (b.id == name_or_id, b.ended_at is None, b.created_at))
     raise UsageError(
-        f"there is no box {name_or_id!r}. See `pcc-sandbox list --all`.", code="not_found"
+        f"there is no box {name_or_id!r}. See `pcc sandbox list --all`.", code="not_found"
     )
 
 

@@ -68,7 +68,7 @@ def numbered(db: Store, box: Box, number: int) -> Step:
     if found := _select(db, "box = ? AND id = ?", box.id, number):
         return found[0]
     raise UsageError(
-        f"box {box.name} has no step {number}. See `pcc-sandbox show {box.name}`.", code="not_found"
+        f"box {box.name} has no step {number}. See `pcc sandbox show {box.name}`.", code="not_found"
     )
 
 

@@ -128,7 +128,7 @@ def _prepare(box: Box, plan: Plan) -> None:
         for line in error.lines[-_SHOWN_LINES:-1]:
             log.line(f"  {log.printable(line)}")
         name = plan.template.name
-        way = f"See `pcc-sandbox templates show {name}`."
+        way = f"See `pcc sandbox templates show {name}`."
         if error.exit_code is None:
             way = "Give it a longer --timeout."
         elif box.network != "open":

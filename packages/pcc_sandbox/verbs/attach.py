@@ -26,7 +26,7 @@ def attach(caller: Caller, name: str, number: int) -> Answer:
     status = steps.numbered(db, box, number).exit_code
     if status is None:
         raise PccError(
-            f"step {number} was cut off, and has no status. See `pcc-sandbox show {box.name}`.",
+            f"step {number} was cut off, and has no status. See `pcc sandbox show {box.name}`.",
             code="lost",
         )
     return Answer([status])

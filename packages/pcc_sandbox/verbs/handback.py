@@ -19,5 +19,5 @@ def handback(caller: Caller, name: str, note: str | None) -> Answer:
     db = boxes.open_store(caller)
     box = boxes.named(db, name)
     if not (ended := takeovers.hand_back(db, box, takeovers.words(note))):
-        raise Refused(f"nobody has taken {box.name} over. See `pcc-sandbox takeovers`.")
+        raise Refused(f"nobody has taken {box.name} over. See `pcc sandbox takeovers`.")
     return Answer(takeovers.record(it, box) for it in ended)

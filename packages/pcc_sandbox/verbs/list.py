@@ -35,4 +35,4 @@ def list_(caller: Caller, everything: bool, label: tuple[str, ...]) -> Answer:
             if everything or box.ended_at is None:
                 yield records.box(box)
 
-    return Answer(listed(), empty="No boxes. Make one with `pcc-sandbox create`.")
+    return Answer(listed(), empty="No boxes. Make one with `pcc sandbox create`.")

@@ -24,5 +24,5 @@ def shell(caller: Caller, name: str, cwd: str) -> Answer:
     with takeovers.hold(db, box, takeovers.PERSON, None, takeovers.LONGEST):
         status = terminal.attend(db, box, os.path.normpath(os.path.join(box.place.workdir, cwd)))
     if any(it.asked_by == takeovers.AGENT for it in takeovers.in_force(db, box)):
-        log.say(f"the agent is still waiting. When you are done: pcc-sandbox handback {box.name}")
+        log.say(f"the agent is still waiting. When you are done: pcc sandbox handback {box.name}")
     return Answer([status])

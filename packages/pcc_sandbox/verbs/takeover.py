@@ -29,7 +29,7 @@ def takeover(caller: Caller, name: str, reason: str | None, timeout: float) -> A
     asker = sender or "An agent"
     news = (
         f"{asker} hands you the box {box.name}{f' ({reason})' if reason else ''}. Enter it with "
-        f"`pcc-sandbox shell {box.name}`, then run `pcc-sandbox handback {box.name}`."
+        f"`pcc sandbox shell {box.name}`, then run `pcc sandbox handback {box.name}`."
     )
     with takeovers.hold(db, box, takeovers.AGENT, reason, timeout, sender) as held:
         if caller.in_repository:

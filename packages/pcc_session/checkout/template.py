@@ -44,7 +44,7 @@ def apply(caller: Caller, workspace: Workspace, *, if_changed: bool) -> PccError
     except (PccError, OSError) as error:
         return PccError(
             f"setting up {workspace.name} failed: {explain(error)} The workspace stays at "
-            f"{workspace.path}; `pcc-session setup {workspace.name}` tries again.",
+            f"{workspace.path}; `pcc session setup {workspace.name}` tries again.",
             code="setup_failed",
         )
     return None

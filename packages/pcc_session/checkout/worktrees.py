@@ -97,12 +97,12 @@ def require(workspace: Workspace) -> Checkout:
     if os.path.lexists(workspace.path):
         raise PccError(
             f"git no longer knows {workspace.path} as a worktree. Its files are untouched: move "
-            f"the folder away, run `pcc-session restore {workspace.name}`, and copy them in.",
+            f"the folder away, run `pcc session restore {workspace.name}`, and copy them in.",
             code="missing",
         )
     raise PccError(
         f"the folder of {workspace.name}, {workspace.path}, is gone. "
-        f"`pcc-session restore {workspace.name}` brings back what git has of it.",
+        f"`pcc session restore {workspace.name}` brings back what git has of it.",
         code="missing",
     )
 

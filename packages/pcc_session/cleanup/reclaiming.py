@@ -55,7 +55,7 @@ def after(caller: Caller, session: Session) -> None:
         saved.append("reflog, with commits that are on no branch")
     if saved:
         what = " and its ".join(saved)
-        log.say(f"removed {name}; `pcc-session restore {name}` brings back its {what}.")
+        log.say(f"removed {name}; `pcc session restore {name}` brings back its {what}.")
 
 
 def _next_steps(
@@ -64,11 +64,11 @@ def _next_steps(
     """Return advice on how to go on with a parked workspace, by commands that will work."""
     name, checkout = workspace.name, workspace.checkout
     command = "" if session.program == "claude" else " -- COMMAND"
-    resume = f"Go on with `pcc-session resume {name}{command}`"
+    resume = f"Go on with `pcc session resume {name}{command}`"
     if not judged.work or not checkout or checkout.operation:
         return f"{resume}."
     flag = " --commit MESSAGE" if "uncommitted" in judged.work else ""
-    return f"{resume}, or land it with `pcc-merge land {name}{flag}`."
+    return f"{resume}, or land it with `pcc land {name}{flag}`."
 
 
 def _has_been_taken(caller: Caller, workspace: Workspace) -> bool:

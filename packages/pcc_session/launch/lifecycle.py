@@ -84,7 +84,7 @@ def run_and_wait(
         if command.agent:
             agents.in_terminal(command.agent).tidy_up()
     except Exception as error:
-        log.say(f"{explain(error)} Nothing was lost; `pcc-session cleanup` tidies up.")
+        log.say(f"{explain(error)} Nothing was lost; `pcc cleanup` tidies up.")
     at_exit(status)
     agent_process.leave(status)
 

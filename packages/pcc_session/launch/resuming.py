@@ -30,7 +30,7 @@ def resume(caller: Caller, name: str, argv: list[str], *, headless: bool = False
     elif last:
         workspace = workspaces.by_id(caller.db, last.address)
     else:
-        raise UsageError(f"there is no workspace named {name!r}. See `pcc-session workspaces`.")
+        raise UsageError(f"there is no workspace named {name!r}. See `pcc session workspaces`.")
 
     program = argv[0] if argv else (last and last.program) or ("" if headless else agents.DEFAULT)
     talk = None
@@ -53,7 +53,7 @@ def resume(caller: Caller, name: str, argv: list[str], *, headless: bool = False
         raise UsageError(
             f"no agent that pcc knows has worked in {name}. "
             f"Name one of {', '.join(agents.NAMES)}: "
-            f"`pcc-session resume --headless {name} -- {agents.DEFAULT}`.",
+            f"`pcc session resume --headless {name} -- {agents.DEFAULT}`.",
             code="no_agent",
         )
     else:

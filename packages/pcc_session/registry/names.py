@@ -50,7 +50,7 @@ def in_use(db: Store, repo: Repo, name: str) -> str | None:
     if db.execute(
         f"SELECT 1 FROM workspaces {mine} OR step = 'restoring')", [repo.key, name]
     ).fetchone():
-        return f"the workspace {name} exists. Choose another name, or `pcc-session resume {name}`."
+        return f"the workspace {name} exists. Choose another name, or `pcc session resume {name}`."
     return None
 
 

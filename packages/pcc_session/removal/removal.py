@@ -78,9 +78,7 @@ def check(db: Store, workspace: Workspace) -> None:
     for session in sessions.select(db, "ended_at IS NULL"):
         is_in_it = not stays and files.is_within(session.path, workspace.path)
         if (is_in_it or session.address == workspace.id) and session.is_live:
-            raise Kept(
-                workspace, f"a session runs in it. End it: `pcc-session stop {session.name}`."
-            )
+            raise Kept(workspace, f"a session runs in it. End it: `pcc stop {session.name}`.")
     if stays:
         return
     git_dir = worktrees.git_dir(workspace)

@@ -19,7 +19,7 @@ def activity(caller: Caller, state: str, why: str) -> Answer:
     """
     session = caller.require_session()
     if session.ended_at:
-        raise UsageError(f"{session.name} has ended. See `pcc-session list`.", code="not_found")
+        raise UsageError(f"{session.name} has ended. See `pcc list`.", code="not_found")
     reporting.change(caller.db, session, state.replace("_", " "), why)
     record = records.session(sessions.by_id(caller.db, session.id) or session)
     return Answer([records.readable(record)], view="sheet")

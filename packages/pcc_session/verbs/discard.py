@@ -31,5 +31,5 @@ def _discard(caller: Caller, name: str) -> Workspace:
     if workspace.borrowed == workspaces.WORKTREE:
         log.say(f"{workspace.path} stays, as pcc did not make it. Use `git worktree remove`.")
     elif for_person():
-        log.say(f"`pcc-session restore {workspace.name}` brings it back.")
+        log.say(f"`pcc session restore {workspace.name}` brings it back.")
     return workspace

@@ -29,9 +29,7 @@ def stop(caller: Caller, names: tuple[str, ...], pid: int | None, zero: bool) ->
     chosen = [caller.at(item.repo).session_named(item.value) for item in items]
     if pid:
         if not (found := sessions.select(caller.db, "pid = ? AND ended_at IS NULL", pid)):
-            raise UsageError(
-                f"no session has the pid {pid}. See `pcc-session list`.", code="not_found"
-            )
+            raise UsageError(f"no session has the pid {pid}. See `pcc list`.", code="not_found")
         chosen += found
     elif not names:
         chosen.append(caller.require_session())

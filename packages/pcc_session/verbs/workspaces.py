@@ -61,5 +61,5 @@ def workspaces(
             record["disk_bytes"] = measuring.disk_bytes(workspace.path)
     forgotten = [] if names and len(found) >= len(names) else rebuilding.forgotten(caller)
     if lost := ", ".join(sorted(mark["name"] for _, mark in forgotten)):
-        log.say(f"the store does not know the worktrees of {lost}. Run `pcc-session rebuild`.")
+        log.say(f"the store does not know the worktrees of {lost}. Run `pcc session rebuild`.")
     return Answer(listed, empty="No workspaces. A second `claude-parallel` here makes one.")

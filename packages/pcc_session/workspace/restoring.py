@@ -105,7 +105,7 @@ def _reserve(caller: Caller, workspace: Workspace, name: str | None, note: trash
     if is_taken or branch == workspace.target or names.in_use(db, repo, name):
         raise UsageError(
             f"the name {name} is in use. "
-            f"Give another: `pcc-session restore {workspace.id} --name NAME`.",
+            f"Give another: `pcc session restore {workspace.id} --name NAME`.",
             code="name_taken",
         )
     # The same path where it can be had: the agent's conversations are filed under it.

@@ -116,7 +116,7 @@ def usable_provider(caller: Caller, needs: BoxNeeds) -> tuple[str, float]:
     if chosen := _chosen(caller, found):
         return chosen
     why = "".join(f" {p['reason']}" for p in found if p["name"] == needs.provider and p["reason"])
-    raise PccError(f"no such provider is usable.{why} See `pcc-sandbox providers`.")
+    raise PccError(f"no such provider is usable.{why} See `pcc sandbox providers`.")
 
 
 def _chosen(caller: Caller, providers: list[Record]) -> tuple[str, float] | None:

@@ -50,7 +50,7 @@ def providers(given: str | None) -> list[str | None]:
     names = [name.strip() for name in (given or "").split(",") if name.strip()]
     # One wrong name among several would fail only some of the tasks, after others had started.
     if names[1:] and (unknown := set(names) - {"auto", *PROVIDERS}):
-        raise UsageError(f"there is no provider {min(unknown)!r}. See `pcc-sandbox providers`.")
+        raise UsageError(f"there is no provider {min(unknown)!r}. See `pcc sandbox providers`.")
     return [*names] or [None]
 
 

@@ -74,7 +74,7 @@ def _follow(
             if interrupts() > heard:
                 heard = interrupts()
                 if heard > 1 or not stop_on_interrupt:
-                    display.tell("The work goes on. `pcc-task wait --all` follows it again.")
+                    display.tell("The work goes on. `pcc task wait --all` follows it again.")
                     yield _INTERRUPTED
                     return
                 display.tell("Stopping, and bringing the work so far home.")
@@ -114,7 +114,7 @@ def _sum_up(db: Store, ended: list[Task]) -> None:
             summaries.of_batch(ended + [r for r in repairs if (r.batch, r.repair_of) in mended])
         )
     if any(task.status == tasks.SKIPPED for task in ended):
-        log.say("Once the cause is mended, `pcc-task retry --all` goes on with what was skipped.")
+        log.say("Once the cause is mended, `pcc task retry --all` goes on with what was skipped.")
 
 
 def _store_that_has(task_ids: list[str]) -> Store:
@@ -124,7 +124,7 @@ def _store_that_has(task_ids: list[str]) -> Store:
         return db
     raise PccError(
         "the store was lost, and with it the record of these tasks. Their boxes live on: "
-        "`parallel-cc doctor` says where the files of local ones are.",
+        "`pcc doctor` says where the files of local ones are.",
         code="store",
     )
 

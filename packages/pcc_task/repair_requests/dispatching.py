@@ -95,7 +95,7 @@ class Dispatch:
         if not (landing := next(iter(find(self._caller, workspace)), None)):
             raise Refused(
                 "no landing of it has failed since it last changed. "
-                f"Run `pcc-merge land {workspace.name}` first."
+                f"Run `pcc land {workspace.name}` first."
             )
         if why := landings.why_target_is_red(root, landing["target"]):
             raise Refused(why)

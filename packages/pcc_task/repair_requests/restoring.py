@@ -17,14 +17,14 @@ from pcc_task.state import tasks
 def restore(db: Store, workspace: Workspace) -> Repair:
     """Put the workspace back as it was before its latest repair. What it has now is saved."""
     if workspace.state == workspaces.LANDED:
-        raise Refused("it has landed. `pcc-merge land --undo` takes a landing back.")
+        raise Refused("it has landed. `pcc undo` takes a landing back.")
     if running := close_if_abandoned(db, workspace):
         raise Refused(
-            f"it is being repaired. `pcc-task kill {running.task}` stops and restores it."
+            f"it is being repaired. `pcc task kill {running.task}` stops and restores it."
         )
     standing = [r for r in repairs.of_workspace(db, workspace.id) if r.can_be_restored]
     if not standing:
-        raise Refused("no repair has changed it. See `pcc-task repair --list`.")
+        raise Refused("no repair has changed it. See `pcc task repair --list`.")
     repair = standing[-1]
     with locks.hold("repo", workspace.repo):
         checkout = setting_up.require_at_rest(db, workspace)

@@ -49,7 +49,7 @@ def combine_with_target(job: Job) -> None:
 def require_checkout(workspace: Workspace) -> Checkout:
     if workspace.is_open and not workspace.step and (checkout := workspace.checkout):
         return checkout
-    raise Refused(f"its workspace is gone. See `pcc-session restore {workspace.name}`.")
+    raise Refused(f"its workspace is gone. See `pcc session restore {workspace.name}`.")
 
 
 def require_at_rest(db: Store, workspace: Workspace) -> Checkout:
@@ -99,7 +99,7 @@ def _save(job: Job, repair: Repair) -> Repair:
         working_tree.require_room(checkout, given.tip, given.commit)
         saved = snapshots.save(checkout, workspace.name, also=[given.commit])
         with job.db.transaction():
-            text = f"it is being repaired (`pcc-task kill {job.task.id}` stops that)"
+            text = f"it is being repaired (`pcc task kill {job.task.id}` stops that)"
             workspaces.set_hold(job.db, workspace, Hold(holds.REPAIRING, text))
             return repairs.update(
                 job.db,

@@ -36,7 +36,7 @@ def after(job: Job) -> None:
     if command := repairs.diff_command(repair):
         job.log.say(f"`{command}` shows what the agent changed.")
     if repair.status == repairs.HELD:
-        accept = f"`pcc-merge land --accept {repair.name}` lands it, and " if repair.new_tip else ""
+        accept = f"`pcc land --accept {repair.name}` lands it, and " if repair.new_tip else ""
         job.log.warn(f"It is held. {accept}`{repairs.restore_command(repair.name)}` takes it back.")
 
 

@@ -64,7 +64,7 @@ class FailedLandings:
                 self._db.update("tasks", row.id, {"reported": True})
         except PccError as error:
             return self.end(job.task, f"it cannot be repaired: {error}")
-        job.log.warn(f"Repair {number} of {job.spec.repairs}. See `pcc-task logs {row.id}`.")
+        job.log.warn(f"Repair {number} of {job.spec.repairs}. See `pcc task logs {row.id}`.")
         return True
 
     def _is_blocked_by_another_repair(self, task: Task, everyone: list[Task]) -> bool:

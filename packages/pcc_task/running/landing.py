@@ -75,7 +75,7 @@ class Landing:
                     break
         except (errors.PccError, OSError) as error:
             return str(errors.explain(error))
-        return str(reply.error or "`pcc-merge land` passed it over.")
+        return str(reply.error or "`pcc land` passed it over.")
 
     def _land(self, db: Store) -> Reply:
         first = next(iter(self.members.values()))

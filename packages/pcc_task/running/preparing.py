@@ -53,7 +53,7 @@ def _begin_repair(job: Job) -> None:
     """Have the workspace's files combined with the target, and take them as the task's base."""
     steps.before(job)
     if not (checkout := job.workspace.checkout):
-        raise PccError("its workspace is gone. See `pcc-session workspaces --all`.")
+        raise PccError("its workspace is gone. See `pcc session workspaces --all`.")
     head = git.text(checkout.path, "rev-parse", "HEAD")
     tree = snapshots.tree(checkout)
     job.save(base=snapshots.commit(checkout.path, tree, [head], "pcc: the files to repair"))

@@ -71,9 +71,9 @@ def _keep(job: Job, cause: PccError) -> NoReturn:
             job.box.ask("extend", _KEPT_FOR)
     fault = job.log.secrets.mask(
         f"its work could not be brought home: {str(cause).rstrip('.')}. "
-        f"The box {box} is kept. Try again with `pcc-task wait {name}`, copy the files with "
-        f"`pcc-sync pull repo DIR --via 'pcc-sandbox exec --no-log --shell {box} --'`, "
-        f"or give them up with `pcc-task kill --force {name}`."
+        f"The box {box} is kept. Try again with `pcc task wait {name}`, copy the files with "
+        f"`pcc sync pull repo DIR --via 'pcc-sandbox exec --no-log --shell {box} --'`, "
+        f"or give them up with `pcc task kill --force {name}`."
     )
     if not job.task.repair_of:
         job.hold(Hold(holds.WORK_IN_BOX, "its task's work is still in the box"))

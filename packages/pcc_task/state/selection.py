@@ -12,7 +12,7 @@ from pcc_task.state.tasks import Task
 def chosen(caller: Caller, words: Sequence[str], everything: bool, condition: str) -> list[Task]:
     """Return the named tasks, or with EVERYTHING those of this repository that meet CONDITION."""
     if bool(words) == everything:
-        raise UsageError("name one or more tasks, or give --all. See `pcc-task list`.")
+        raise UsageError("name one or more tasks, or give --all. See `pcc task list`.")
     if everything:
         db = caller.db.require(tasks.SCHEMA)
         matching = tasks.select(db, f"repo = ? AND {condition}", caller.repo.key)

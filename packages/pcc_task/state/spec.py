@@ -102,7 +102,7 @@ class Spec(NamedTuple):
     @classmethod
     def of(cls, task: Task) -> "Spec":
         if not (text := files.read(task.file(SPEC))):
-            raise PccError(f"{task.file(SPEC)} is gone. Run `pcc-task kill --force {task.name}`.")
+            raise PccError(f"{task.file(SPEC)} is gone. Run `pcc task kill --force {task.name}`.")
         stored = json.loads(text)
         box = stored.get("box") or {"stored_flags": stored.get("box_flags", ())}
         nested: dict[str, Any] = {

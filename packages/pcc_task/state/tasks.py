@@ -194,7 +194,7 @@ def require(caller: Caller, word: str) -> Task:
         db, "repo = ? AND name = ?", caller.repo.key, word
     )
     if not found:
-        raise UsageError(f"there is no task named {word!r}. See `pcc-task list`.", code="not_found")
+        raise UsageError(f"there is no task named {word!r}. See `pcc task list`.", code="not_found")
     return max(reversed(found), key=lambda task: (not task.is_settled, not task.repair_of))
 
 

@@ -32,7 +32,7 @@ def prompt(function: F) -> F:
 
 def chosen(caller: Caller, given: tuple[str, ...], also: str | None = None) -> list[Supervisor]:
     if not given and not also:
-        raise UsageError("name a supervisor. See `pcc-task status`.")
+        raise UsageError("name a supervisor. See `pcc task status`.")
     items = inputs.expand((*given, *filter(None, [also])), "id", types=["supervisor"])
     return [_named(caller, item.value) for item in items]
 
@@ -47,7 +47,7 @@ def _named(caller: Caller, name: str) -> Supervisor:
             raise unknown from None
     raise UsageError(
         f"{name} is a task, and this verb is for supervisors. "
-        f"See `pcc-task show {name}`, or stop it with `pcc-task kill {name}`.",
+        f"See `pcc task show {name}`, or stop it with `pcc task kill {name}`.",
         code="not_found",
     )
 

@@ -104,7 +104,7 @@ def launch(db: Store, supervisor: Supervisor) -> Supervisor:
         raise PccError(supervisor.error or "")
     if supervisor.phase == registry.STARTING and supervisor.pid is None:
         raise PccError(
-            f"the supervisor did not start. Run `pcc-task supervise {supervisor.id}` to see why."
+            f"the supervisor did not start. Run `pcc task supervise {supervisor.id}` to see why."
         )
     return supervisor
 

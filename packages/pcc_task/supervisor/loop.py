@@ -203,7 +203,7 @@ class Loop:
                     f"{supervisor.options.agent} cannot resume the conversation "
                     f"{supervisor.conversation}: "
                     f"{cause}. Prompts and reports are kept: mend that, then "
-                    f"`pcc-task start {supervisor.title}`.",
+                    f"`pcc task start {supervisor.title}`.",
                     code=cause.code,
                 ) from None
         # The first turn was cut off before the model's first word, and nothing had been saved.

@@ -136,7 +136,7 @@ def named(caller: Caller, name: str) -> Supervisor:
         found = select(db, "repo = ? AND name = ?", caller.repo.key, name)
     if not found:
         raise UsageError(
-            f"there is no supervisor named {name!r}. See `pcc-task status`.", code="not_found"
+            f"there is no supervisor named {name!r}. See `pcc task status`.", code="not_found"
         )
     return max(reversed(found), key=lambda supervisor: supervisor.is_live)
 

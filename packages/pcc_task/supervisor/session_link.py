@@ -54,7 +54,7 @@ def _own_name(db: Store, supervisor: Supervisor) -> list[str]:
         SESSION.records("restore", workspace.id, directory=supervisor.root)
         workspace = workspaces.by_id(db, workspace.id)
     if not os.path.isdir(supervisor.directory) or (workspace and not workspace.is_open):
-        way_out = f"Run `pcc-session restore {supervisor.name}`" if workspace else "Put it back"
+        way_out = f"Run `pcc session restore {supervisor.name}`" if workspace else "Put it back"
         raise PccError(
             f"its folder {supervisor.directory} is gone. {way_out}, then start it again."
         )

@@ -19,5 +19,5 @@ def list_(caller: Caller, active: bool) -> Answer:
     found = later_landings.applied(caller.db, found)
     batches = {task.batch for task in found if task.ended_at is None}
     if for_person() and not all(map(runner.is_running, batches)):
-        log.say("Some tasks have no runner. `pcc-task wait --all` takes them up again.")
-    return Answer(map(tasks.record, found), empty="No tasks. Start one with `pcc-task run`.")
+        log.say("Some tasks have no runner. `pcc task wait --all` takes them up again.")
+    return Answer(map(tasks.record, found), empty="No tasks. Start one with `pcc run`.")

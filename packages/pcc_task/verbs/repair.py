@@ -65,7 +65,7 @@ def repair(
     if names and every:
         raise UsageError("give names or --all, not both.")
     if not (names or every):
-        raise NameNeeded("name a workspace, or give `-` or --all. See `pcc-merge landings`.")
+        raise NameNeeded("name a workspace, or give `-` or --all. See `pcc merge landings`.")
     if restore:
         return Answer(_restored(caller, names, zero), view=_restored_for_person)
     side_by_side = Repairs(_options(flags), caller.config.get(settings.MAX_CONCURRENT))

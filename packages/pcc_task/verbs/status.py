@@ -21,5 +21,5 @@ def status(caller: Caller, names: tuple[str, ...], also: str | None, wait: bool)
     found = registry.select(db, "repo = ?", caller.repo.key)
     if wait:
         found = [control.settle(db, supervisor) for supervisor in found]
-    empty = "No supervisors. Start one with `pcc-task start`; `pcc-task list` shows tasks."
+    empty = "No supervisors. Start one with `pcc task start`; `pcc task list` shows tasks."
     return Answer(records.supervisors(db, found), empty=empty)

@@ -115,7 +115,7 @@ def test_tests_that_edit_the_code_are_pointed_out_and_a_dropped_landing_is_not_c
     assert "the tests changed app.py" in said
     assert (repo / "app.py").read_text() == APP
     git(repo, "reset", "-q", "--hard", "HEAD^")
-    assert "pcc-session restore one" in land(repo, "one", status=1)[0]["reason"]
+    assert "pcc session restore one" in land(repo, "one", status=1)[0]["reason"]
 
 
 def test_what_the_remote_has_squashed_does_not_land_again_nor_is_the_remote_copied(repo, scratch):

@@ -18,7 +18,7 @@ def test_a_workspace_that_is_discarded_during_its_tests_is_blocked(repo):
     workspace(repo, "one", {"one.txt": ""})
     [done] = land(repo, "--test", "pcc-session discard one", "one", status=1)
     assert (done["status"], subjects(repo)) == ("blocked", [])
-    assert done["reason"] == "it was removed meanwhile. See `pcc-session restore one`."
+    assert done["reason"] == "it was removed meanwhile. See `pcc session restore one`."
 
 
 def test_a_workspace_that_is_discarded_while_its_rebase_is_worked_out_is_blocked(repo, scratch):

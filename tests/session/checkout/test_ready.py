@@ -37,9 +37,7 @@ def test_ignored_instructions_and_skills_come_along_and_are_not_work(repo):
     assert records("pcc-session", "workspaces") == []
     assert launch("two", listing, "--base", old).stdout == ""
 
-    assert "pcc session restore" in launch("three", "echo new >CLAUDE.local.md").stderr.replace(
-        "pcc-", "pcc "
-    )
+    assert "pcc session restore" in launch("three", "echo new >CLAUDE.local.md").stderr
     assert (repo / "CLAUDE.local.md").read_text() == "mine"
 
 

@@ -13,7 +13,7 @@ add() { echo "echo $1 >$1 && git add $1 && git commit -qm $1"; }
 @test "a commit survives a resume that adds nothing" {
   run in_workspace auth "$(add one)"
   has "$output" "parked auth with 1 commit not in main"
-  has "$output" "pcc-session resume auth -- COMMAND"
+  has "$output" "pcc session resume auth -- COMMAND"
   pcc-session resume auth -- true
   pcc-session cleanup
   same "$(git show auth:one)" one
@@ -79,7 +79,7 @@ add() { echo "echo $1 >$1 && git add $1 && git commit -qm $1"; }
   git worktree lock "$(pcc-session create locked --field path)"
   git worktree add -q --detach "$(pcc-session create outer --field path)/inner"
   run -1 pcc-session discard live locked outer
-  has "${lines[0]}" "pcc-session stop live"
+  has "${lines[0]}" "pcc stop live"
   has "${lines[1]}" "git worktree unlock"
   has "${lines[2]}" "outer/inner"
 }

@@ -118,7 +118,7 @@ def test_several_commits_are_kept_and_a_conflict_that_has_gone_needs_no_agent(re
     path = shop.in_conflict(repo)
     world.commit(path, {"notes": "Service is 1.\n"}, "Explain the charge")
     (task,) = repair("service", "--command", "false", status=1)
-    assert "Run `pcc-merge land service` first" in task["reason"]
+    assert "Run `pcc land service` first" in task["reason"]
     shop.land("service")
     repair("service", "--command", writing(shop.BOTH))
     subjects = world.git(path, "log", "--format=%s", "--no-merges", "main..HEAD").splitlines()

@@ -47,7 +47,7 @@ def test_ctrl_c_brings_the_work_home_first():
     driving.until_waiting("x")
     assert "still running" in driving.hold("x")
     (early,) = world.records("pcc-merge", "land", "--accept", "--no-test", "x", status=1)
-    assert (early["code"], "pcc-task wait x" in early["reason"]) == ("held", True)
+    assert (early["code"], "pcc task wait x" in early["reason"]) == ("held", True)
     os.killpg(child.pid, signal.SIGINT)
 
     (task,) = world.checked_records(child.communicate()[0])
@@ -117,7 +117,7 @@ def test_a_box_whose_work_cannot_be_fetched_is_kept_until_it_can():
     task, said = driving.run("echo work > work.txt; chmod 0 work.txt", prompt="x", status=3)
 
     assert (task["status"], task["stage"], task["commit"]) == ("failed", "collecting", None)
-    assert f"The box {task['box']} is kept. Try again with `pcc-task wait x`" in said
+    assert f"The box {task['box']} is kept. Try again with `pcc task wait x`" in said
     assert driving.hold("x")
 
     driving.in_box(driving.row("x"), "chmod 644 repo/work.txt")
