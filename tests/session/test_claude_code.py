@@ -39,7 +39,7 @@ def test_the_model_is_briefed_and_gets_a_message_once(repo, agents):
     with Model(after_a_message, tool("Bash", command="true")) as model:
         launch(model, "claude-parallel", "--name", "second", *ALLOW, "-p", "Go")
     assert f"in your own worktree {repo}-worktrees/second" in model.heard
-    assert "- first (idle)" in model.heard
+    assert "- first (unknown)" in model.heard
     assert model.heard.count("> mind the schema") == 1
     assert not Path(os.environ["PCC_HOME"], "faults.jsonl").exists()
 
