@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Iterator
 from functools import cache
 
 from pcc_common.system import files
@@ -40,6 +41,20 @@ def is_alive(token: str) -> bool | None:
         return _started(int(pid)) == started
     except PermissionError:
         return None
+
+
+def directories() -> Iterator[tuple[int, str]]:
+    """Yield the pid and the working directory of each process that we may look at."""
+    if sys.platform == "linux":  # psutil is slow to load.
+        for entry in filter(str.isdecimal, os.listdir("/proc")):
+            try:
+                yield int(entry), os.readlink(f"/proc/{entry}/cwd")
+            except OSError:
+                continue
+    else:
+        import psutil
+
+        yield from ((p.pid, p.info["cwd"] or "") for p in psutil.process_iter(["cwd"]))
 
 
 @cache

@@ -1,16 +1,15 @@
 """Processes that still run in a workspace after its agent has gone."""
 
 import os
-import sys
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from pcc_common.state import sessions
 from pcc_common.state.store import Store
 from pcc_common.state.workspaces import Workspace
-from pcc_common.system import files, log
+from pcc_common.system import files, log, processes
 
 if TYPE_CHECKING:
     from psutil import Process
@@ -53,7 +52,7 @@ def end_or_name(db: Store, workspace: Workspace, folder: str) -> None:
 
 def _working_in(folder: str) -> "list[Process]":
     """Return the processes whose directory is in FOLDER, but for this one and those above it."""
-    pids = {pid for pid, directory in _directories() if files.is_within(directory, folder)}
+    pids = {pid for pid, path in processes.directories() if files.is_within(path, folder)}
     if not pids - {os.getpid(), os.getppid()}:
         return []
     import psutil
@@ -63,17 +62,6 @@ def _working_in(folder: str) -> "list[Process]":
         with suppress(psutil.Error):
             found.append(psutil.Process(pid))
     return found
-
-
-def _directories() -> Iterator[tuple[int, str]]:
-    if sys.platform == "linux":  # Every removal comes here, and psutil is slow to load.
-        for entry in filter(str.isdecimal, os.listdir("/proc")):
-            with suppress(OSError):
-                yield int(entry), os.readlink(f"/proc/{entry}/cwd")
-    else:
-        import psutil
-
-        yield from ((p.pid, p.info["cwd"] or "") for p in psutil.process_iter(["cwd"]))
 
 
 def _session_ids(db: Store, workspace: Workspace) -> set[str]:
@@ -125,20 +113,20 @@ def _runs(process: "Process") -> bool:
     return False
 
 
-def _after(processes: "list[Process]", seconds: float) -> "list[Process]":
+def _after(found: "list[Process]", seconds: float) -> "list[Process]":
     """Return those that still run after SECONDS. `psutil.wait_procs` would wait for zombies."""
     deadline = time.monotonic() + seconds
-    while (processes := list(filter(_runs, processes))) and time.monotonic() < deadline:
+    while (found := list(filter(_runs, found))) and time.monotonic() < deadline:
         time.sleep(0.02)
-    return processes
+    return found
 
 
-def _listed(processes: "list[Process]") -> str:
+def _listed(found: "list[Process]") -> str:
     """Give names only: arguments may hold secrets."""
     import psutil
 
     names = []
-    for process in processes:
+    for process in found:
         with suppress(psutil.Error):
             names.append(f"{process.name()} (pid {process.pid})")
     return log.listed(names)
