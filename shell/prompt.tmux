@@ -3,6 +3,9 @@
 
 theirs=$(tmux show-options -gv status-right)
 case $theirs in *pcc-segment*) exit 0 ;; esac
+# tmux quotes everything in a folder's name for sh, but a line break.
+folder='#{s/
+/_/;q:pane_current_path}/.'
 tmux set-option -g @pcc-segment "${0%/*}/pcc-segment" \; \
   set-option -g status-right-length "$(($(tmux show-options -gv status-right-length) + 60))" \; \
-  set-option -g status-right "#(#{q:@pcc-segment} #{q:pane_current_path}/. #{pane_id})$theirs"
+  set-option -g status-right "#(#{q:@pcc-segment} $folder #{pane_id})$theirs"

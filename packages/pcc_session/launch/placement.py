@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from pcc_common import output
+from pcc_common import config, output
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError, Refused, UsageError
 from pcc_common.state import sessions, workspaces
@@ -156,6 +156,7 @@ def _place_in_new_workspace(caller: Caller, agent: Agent, request: Request) -> P
         log.say(str(failure))
     entries = os.fsdecode(git.finish(status, check=False).stdout).split("\0")[:-1]
     changed = {change.path for change in snapshots.changes(source, entries)}
+    changed.discard(config.REPO_FILE)  # It is read from the main checkout, committed or not.
     _announce(workspace, left_behind=bool(changed - template_files.unchanged(checkout, changed)))
     if workspace.borrowed:
         _say_if_behind(checkout, workspace.name, workspace.branch)

@@ -31,7 +31,10 @@ _ORDER = "launch"
 """The flag file that holds the command and its variables, which may be secret, until it starts."""
 _MARK = "@pcc_session"
 _OF_A_TERMINAL = re.compile(r"(TMUX|TMUX_PANE|TERM|TERM_PROGRAM(_VERSION)?|COLUMNS|LINES)$")
-_OF_AN_AGENT = (sessions.ID_VARIABLE, sessions.AGENT_VARIABLE, "PCC_PORT", "CLAUDECODE")
+_OF_AN_AGENT = re.compile(
+    f"({sessions.ID_VARIABLE}|{sessions.AGENT_VARIABLE}|PCC_PORT|CLAUDECODE|CLAUDE_PID"
+    "|CLAUDE_CODE_MESSAGING_.*|CODEX_(SESSION|THREAD)_ID)$"
+)
 _STOPPED = {128 + number for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)}
 _PATIENCE = 60
 
@@ -40,8 +43,8 @@ def start(caller: Caller, command: Command, program: str, request: placement.Req
     """Start COMMAND with our variables, and return its session once the agent runs."""
     panes.tmux("-V")
     # An agent may be the caller. Neither the new one nor a new tmux server may pass for it.
-    for name in _OF_AN_AGENT:
-        os.environ.pop(name, None)
+    for name in [*filter(_OF_AN_AGENT.match, os.environ)]:
+        del os.environ[name]
     us = lifecycle.launcher(program)._replace(pane=None, tmux_socket=None)
     session, directory = placement.place(caller, us, request)
     variables = {k: v for k, v in os.environ.items() if not _OF_A_TERMINAL.match(k)}
@@ -116,8 +119,8 @@ def take_over(order: str) -> NoReturn:
     caller, us = Caller(session.origin), lifecycle.launcher(session.program or "")
     session = registration.hand_over(caller.db, session, us)
     with suppress(PccError):
-        pane = panes.around(os.getpid())
-        _ = pane and pane.tmux("set-option", "-p", "-t", pane.id, _MARK, session.id)
+        if pane := panes.around(os.getpid()):
+            pane.tmux("set-option", "-p", "-t", pane.id, _MARK, session.id)
     place = placement.Placement(session, directory)
     lifecycle.run_and_wait(caller, Command(*command), place, at_exit=_stay_after_a_failure)
 

@@ -1,3 +1,5 @@
+import re
+
 import click
 
 from pcc_common import output
@@ -30,10 +32,14 @@ def peek(caller: Caller, name: str, lines: int | None) -> None:
         if not (text := _without_a_screen(caller, session)):
             raise Unreachable(f"{error} It has left no words to show.", code=error.code) from None
         log.say(f"{name} {'is not in tmux' if session.alive else 'has ended'}. Its last words:")
-    rows = [
-        log.printable(row.expandtabs().replace("\xa0", " ").rstrip()) for row in text.split("\n")
-    ]
-    output.write("\n".join("\n".join(rows).strip("\n").split("\n")[-(lines or 0) :]))
+    output.write("\n".join(_readable(text)[-(lines or 0) :]))
+
+
+def _readable(text: str) -> list[str]:
+    """Return TEXT's lines with nothing that a terminal would obey, and no two blank in a row."""
+    rows = (row.expandtabs().replace("\N{NO-BREAK SPACE}", " ") for row in text.split("\n"))
+    plain = "\n".join(log.printable(row.rstrip()) for row in rows)
+    return re.sub(r"\n{3,}", "\n\n", plain).strip("\n").split("\n")
 
 
 def _without_a_screen(caller: Caller, session: Session) -> str:

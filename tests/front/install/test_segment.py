@@ -71,6 +71,12 @@ def test_tmux_keeps_its_own_status_line(repo, scratch):
         tmux("source", path)
         with Terminal("/usr/bin/env", "tmux", "-S", tmux.socket, "attach", "-t", pane) as terminal:
             terminal.expect("[a] mine 0")
+            odd = scratch / "$(touch $HOME.ran)\ncd\nmkfifo\tran\n"
+            odd.mkdir()
+            world.run("pcc", "session", "activity", "needs_you", "--session", "a")
+            tmux("switch-client", "-t", tmux.open(odd, "cat"))
+            terminal.expect("[a needs you] mine 1")
+        assert not [*scratch.rglob("*ran")]
         assert tmux("show", "-gv", "status-right").count("#(") == 1
     world.run("pcc", "install", "--uninstall", "--tmux")
     assert Path(path).read_text() == content
