@@ -68,7 +68,8 @@ def _open(caller: Caller, name: str, order: str) -> Pane:
     # The server's own variables may not lead Python to this installation.
     kept = [f"{k}={os.environ.get(k, '')}" for k in ("PYTHONPATH", "HOME")]
     argv = Sibling("session", used_by=__name__).argv("window", order)
-    window = ["-dP", "-F#{pane_id} #{socket_path}", "-n", name, "-c", "/", "env", *kept, *argv]
+    root = caller.repo.root.replace("#", "##")  # Where a new tmux session's own windows start.
+    window = ["-dP", "-F#{pane_id} #{socket_path}", "-n", name, "-c", root, "env", *kept, *argv]
     # tmux takes a last `;` for the end of a command.
     window = [re.sub(";$", r"\;", word) for word in window]
     if panes.current_socket():
