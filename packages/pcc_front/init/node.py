@@ -35,7 +35,8 @@ _IN_EVERY_MEMBER = {
 }
 _NO_TESTS = re.compile(r"no tests?\b|^\s*(exit \d|true|:|echo [^&;|]*)?\s*$", re.IGNORECASE)
 _NEVER_ENDS = re.compile(r"--watch(All)?(?![\w=-])|\bvitest (watch|dev)\b")
-_BUILDS = re.compile(r"\b(build|turbo|nx|tsc)\b")
+_BUILDS = re.compile(r"\b(build|turbo(?!.* --(parallel|only)\b)|nx|tsc)\b")
+"""With those flags, turbo leaves out the tasks that the tests depend on."""
 
 
 class _Member(NamedTuple):
