@@ -23,7 +23,7 @@ from pcc_mcp.calls import Call
 from pcc_mcp.server import Context
 
 _LOOK_SECONDS = 1
-_OPT_IN = {BRANCH_MERGED: "branchMerged", MERGE_UNDONE: "mergeUndone"}
+_OPT_IN: dict[str, str] = {BRANCH_MERGED: "branchMerged", MERGE_UNDONE: "mergeUndone"}
 """The key of `subscriptions/listen` with which a client asks for each kind."""
 
 

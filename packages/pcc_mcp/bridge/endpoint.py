@@ -10,8 +10,7 @@ from pcc_common.config import Config
 from pcc_common.errors import UsageError
 from pcc_common.state import sessions
 from pcc_common.system.urls import checked_url
-from pcc_mcp import settings
-from pcc_mcp.remote import wire
+from pcc_mcp import settings, wire
 
 KEY_VARIABLE = "PCC_BRIDGE_KEY"
 HOSTED_MCP, HOSTED_API = "https://mcp.parallelsandbox.com/mcp", "https://api.parallelsandbox.com"

@@ -20,7 +20,7 @@ from pcc_common.errors import PccError
 from pcc_common.system.urls import checked_url, is_loopback
 from pcc_mcp.bridge.connection import Connection, cause_of
 from pcc_mcp.bridge.forwarding import forward
-from pcc_mcp.remote.wire import STAGING
+from pcc_mcp.wire import STAGING
 
 _CHUNK = 1 << 18
 _TIDY_SECONDS = 10

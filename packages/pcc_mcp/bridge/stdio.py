@@ -14,14 +14,13 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from pcc_common import __version__
 from pcc_common.errors import PccError
-from pcc_mcp import server, shutdown, tool_schema
+from pcc_mcp import server, shutdown, tool_schema, wire
 from pcc_mcp.bridge import syncing
 from pcc_mcp.bridge.connection import CONNECT_TOOL, Connection
 from pcc_mcp.bridge.endpoint import Endpoint
 from pcc_mcp.bridge.forwarding import forward
 from pcc_mcp.bridge.heartbeat import Heartbeat
 from pcc_mcp.bridge.supervision import Supervision
-from pcc_mcp.remote import wire
 from pcc_mcp.server import Context
 
 INSTRUCTIONS = f"{wire.INSTRUCTIONS} If {CONNECT_TOOL} is the only tool, call it."

@@ -5,10 +5,10 @@ import os
 from pcc_common.errors import PccError
 from pcc_common.state import sessions
 from pcc_common.tools import Sibling
+from pcc_mcp import wire
 from pcc_mcp.bridge.connection import Connection
 from pcc_mcp.calls import Call
 from pcc_mcp.children import Place
-from pcc_mcp.remote import wire
 
 
 class Supervision:

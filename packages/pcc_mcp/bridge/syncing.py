@@ -14,6 +14,7 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 from mcp.client.oauth import AuthorizationRequiredError
 
 from pcc_common.errors import PccError
+from pcc_mcp import wire
 from pcc_mcp.bridge import relay, shell
 from pcc_mcp.bridge.connection import Connection
 from pcc_mcp.calls import Call, Record
@@ -49,7 +50,7 @@ class SyncCall(Call):
         self.shell = shell.Shell(self.connection, self.box, note)
         # pcc-sync keeps a ledger for each --via, so that names the box, and nothing that changes.
         via = [sys.executable, "-IS", relay.__file__, self.connection.endpoint.url, self.box]
-        flags |= {"via": shlex.join(via), "exclude": f"/{shell.STAGING}/"}
+        flags |= {"via": shlex.join(via), "exclude": f"/{wire.STAGING}/"}
         with tempfile.TemporaryDirectory(prefix="pcc-") as private:
             path = os.path.join(private, "via")
             self.place = Place(self.place.directory, {**os.environ, relay.SOCKET_VARIABLE: path})

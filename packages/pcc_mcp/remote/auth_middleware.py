@@ -11,8 +11,8 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pcc_common.system import urls
-from pcc_mcp import settings
-from pcc_mcp.remote import address, downloads, keys, oauth, wire
+from pcc_mcp import settings, wire
+from pcc_mcp.remote import address, downloads, keys, oauth
 from pcc_mcp.remote.accounts import Account, RemoteCaller
 from pcc_mcp.remote.limits import Limits, Rate
 

@@ -14,9 +14,9 @@ from pcc_common.errors import Refused, UsageError
 from pcc_common.state import presence
 from pcc_common.state.store import Store
 from pcc_common.system import log
-from pcc_mcp import calls
+from pcc_mcp import calls, wire
 from pcc_mcp.excerpts import Excerpt
-from pcc_mcp.remote import auth_middleware, downloads, presence_writer, wire
+from pcc_mcp.remote import auth_middleware, downloads, presence_writer
 from pcc_mcp.remote.accounts import AccountCall
 
 _UNPACK = 'mkdir -p -- "$1" && cd -- "$1" && exec tar -xzof -'

@@ -3,10 +3,9 @@
 from typing import Annotated
 
 from pcc_common.tools import Reply
-from pcc_mcp import calls, reports
+from pcc_mcp import calls, reports, wire
 from pcc_mcp.calls import Call
 from pcc_mcp.excerpts import Excerpt
-from pcc_mcp.remote import wire
 from pcc_mcp.tool_schema import ADDS, DESTROYS, READS, Result, about, tool
 
 BoxId = Annotated[str, about("The box's id, from sandbox_start.", min_length=1)]
@@ -110,10 +109,11 @@ async def sandbox_status(call: Call, id: BoxId) -> BoxStatus:
     whether a background command has ended, or whether a call that was cut off did run."""
     box = await call.record("sandbox show", id)
     taken = await call.records("review take", box=box["id"])
-    steps = [step for step in box["steps"] if not _is_routine_sync(step)]
+    count = len(box["steps"])
+    box["steps"] = [step for step in box["steps"] if not _is_routine_sync(step)]
     return BoxStatus(
-        **box | {"steps": steps},
-        sync_steps=len(box["steps"]) - len(steps),
+        **box,
+        sync_steps=count - len(box["steps"]),
         reports=[await reports.hand_over(call, report) for report in taken],
     )
 

@@ -46,11 +46,11 @@ class WithImage(Config):
             settings.E2B_TEMPLATE.key: template.e2b_template,
         }
 
-    def lookup(self, setting: Setting[T]) -> tuple[T, str]:
+    def lookup(self, setting: Setting[T], *, warn: bool = True) -> tuple[T, str]:
         image = self._images.get(setting.key)
         if image and not os.environ.get(setting.variable):
             return image, "template"
-        return super().lookup(setting)
+        return super().lookup(setting, warn=warn)
 
 
 def available(config: Config) -> dict[str, Callable[[], Template]]:

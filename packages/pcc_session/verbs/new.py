@@ -45,7 +45,8 @@ def new(
     _ = caller.checkout
     argv = argv or [agent or agents.DEFAULT]
     command, placement = _command(caller, argv, prompt if prompt is None else _read(prompt))
-    request = Request(**given | placement)
+    given.update(placement)
+    request = Request(**given)
     name = names[0] if names else request.name
     request = request._replace(name=name, worktree=request.worktree or not request.here)
     program = agent_command.program(argv[0], argv[0], command.path)
