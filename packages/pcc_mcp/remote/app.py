@@ -19,7 +19,7 @@ from starlette.routing import Route
 from pcc_common.errors import PccError, UsageError
 from pcc_common.state import store
 from pcc_common.system import log
-from pcc_mcp import children, server
+from pcc_mcp import children, server, wire
 from pcc_mcp.remote import (
     auth_middleware,
     consent,
@@ -29,7 +29,6 @@ from pcc_mcp.remote import (
     presence_writer,
     routes,
     transfers,
-    wire,
 )
 from pcc_mcp.remote.accounts import AccountCall
 from pcc_mcp.remote.address import Address
