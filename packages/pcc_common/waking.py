@@ -26,7 +26,7 @@ MOST_IN_A_ROW = 10
 """How often an agent is woken without a word from a person."""
 
 _DUE, _PROMPTED, _COUNT, _CHANNEL = "wake", "wake-prompted", "wake-count", "wake-channel"
-_HOLDS = "wake-holds"
+_HOLDS, _INTERRUPTED = "wake-holds", "wake-interrupted"
 _STARTING = 30
 """Seconds in which an agent that was prompted, and is still idle, is not prompted again."""
 
@@ -87,8 +87,14 @@ def take(db: Store, session: Session) -> bool:
 def prompted(session: Session, prompt: str) -> None:
     """Note that a turn has begun. pcc's own prompts, and the agent's to itself, are no person's."""
     hook_flags.clear(session.id, _PROMPTED)
+    hook_flags.clear(session.id, _INTERRUPTED)
     if "[pcc] " not in prompt and not prompt.startswith("<"):
         heard_from_person(session)
+
+
+def interrupted(session: Session) -> None:
+    """Note that its person stopped the turn, after which Codex leaves its queue alone."""
+    hook_flags.put(session.id, _INTERRUPTED)
 
 
 def heard_from_person(session: Session) -> None:
@@ -152,7 +158,12 @@ def _prompt(session: Session, activity: str) -> Delivery:
 def _send(session: Session, agent: str, channel: dict[str, str] | None) -> None:
     from pcc_common.tmux import prompting
 
-    if channel and not hook_flags.since(session.id, _HOLDS):
+    when = ""
+    if hook_flags.since(session.id, _HOLDS):
+        when = " while it skips permission checks"
+    elif hook_flags.since(session.id, _INTERRUPTED):
+        when = " after an interrupted turn"
+    elif channel:
         try:
             agents.waker_of(agent).prompt(channel, PROMPT)
         except (PccError, OSError):
@@ -161,7 +172,6 @@ def _send(session: Session, agent: str, channel: dict[str, str] | None) -> None:
         else:
             return
     if not session.pane:
-        when = " while it skips permission checks" if channel else ""
         raise PccError(f"{agents.in_terminal(agent).TITLE} can be woken only in tmux{when}.")
     prompting.type_prompt(session, PROMPT)
 

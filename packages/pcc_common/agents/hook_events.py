@@ -81,6 +81,9 @@ if TYPE_CHECKING:
         def words_in(self, entry: Payload) -> str:
             """Return what the agent says in one ENTRY of its transcript. Others may raise."""
 
+        def interrupted_at(self, transcript: str, pid: int) -> float | None:
+            """Return when it stopped, for an agent that fires no hook when it is interrupted."""
+
         def failure(self, transcript: str) -> str | None:
             """Return why the last turn failed, for an agent that fires no hook to say so."""
 

@@ -47,6 +47,8 @@ def handle(caller: Caller, event: HookEvent) -> Reply | None:
     _report(caller, session, event, flags)
     if is_own and event.kind == hook_events.PROMPTED:
         waking.prompted(session, event.prompt)
+    elif is_own and event.kind == hook_events.INTERRUPTED:
+        waking.interrupted(session)
     elif is_own and event.kind == hook_events.WENT_QUIET and waking.is_due(caller.db, session):
         # No hook reported that its turn was interrupted, so the sender took it to be working.
         # That sender is no longer known, and gets the least trust.

@@ -38,7 +38,7 @@ def announce(db: Store, event: Event, wake: bool | None) -> waking.Delivery:
     """Wake the receiver of EVENT if WAKE says so, or by default if a person sent it."""
     address, by_person = event.address or "", event.sender is None
     for session in sessions.with_address(db, address):
-        activity.with_failure(db, session)
+        activity.refreshed(db, session)
     if by_person if wake is None else wake:
         return waking.wake(db, address, waking.PERSON if by_person else waking.PEER)
     return waking.without_waking(db, address)

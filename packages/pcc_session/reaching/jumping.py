@@ -24,7 +24,7 @@ def longest_waiting(caller: Caller) -> Session | None:
     for found in sessions.unended(caller.db):
         if not found.alive or hook_flags.host_of(found.id):
             continue
-        session = activity.with_failure(caller.db, found)
+        session = activity.refreshed(caller.db, found)
         is_idle, is_away = session.activity == IDLE, here not in (None, session.repo)
         if session.activity == NEEDS_YOU or (is_idle and not is_away and session.pane):
             rank = (not session.pane, is_idle, is_away, session.activity_since)

@@ -60,8 +60,8 @@ def reported(flags: str) -> str:
     return hook_flags.read(flags, hook_flags.ACTIVITY) or IDLE
 
 
-def with_failure(db: Store, session: Session) -> Session:
-    """Return SESSION, marked as needing you if its turn has failed without a hook to say so."""
+def refreshed(db: Store, session: Session) -> Session:
+    """Return SESSION, brought up to date if its turn failed or was interrupted with no hook."""
     agent = agents.of_program(session.program)
     if agent and hook_flags.read(session.id, hook_flags.ACTIVITY) in (WORKING, IDLE):
         talk = conversations.latest_of(db, session.id)
@@ -71,6 +71,12 @@ def with_failure(db: Store, session: Session) -> Session:
         if talk and why and os.path.getmtime(talk.transcript) >= heard_at:
             change(db, session, FAILED, why)
             return sessions.by_id(db, session.id) or session
+        if talk and reported(session.id) == WORKING:
+            stopped_at = agents.hooks_of(agent).interrupted_at(talk.transcript, session.pid)
+            with db.transaction():
+                if (stopped_at or 0) > (hook_flags.since(session.id, hook_flags.ACTIVITY) or 0):
+                    change(db, session, IDLE)
+                    return sessions.by_id(db, session.id) or session
     return session
 
 

@@ -22,5 +22,5 @@ def list_(caller: Caller, with_ended: bool, everywhere: bool) -> Answer:
     else:
         interrupted.recover(caller)
         found = sessions.select(caller.db, f"repo = ? AND {condition}", caller.repo.key)
-    listed = (records.session(activity.with_failure(caller.db, session)) for session in found)
+    listed = (records.session(activity.refreshed(caller.db, session)) for session in found)
     return Answer(map(records.readable, listed), empty="No sessions. Start one with `pcc new`.")

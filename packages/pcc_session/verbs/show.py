@@ -25,5 +25,5 @@ def show(caller: Caller, name: str | None) -> Answer:
 
 
 def _sheet(caller: Caller, session: sessions.Session) -> Answer:
-    record = records.session(activity.with_failure(caller.db, session))
+    record = records.session(activity.refreshed(caller.db, session))
     return Answer([records.readable(record)], view="sheet")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pytest
 
 from pcc_common import waking
 from support import world
-from support.real_agents import Claude, Codex
+from support.real_agents import KINDS, Claude, Codex
 from support.tmux import Tmux
 from support.world import records, run
 
@@ -94,6 +95,29 @@ def test_codex_is_woken_before_its_first_prompt(repo, scratch):
         tmux.wait_for(pane, "Ask Codex")
         world.eventually(lambda: send("Plums") == "woken")
         hears(agent, "Plums")
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
+def test_an_agent_that_was_interrupted_is_idle_and_can_be_woken(kind, repo, scratch):
+    is_thinking, may_answer = threading.Event(), threading.Event()
+
+    def slowly(request):
+        is_thinking.set()
+        if "Plums" not in str(request):
+            may_answer.wait(120)
+        return "done"
+
+    agent = kind(scratch, slowly)
+    agent.model.server.handle_error = lambda *_: None
+    with on_a_terminal(agent, repo, scratch, "Begin now") as (tmux, pane):
+        assert is_thinking.wait(60)
+        assert not is_idle()
+        tmux("send-keys", "-t", pane, "Escape")
+        world.eventually(is_idle, 30)
+        world.eventually(lambda: send("Plums") == "woken", 30)
+        hears(agent, "Plums")
+        may_answer.set()
 
 
 def test_the_sender_is_told_why_a_message_waits(repo, agents):

@@ -1,6 +1,9 @@
 """The payloads and replies of Claude Code's hooks."""
 
+import json
+import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from pcc_common.agents import hook_events
 from pcc_common.agents.hook_events import HookEvent, Payload, text_in
@@ -70,6 +73,14 @@ def lead_of(argv: Sequence[str]) -> str | None:
 
 def is_daemon(argv: Sequence[str]) -> bool:
     return False
+
+
+def interrupted_at(transcript: str, pid: int) -> float | None:
+    path = os.path.normpath(f"{transcript}/../../../sessions/{pid}.json")
+    with suppress(OSError, ValueError, LookupError, TypeError), open(path, "rb") as file:
+        written_at = os.fstat(file.fileno()).st_mtime
+        return written_at if json.load(file)["status"] == "idle" else None
+    return None
 
 
 def failure(transcript: str) -> str | None:

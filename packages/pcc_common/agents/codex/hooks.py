@@ -58,6 +58,10 @@ def is_daemon(argv: Sequence[str]) -> bool:
     return "app-server" in argv
 
 
+def interrupted_at(transcript: str, pid: int) -> float | None:
+    return None
+
+
 def failure(transcript: str) -> str | None:
     with suppress(OSError, ValueError, LookupError, TypeError), open(transcript, "rb") as file:
         file.seek(max(0, os.path.getsize(transcript) - _TAIL))

@@ -64,6 +64,19 @@ def is_daemon(argv: Sequence[str]) -> bool:
     return False
 
 
+def interrupted_at(transcript: str, pid: int) -> float | None:
+    from datetime import datetime
+
+    with suppress(OSError, ValueError, LookupError, AttributeError), open(transcript, "rb") as file:
+        file.seek(max(0, os.path.getsize(transcript) - _TAIL))
+        for entry in map(json.loads, reversed(file.read().splitlines())):
+            if entry.get("type"):
+                if (entry["type"], entry["content"]) != ("info", "Request cancelled."):
+                    return None
+                return datetime.fromisoformat(entry["timestamp"]).timestamp()
+    return None
+
+
 def failure(transcript: str) -> str | None:
     with suppress(OSError, ValueError, LookupError, AttributeError), open(transcript, "rb") as file:
         file.seek(max(0, os.path.getsize(transcript) - _TAIL))
