@@ -5,6 +5,7 @@ import click
 from pcc_common import output
 from pcc_common.caller import Caller
 from pcc_common.cli import verb
+from pcc_common.errors import PccError
 from pcc_common.state.sessions import Session
 from pcc_common.system import log
 from pcc_common.tmux.panes import Unreachable
@@ -28,10 +29,12 @@ def peek(caller: Caller, name: str, lines: int | None) -> None:
     session = caller.session_named(name)
     try:
         text = jumping.pane_of(session).text(history=lines or 0)
-    except Unreachable as error:
+    except PccError as error:  # The pane may also close while it is read.
         if not (text := _without_a_screen(caller, session)):
             raise Unreachable(f"{error} It has left no words to show.", code=error.code) from None
-        log.say(f"{name} {'is not in tmux' if session.alive else 'has ended'}. Its last words:")
+        log.say(
+            f"{name} {'has no screen in tmux' if session.alive else 'has ended'}. Its last words:"
+        )
     output.write("\n".join(_readable(text)[-(lines or 0) :]))
 
 

@@ -90,6 +90,16 @@ CASES = {
             {"package-lock.json": "npm install --package-lock-only --ignore-scripts"},
         ),
     ),
+    "turbo, told to run the tests without what they depend on": (
+        {
+            "package.json": package(
+                workspaces=["*"], scripts={"build": "turbo build", "test": "turbo test --parallel"}
+            ),
+            "a/package.json": package(name="a", main="dist/a.js", scripts={"build": "x"}),
+            "b/package.json": package("jest", dependencies={"a": "*"}),
+        },
+        ("npm install --no-package-lock", "npm run build && npm test", {}),
+    ),
     "pnpm, named beside another's old lock file": (
         {
             "package.json": package(packageManager="pnpm@9.1.0"),
