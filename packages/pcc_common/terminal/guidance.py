@@ -15,7 +15,8 @@ def list_verbs(tool: click.Group, ctx: click.Context, formatter: click.HelpForma
 
 def list_options(verb: click.Command, ctx: click.Context, formatter: click.HelpFormatter) -> None:
     """List the options without click's ranges, which here only say what a number can hold."""
-    rows = filter(None, (parameter.get_help_record(ctx) for parameter in verb.get_params(ctx)))
+    options = (one for one in verb.get_params(ctx) if isinstance(one, click.Option))
+    rows = filter(None, (option.get_help_record(ctx) for option in options))
     with formatter.section("Options"):
         formatter.write_dl([(flag, without_range(text)) for flag, text in rows])
 
