@@ -1,13 +1,12 @@
 """The images in a diff, before and after the change."""
 
-import re
-
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
 from pcc_board import sources
+from pcc_board.comment_places import OBJECT_ID
 from pcc_common.output import Record
 from pcc_common.vcs import git
 
@@ -27,7 +26,7 @@ def addresses(file: Record) -> dict[str, str]:
 async def of_diff(request: Request) -> Response:
     """Serve a blob of the board's repository, or with `?review=ID` of that review's."""
     blob, ending = request.path_params["blob"], request.path_params["ending"]
-    if ending not in _TYPES or not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", blob):
+    if ending not in _TYPES or not OBJECT_ID.fullmatch(blob):
         raise HTTPException(404)
     directory = request.state.feed.directory
     if review_id := request.query_params.get("review"):

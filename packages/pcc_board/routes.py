@@ -38,6 +38,7 @@ def application(feed: Feed, access: Access) -> Starlette:
             Route("/dialogs/land-ready", landing.dialog_for_ready),
             Route("/reviews/{id}", review_pages.review),
             Route("/reviews/{id}", review_form.submit, methods=["POST"]),
+            Route("/reviews/{id}/places", review_form.where, methods=["POST"]),
             Route("/attachments/{id}", review_pages.attachment),
             Route("/images/{blob}.{ending}", images.of_diff),
             Route("/logs/{id}", logs.follow),

@@ -20,6 +20,7 @@ class Comment(Result):
     end_line: int
     side: str
     text: str
+    outdated: Annotated[str | None, about("What the line was, if it has changed since.")] = None
 
 
 class Segment(Result):

@@ -12,7 +12,7 @@ from pcc_common.errors import Refused, UsageError
 from pcc_common.state import event_kinds, events
 from pcc_common.state.store import Store
 from pcc_common.system import locks, log
-from pcc_review import asking, attachments, retention, reviews, texts
+from pcc_review import asking, attachments, comments, retention, reviews, texts
 from pcc_review.comments import Comment
 from pcc_review.reviews import Review
 
@@ -36,6 +36,7 @@ def submit(caller: Caller, review_id: str, draft: Draft) -> Review:
     expires_at = retention.when_waiting(caller.config)
     with locks.hold("review"):
         review = _still_open(db, review_id)
+        comments.require_files(review, draft.comments)
         # What is there was left by a submission that was killed.
         shutil.rmtree(review.folder, ignore_errors=True)
         try:
@@ -72,8 +73,8 @@ def _record(
 ) -> Review:
     for attachment in kept:
         db.insert("review_attachments", attachment._asdict())
-    comments = json.dumps([comment._asdict() for comment in draft.comments])
-    db.update("reviews", review.id, {"text": draft.text, "comments": comments})
+    remarks = json.dumps([comment.record() for comment in draft.comments])
+    db.update("reviews", review.id, {"text": draft.text, "comments": remarks})
     review = reviews.update(
         db,
         review,

@@ -12,13 +12,9 @@ from pcc_common.errors import UsageError
 from pcc_common.state import store
 from pcc_common.state.store import Store
 from pcc_common.system import files, log
+from pcc_common.work import attachment_limits as limits
 from pcc_review import texts, transcripts
 from pcc_review.reviews import Review
-
-_MIB = 1 << 20
-_LIMITS = {"image": 10, "frame": 10, "recording": 100, "transcript": 1, "file": 10}
-_COUNT_LIMIT = 20
-_TOTAL_LIMIT = 200
 
 # Only what a browser shows without running it.
 _MEDIA = (
@@ -67,8 +63,7 @@ def select(db: Store, column: str, value: str) -> list[Attachment]:
 
 def keep(review: Review, uploads: Sequence[Upload]) -> list[Attachment]:
     """Copy UPLOADS into the review's folder."""
-    if len(uploads) > _COUNT_LIMIT:
-        raise _too_large(f"a report takes {_COUNT_LIMIT} attachments at most. Attach fewer.")
+    limits.require_count(len(uploads))
     kept: list[Attachment] = []
     for upload in uploads:
         try:
@@ -76,15 +71,13 @@ def keep(review: Review, uploads: Sequence[Upload]) -> list[Attachment]:
         except OSError as error:
             raise UsageError(f"cannot attach {upload.path}: {error.strerror}.") from None
         with source:
-            kept.append(_copy(review, upload, source))
-        if sum(attachment.size for attachment in kept) > _TOTAL_LIMIT * _MIB:
-            raise _too_large(f"the attachments are over {_TOTAL_LIMIT} MiB in all. Attach fewer.")
+            kept.append(_copy(review, upload, source, sum(one.size for one in kept)))
     return kept
 
 
-def _copy(review: Review, upload: Upload, source: BinaryIO) -> Attachment:
+def _copy(review: Review, upload: Upload, source: BinaryIO, earlier: int) -> Attachment:
     name = os.fsencode(os.path.basename(upload.path)).decode(errors="replace")
-    if not (chunk := source.read(_MIB)):
+    if not (chunk := source.read(limits.MIB)):
         raise UsageError(f"{name} is empty. Attach a file with something in it.")
     kind, media_type, ending = _classify(chunk[:4096])
     if upload.time is not None:
@@ -94,16 +87,21 @@ def _copy(review: Review, upload: Upload, source: BinaryIO) -> Attachment:
     if ending == "bin" and transcripts.is_one(_as_ascii(chunk[:4096])):
         log.say(f"{name} is not UTF-8, so it goes as a plain file. As UTF-8 it is a transcript.")
     note = upload.note and texts.checked(upload.note, f"the note on {name}", 4000)
+
+    def require_room(size: int) -> None:
+        limits.require_size(name, kind, size)
+        limits.require_total(earlier + size)
+
+    # A pipe tells no size, so it is counted as it comes too.
+    require_room(os.fstat(source.fileno()).st_size)
     new_id = store.new_id("a")
     path = os.path.join(places.folder("reviews", review.id), f"{new_id}.{ending}")
     size = 0
     with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as copy:
         while chunk:
-            if (size := size + len(chunk)) > _LIMITS[kind] * _MIB:
-                limit = f"{_LIMITS[kind]} MiB, the most for one {kind}"
-                raise _too_large(f"{name} is over {limit}. Attach a smaller one.")
+            require_room(size := size + len(chunk))
             copy.write(chunk)
-            chunk = source.read(_MIB)
+            chunk = source.read(limits.MIB)
         copy.flush()
         os.fsync(copy.fileno())
     segments = None
@@ -133,7 +131,3 @@ def _classify(start: bytes) -> tuple[str, str, str]:
 def _as_ascii(start: bytes) -> str:
     """Keep the characters that Latin-1, and UTF-16 without a mark, have in common with ASCII."""
     return start.replace(b"\0", b"").decode("ascii", "ignore")
-
-
-def _too_large(message: str) -> UsageError:
-    return UsageError(message, code="too_large")

@@ -25,7 +25,9 @@ def _comment(comment: Record) -> list[str]:
     first, last = comment["line"], comment["end_line"]
     place = f"{comment['path']}:{first}" + (f"-{last}" if last != first else "")
     side = " (before the change)" if comment["side"] == "old" else ""
-    return [output.bold(log.printable(place)) + side, *_lines(comment["text"], "  ")]
+    side += " (outdated)" * ("outdated" in comment)
+    code = _lines(comment.get("outdated", ""), "  > ")
+    return [output.bold(log.printable(place)) + side, *code, *_lines(comment["text"], "  ")]
 
 
 def _attachment(attachment: Record) -> list[str]:

@@ -19,6 +19,25 @@ OFFLINE = [
     "--disable-sync",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
+PASTE = """([bytes, name, type]) => {
+  const clipboardData = new DataTransfer();
+  clipboardData.items.add(new File([new Uint8Array(bytes)], name, { type }));
+  const event = new ClipboardEvent("paste", { clipboardData, bubbles: true });
+  document.activeElement.dispatchEvent(event);
+}"""
+RECORD = """async () => {
+  const canvas = document.createElement("canvas");
+  const recorder = new MediaRecorder(canvas.captureStream(), { mimeType: "video/webm" });
+  const paint = setInterval(() => canvas.getContext("2d").fillRect(0, 0, 9, 9), 20);
+  const chunks = [];
+  await new Promise((done) => {
+    recorder.ondataavailable = ({ data }) => data.size && chunks.push(data) > 3 && done();
+    recorder.start(50);
+  });
+  recorder.stop();
+  clearInterval(paint);
+  return [...new Uint8Array(await new Blob(chunks).arrayBuffer())];
+}"""
 
 
 class Board:
@@ -73,6 +92,10 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=program, args=OFFLINE)
         with closing(browser):
             yield browser
+
+
+def fits(page):
+    return page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
 
 
 def press(scope, name):

@@ -4,7 +4,7 @@ import subprocess
 
 from playwright.sync_api import expect
 
-from board.running import press
+from board.running import fits, press
 from support import merging, world
 
 
@@ -12,7 +12,7 @@ def dialog_of(page, button):
     press(page, button)
     dialog = page.get_by_role("dialog")
     expect(dialog).to_be_visible()
-    assert page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
+    assert fits(page)
     return dialog
 
 

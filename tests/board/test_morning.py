@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
-from board.running import Board, press
+from board.running import Board, fits, press
 from front.terminal import Terminal
 from review.test_supervisor import kill
 from review.test_supervisor import model as model
@@ -22,10 +22,6 @@ from task.repairing import shop
 
 def card(page, text):
     return page.locator(".card", has_text=text)
-
-
-def fits(page):
-    return page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
 
 
 def test_a_crowded_board_is_short_and_leads_to_each_thing(scratch, repo, agents, page, phone):

@@ -6,17 +6,11 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from board.running import MARKUP, press
+from board.running import MARKUP, PASTE, RECORD, press
 from review.samples import PICTURE
 from support import world
 from support.model import Model, tool
 
-PASTE = """([bytes, name, type]) => {
-  const clipboardData = new DataTransfer();
-  clipboardData.items.add(new File([new Uint8Array(bytes)], name, { type }));
-  const event = new ClipboardEvent("paste", { clipboardData, bubbles: true });
-  document.activeElement.dispatchEvent(event);
-}"""
 # A poll that goes through the browser's cache locks the page's entry, and a reload waits 20 s.
 NOTE_POLLS = """{
   const real = fetch;
@@ -24,19 +18,6 @@ NOTE_POLLS = """{
     if (options?.headers?.["X-Board-Version"]) window.poll = { cache: options.cache };
     return real(url, options);
   };
-}"""
-RECORD = """async () => {
-  const canvas = document.createElement("canvas");
-  const recorder = new MediaRecorder(canvas.captureStream(), { mimeType: "video/webm" });
-  const paint = setInterval(() => canvas.getContext("2d").fillRect(0, 0, 9, 9), 20);
-  const chunks = [];
-  await new Promise((done) => {
-    recorder.ondataavailable = ({ data }) => data.size && chunks.push(data) > 3 && done();
-    recorder.start(50);
-  });
-  recorder.stop();
-  clearInterval(paint);
-  return [...new Uint8Array(await new Blob(chunks).arrayBuffer())];
 }"""
 
 
@@ -127,7 +108,7 @@ def test_a_review_of_another_repository_is_answered_by_keyboard(scratch, agents,
     page.keyboard.press("Enter")
     page.keyboard.type(" flickers")
     page.keyboard.press("Control+Enter")
-    expect(page.locator(".report")).to_contain_text(MARKUP)
+    expect(page.locator("#report")).to_contain_text(MARKUP)
     expect(page.locator("[aria-current=step]")).to_have_text("submitted")
 
     (report,) = world.records("pcc-review", "wait", review["id"])
@@ -146,4 +127,4 @@ def test_a_review_of_another_repository_is_answered_by_keyboard(scratch, agents,
     page.get_by_label("Your report").fill(MARKUP)
     world.run("pcc-review", "cancel", withdrawn["id"])
     page.reload()
-    expect(page.locator(".report")).to_have_text(f"Not sent{MARKUP}")
+    expect(page.locator("#unsent .prose")).to_have_text(MARKUP)

@@ -50,6 +50,10 @@ def test_a_report_goes_from_submitted_to_delivered_to_read(repo, agents, scratch
     assert review("wait", card["id"], "--timeout", "0.1", status=1) == [card]
     assert "no report yet" in world.run("pcc-review", "report", card["id"], status=1).stderr
 
+    wrong = world.run("pcc-review", "submit", card["id"], "--comment", "a:b.py:3", "?", status=2)
+    assert "there is no file 'a:b.py'" in wrong.stderr
+    world.commit(session["path"], {"a:b.py": ""})
+    world.git(session["path"], "rm", "./a:b.py")
     waiting = subprocess.Popen(
         ["pcc-review", "wait", card["id"]], stdout=subprocess.PIPE, text=True
     )
@@ -245,4 +249,4 @@ def test_subrip_is_read_however_its_lines_end(end, gap):
 @pytest.mark.parametrize("place", ["a.py", "a.py:0", "a.py:5-2", ":3", "a.py:x"])
 def test_a_comment_needs_a_real_line(place):
     with pytest.raises(UsageError, match="not a place"):
-        comments.parse([(place, "text")])
+        comments.parse([(place, "text")], ())

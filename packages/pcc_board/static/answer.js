@@ -1,58 +1,88 @@
-// The form that answers a review. Its words outlast a reload.
+// The form that answers a review.
 
 import { Comments } from "./comments.js";
-import { element, submit, toast } from "./requests.js";
+import { Draft, show } from "./draft.js";
+import { shortcut } from "./reading.js";
+import { submit, toast } from "./requests.js";
+import { showUnsent } from "./unsent.js";
 import { Uploads } from "./uploads.js";
 
+const report = document.querySelector("#report");
 const form = document.querySelector("#answer");
-if (form) prepare();
-else if (document.querySelector(".answer")) showUnsent();
+const draft = report && new Draft(report.dataset.review);
+// The report, once the review is closed. It is empty if that was withdrawn.
+let sent;
+let mayBeOurs = false;
 
-// The review was withdrawn, or answered elsewhere, while this report was being written.
-function showUnsent() {
-  const key = `draft-${location.pathname.split("/").pop()}`;
-  const { text = "", comments = [] } = JSON.parse(localStorage.getItem(key) ?? "{}");
-  const words = [text, ...comments.map((it) => `${it.path}:${it.line}\n${it.text}`)].join("\n\n").trim();
-  if (!words) return;
-  const parts = [element("h2", {}, "Not sent"), element("p", { className: "prose" }, words)];
-  document.querySelector(".answer").append(element("section", { className: "panel report" }, ...parts));
+if (report) {
+  draft.addEventListener("change", () => sent && showUnsent(draft, sent));
+  document.addEventListener("updated", closeIfOver);
+  if (form) prepare();
+  closeIfOver();
+}
+
+function closeIfOver() {
+  if (!report.dataset.sent) return;
+  const isWithdrawn = report.dataset.state === "cancelled";
+  const news = mayBeOurs ? "The review is answered." : "This review was answered elsewhere.";
+  close(JSON.parse(report.dataset.sent), isWithdrawn ? "The agent has withdrawn this review." : news, mayBeOurs && !isWithdrawn);
+}
+
+function close(contents, news, isExpected) {
+  sent = contents;
+  const hasUnsent = showUnsent(draft, sent);
+  if (!form?.isConnected) return;
+  form.remove();
+  document.querySelector(".files").replaceChildren();
+  document.querySelector(".review").classList.remove("with-diff");
+  document.querySelector(hasUnsent ? "#unsent" : "#report").scrollIntoView({ block: "nearest" });
+  const message = hasUnsent ? `${news} What it did not get is under “Not sent”.` : news;
+  toast({ ok: true, message, stays: hasUnsent || !isExpected });
 }
 
 function prepare() {
-  const key = `draft-${form.dataset.review}`;
-  const draft = JSON.parse(localStorage.getItem(key) ?? "{}");
   const { text, verdict } = form.elements;
-  const comments = new Comments(draft.comments ?? [], save);
-  const uploads = new Uploads();
-  text.value = draft.text ?? "";
-  verdict.value = draft.verdict ?? "comment";
+  const comments = new Comments(draft);
+  const uploads = new Uploads(draft, form);
+  const showDraft = () => {
+    if (sent) return;
+    const now = draft.read();
+    show(text, now.text);
+    verdict.value = now.verdict;
+    comments.show(now.comments);
+    uploads.show(now.files);
+  };
+  // On a long page, one can type before this script has come.
+  if (text.value && !draft.read().text.includes(text.value)) draft.edit((it) => (it.text += text.value));
+  draft.addEventListener("change", showDraft);
+  showDraft();
 
-  function save() {
-    localStorage.setItem(key, JSON.stringify({ text: text.value, verdict: verdict.value, comments: comments.all() }));
-  }
-
-  form.addEventListener("input", save);
-  // A review is answered once, so Enter at the end of a note must not send it.
-  form.addEventListener("keydown", (event) => {
-    if (event.key === "Enter" && event.target.matches("input")) event.preventDefault();
+  form.addEventListener("input", ({ target }) => {
+    if (target.name) draft.edit((it) => (it[target.name] = target.value));
   });
-  window.addEventListener("beforeunload", (event) => {
-    if (form.isConnected && uploads.any()) event.preventDefault();
+  form.addEventListener("keydown", (event) => {
+    // A review is answered once, so Enter at the end of a note must not send it.
+    if (event.key === "Enter" && event.target.matches("input")) event.preventDefault();
+    if (event.key === "Escape") event.target.blur();
+  });
+  const write = (event) => {
+    event.preventDefault();
+    text.focus();
+  };
+  document.addEventListener("keydown", (event) => !sent && shortcut(event) === "r" && write(event));
+  document.querySelector("#to-answer")?.addEventListener("click", write);
+  addEventListener("beforeunload", (event) => {
+    if (!sent && !(draft.isSaved() && uploads.areSaved())) event.preventDefault();
   });
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
+    await uploads.loaded();
+    const now = draft.read();
     const body = new FormData(form);
-    for (const comment of comments.all()) {
-      body.append("place", `${comment.path}:${comment.line}`);
-      body.append("comment", comment.text);
-    }
-    uploads.addTo(body);
+    comments.addTo(body, now.comments);
+    uploads.addTo(body, now.files);
+    mayBeOurs = true;
     const answer = await submit(form, location.pathname, body);
-    if (!answer.ok) return;
-    localStorage.removeItem(key);
-    form.remove();
-    document.querySelector(".files").replaceChildren();
-    document.querySelector(".review").classList.remove("with-diff");
-    toast(answer);
+    if (answer.ok) close(sent ?? now, answer.message, true);
   });
 }

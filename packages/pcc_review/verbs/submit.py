@@ -17,6 +17,13 @@ from pcc_review.attachments import Upload
     "--comment", multiple=True, nargs=2, metavar="PATH:LINE TEXT", help="A comment on a line."
 )
 @click.option(
+    "--outdated",
+    multiple=True,
+    nargs=3,
+    metavar="PATH:LINE CODE TEXT",
+    help="A comment on a line that has changed since, and what the line was.",
+)
+@click.option(
     "--attach", multiple=True, metavar="FILE", help="An image, recording, transcript or other file."
 )
 @click.option(
@@ -28,6 +35,7 @@ def submit(
     verdict: str | None,
     text: str,
     comment: tuple[tuple[str, str], ...],
+    outdated: tuple[tuple[str, str, str], ...],
     attach: tuple[str, ...],
     frame: tuple[tuple[str, str, str], ...],
 ) -> Answer:
@@ -45,7 +53,7 @@ def submit(
             Upload(os.path.join(caller.directory, file), transcripts.seconds(time), note)
         )
     text = texts.given(text, "the text", answering.TEXT_LIMIT)
-    draft = answering.Draft(verdict, text, comments.parse(comment), uploads)
+    draft = answering.Draft(verdict, text, comments.parse(comment, outdated), uploads)
     board = records.board(caller.config)
     answered = [answering.submit(caller, one, draft) for one in ids]
     return Answer([records.report(caller.db, it, board) for it in answered], view=display.page)
