@@ -50,10 +50,6 @@ def test_a_report_goes_from_submitted_to_delivered_to_read(repo, agents, scratch
     assert review("wait", card["id"], "--timeout", "0.1", status=1) == [card]
     assert "no report yet" in world.run("pcc-review", "report", card["id"], status=1).stderr
 
-    wrong = world.run("pcc-review", "submit", card["id"], "--comment", "a:b.py:3", "?", status=2)
-    assert "there is no file 'a:b.py'" in wrong.stderr
-    world.commit(session["path"], {"a:b.py": ""})
-    world.git(session["path"], "rm", "./a:b.py")
     waiting = subprocess.Popen(
         ["pcc-review", "wait", card["id"]], stdout=subprocess.PIPE, text=True
     )
@@ -80,6 +76,16 @@ def test_a_report_goes_from_submitted_to_delivered_to_read(repo, agents, scratch
     kinds = [event["kind"] for event in world.records("pcc-session", "events")]
     assert kinds[-3:] == ["review_requested", "review_submitted", "report"]
     assert "answered" in world.run("pcc-review", "cancel", card["id"], status=1).stderr
+
+
+def test_a_comment_needs_a_file_that_is_or_was_there(repo):
+    world.commit(repo, {"deleted.py": ""})
+    (repo / "deleted.py").unlink()
+    (card,) = review("request", "--what", "Look")
+    submit = ("pcc-review", "submit", card["id"], "--comment", "deleted.py:-1", "Why?")
+    assert "no file '*.py'" in world.run(*submit, "--comment", "*.py:1", "?", status=2).stderr
+    done = world.run(*submit, "--outdated", "moved.py:2", "x = 1", "Rename it", "--table")
+    assert "moved.py:2 (outdated)\n  > x = 1\n  Rename it" in done.stdout
 
 
 def test_attachments_are_copied_and_known_by_their_content(scratch):

@@ -35,10 +35,16 @@ function unsent({ text, comments, files }, sent) {
   const lacksComment = lacks(sent.comments.map((it) => plain(it.text)));
   const lacksFile = lacks(sent.files.map((it) => `${it.size} ${plain(it.note)}`));
   return [
-    plain(text) === plain(sent.text) ? "" : text.trim(),
+    plain(text) === plain(sent.text) ? "" : beyond(text.trim(), sent.text?.trim() ?? ""),
     ...comments.filter((it) => plain(it.text) && lacksComment(plain(it.text))).map((it) => `${it.path}:${it.line}\n${it.text}`),
     ...files.filter((it) => lacksFile(`${it.size} ${plain(it.note)}`)).map((it) => `The file ${it.name}\n${it.note ?? ""}`.trim()),
   ].filter(Boolean);
+}
+
+// TEXT less the whole words at its START.
+function beyond(text, start) {
+  const rest = text.slice(start.length);
+  return text.startsWith(start) && /^\s/.test(rest) ? rest.trim() : text;
 }
 
 // Without what a submission changes: white space, and characters that a command cannot take.
