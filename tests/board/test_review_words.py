@@ -16,6 +16,15 @@ COPY = """async (bytes) => navigator.clipboard.write([new ClipboardItem({
   "text/plain": new Blob(["Pasted words"], { type: "text/plain" }),
   "image/png": new Blob([new Uint8Array(bytes)], { type: "image/png" }),
 })])"""
+HOLD_REQUESTS = """() => {
+  const real = fetch;
+  const released = new Promise((resolve) => (window.release = resolve));
+  window.fetch = (...request) => released.then(() => real(...request));
+}"""
+LOSE_REPLIES = """{
+  const real = fetch;
+  window.fetch = (...request) => real(...request).then(() => Promise.reject(new TypeError()));
+}"""
 LINES = [f"line {number}\n" for number in range(1, 10)]
 
 
@@ -96,40 +105,31 @@ def test_words_that_a_report_lacks_are_shown_and_no_others(repo, agents, board, 
     slow, cut, withdrawn, answered = (ask(path) for _ in range(4))
 
     page.goto(f"{slow['url']}?token={board.token}")
-    held = []
-    page.route(
-        slow["url"], lambda it: held.append(it) if it.request.method == "POST" else it.fallback()
-    )
+    page.evaluate(HOLD_REQUESTS)
     comment(page, "a.txt", "line 1", "In time")
     page.get_by_label("Your report").fill("First.")
     press(page, "Submit")
     expect(page.get_by_role("button", name="Submitting…")).to_be_visible()
     page.get_by_label("Your report").fill("First. An afterthought")
-    held[0].continue_()
+    page.evaluate("release()")
     expect(page.locator("#unsent .prose")).to_have_text("An afterthought")
     page.reload()
     press(page, "Send as a message")
     expect(page.locator("#unsent")).to_be_hidden()
     assert "An afterthought" in world.run("pcc-session", "inbox", cwd=path).stdout
 
-    def lose_the_reply(route):
-        if route.request.method == "POST":
-            route.fetch()
-        route.abort()
-
-    page.goto(cut["url"])
-    page.route(cut["url"], lose_the_reply)
-    page.route(
-        cut["url"], lambda it: it.fallback() if it.request.method == "POST" else held.append(it)
-    )
-    comment(page, "a.txt", "line 2", "Two")
-    page.get_by_label("Your report").fill("\nIt arrived \n")
-    press(page, "Submit")
-    world.run("pcc-review", "wait", cut["id"])
-    phone.goto(cut["url"])
-    expect(phone.locator("#report")).to_contain_text("It arrived")
-    expect(phone.locator("#unsent")).to_be_hidden()
-    page.unroute_all(behavior="ignoreErrors")
+    tab = page.context.new_page()
+    tab.add_init_script(LOSE_REPLIES)
+    tab.goto(cut["url"])
+    comment(tab, "a.txt", "line 2", "Two")
+    tab.get_by_label("Your report").fill("\nIt arrived \n")
+    press(tab, "Submit")
+    expect(tab.get_by_role("alert")).to_contain_text("did not answer")
+    tab.reload()
+    expect(tab.locator("#report")).to_contain_text("It arrived")
+    expect(tab.locator("#unsent")).to_be_hidden()
+    assert tab.evaluate("Object.keys(localStorage)") == ["token"]
+    tab.close()
 
     for tab, review, words, notice in (
         (phone, withdrawn, ["cancel"], "has withdrawn this review"),
