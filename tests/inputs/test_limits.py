@@ -1,4 +1,4 @@
-"""The limits of docs/limits.md that no tool's own tests reach."""
+"""The limits of docs/protocol.md that no tool's own tests reach."""
 
 import io
 import os
