@@ -104,7 +104,7 @@ async def attachment(request: Request) -> Response:
         headers={
             "Content-Disposition": f"{manner}; filename*=utf-8''{quote(found['name'], safe='')}",
             "Content-Security-Policy": (
-                "default-src 'none'; media-src 'self'; style-src 'unsafe-inline'; "
+                "default-src 'none'; img-src 'self'; media-src 'self'; style-src 'unsafe-inline'; "
                 "sandbox allow-same-origin allow-downloads"
             ),
         },

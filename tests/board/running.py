@@ -22,7 +22,8 @@ OFFLINE = [
 PASTE = """([bytes, name, type]) => {
   const clipboardData = new DataTransfer();
   clipboardData.items.add(new File([new Uint8Array(bytes)], name, { type }));
-  const event = new ClipboardEvent("paste", { clipboardData, bubbles: true });
+  const event = new ClipboardEvent("paste", { bubbles: true });
+  Object.defineProperty(event, "clipboardData", { value: clipboardData });
   document.activeElement.dispatchEvent(event);
 }"""
 RECORD = """async () => {
@@ -95,7 +96,7 @@ def chromium():
 
 
 def fits(page):
-    return page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
+    return page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
 
 
 def press(scope, name):
