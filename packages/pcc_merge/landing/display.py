@@ -110,7 +110,8 @@ def summary(outcomes: Sequence[Outcome], runs: int, seconds: float, *, dry_run: 
         for o in sorted(outcomes, key=lambda outcome: outcome.has_failed)
     )
     told = ", ".join(f"{count} {what}" for what, count in counts.items())
-    lines = [f"{told}: {wording.counted(runs, 'test run')} in {clock.span(seconds)}."]
+    effort = f": {wording.counted(runs, 'test run')} in {clock.span(seconds)}" if runs else ""
+    lines = [f"{told}{effort}."]
     if flaky := log.listed(outcome.name for outcome in outcomes if outcome.flaky):
         lines.append(f"Passed only on a retry: {flaky}.")
     if guessed := log.listed(o.name for o in outcomes if o.guesses and o.commit):

@@ -156,19 +156,20 @@ def require_committable(
 ) -> None:
     """Refuse uncommitted WORK, unless --commit was given and can take all of it."""
     leaks.require_none(checkout, (change.path for change in work))
-    if work and options.commit is None:
-        raise Refused(
-            f"it has uncommitted work in {log.listed(change.path for change in work)}. "
-            "Commit that, or land with --commit MESSAGE.",
-            code="uncommitted",
+    is_occupied = bool(work and occupants.others(caller, checkout))
+    if is_occupied or (work and options.commit is None):
+        way_out = (
+            "Have its agent commit that, or land with --commit MESSAGE once the agent has ended."
+            if is_occupied
+            else "Commit that, or land with --commit MESSAGE."
         )
+        paths = log.listed(change.path for change in work)
+        raise Refused(f"it has uncommitted work in {paths}. {way_out}", code="uncommitted")
     if nested := [c.path for c in work if c.repository and not _is_at_a_commit(checkout, c)]:
         raise Refused(
             f"{log.listed(nested)} is a repository of its own, whose work cannot be committed "
             "from outside. Commit it there, or ignore it."
         )
-    if work:
-        occupants.require_no_others(caller, checkout)
 
 
 def commit(

@@ -1,5 +1,6 @@
 """Removing a workspace only if nothing would go with it."""
 
+from pcc_common import agents
 from pcc_common.caller import Caller
 from pcc_common.errors import PccError
 from pcc_common.state import workspaces
@@ -63,7 +64,7 @@ def _next_steps(
 ) -> str:
     """Return advice on how to go on with a parked workspace, by commands that will work."""
     name, checkout = workspace.name, workspace.checkout
-    command = "" if session.program == "claude" else " -- COMMAND"
+    command = "" if agents.of_program(session.program) else " -- COMMAND"
     resume = f"Go on with `pcc session resume {name}{command}`"
     if not judged.work or not checkout or checkout.operation:
         return f"{resume}."

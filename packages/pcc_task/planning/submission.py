@@ -5,9 +5,10 @@ import os
 import re
 import statistics
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import count
 
+from pcc_common import config
 from pcc_common.caller import Caller
 from pcc_common.errors import UsageError
 from pcc_common.state import sessions, store, workspaces
@@ -166,12 +167,12 @@ def free_name(title: str, taken: set[str]) -> str:
     return next(name for name in names if name not in taken)
 
 
-def warn_of_what_stays(caller: Caller, carried: set[str]) -> None:
-    if caller.checkout.path == caller.repo.key:
+def warn_of_what_stays(caller: Caller, carried: set[str], plans: Iterable[str]) -> None:
+    """Name the uncommitted files, but for those CARRIED, and PLANS and settings, which are read."""
+    if (top := caller.checkout.path) == caller.repo.key:
         return
-    left = [
-        change.path for change in snapshots.changes(caller.checkout) if change.path not in carried
-    ]
-    if left:
+    files = (os.path.realpath(os.path.join(caller.directory, plan)) for plan in plans)
+    used = {*carried, config.REPO_FILE, *(os.path.relpath(file, top) for file in files)}
+    if left := [one.path for one in snapshots.changes(caller.checkout) if one.path not in used]:
         named = log.listed(left)
         log.say(f"Uncommitted work does not go along: {named}. Commit it if the task needs it.")

@@ -116,7 +116,8 @@ def run(caller: Caller, **flags: Any) -> Answer:
     runners = watching.Runners()
     runners.ensure(made[0])
     try:
-        submission.warn_of_what_stays(caller, {path for p in prompts for path in p.carried})
+        carried = {path for p in prompts for path in p.carried}
+        submission.warn_of_what_stays(caller, carried, flags["task_file"])
     except KeyboardInterrupt:
         watching.interrupt(caller.db, made[0].batch)
     if flags["detach"]:

@@ -176,7 +176,10 @@ def test_a_live_workspace_lands_what_it_has_at_head_and_goes_on(repo, agents):
     commit(path, {"app.py": greeting("again", with_function("live", "re"))}, "live 2")
     assert pcc_merge(path, "radar") == pcc_merge(path, "check") == []
     write(path, {"more.txt": ""})
-    assert "is live in it" in land(repo, "live", "--commit", "More", status=1)[0]["reason"]
+    for flags in ((), ("--commit", "More")):
+        (refused,) = land(repo, "live", *flags, status=1)
+        assert refused["code"] == "uncommitted"
+        assert "once the agent has ended" in refused["reason"]
     land(path, "live", "--commit", "More")
     assert subjects(repo) == ["main 1", "live 1", "live 2", "More"]
 

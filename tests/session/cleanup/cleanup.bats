@@ -10,6 +10,13 @@ add() { echo "echo $1 >$1 && git add $1 && git commit -qm $1"; }
   has "$output" "That session was given none: its work is in $(pwd -P)."
 }
 
+@test "an agent that pcc knows is resumed without its command" {
+  printf '#!/bin/sh\ntouch made\n' >"$BATS_TEST_TMPDIR/gemini"
+  chmod +x "$BATS_TEST_TMPDIR/gemini"
+  run pcc-session run --worktree --name docs -- "$BATS_TEST_TMPDIR/gemini"
+  has "$output" "pcc session resume docs\`,"
+}
+
 @test "a commit survives a resume that adds nothing" {
   run in_workspace auth "$(add one)"
   has "$output" "parked auth with 1 commit not in main"

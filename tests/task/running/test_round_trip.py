@@ -30,6 +30,12 @@ def make_awkward_repo(path):
     return repo
 
 
+def test_the_plan_and_the_settings_are_not_called_work_that_stays_behind(repo):
+    world.write(repo, {"plans/tonight.md": "- One\n", ".parallel-cc.json": "{}", "notes.txt": ""})
+    done = world.run("pcc-task", "run", "-C", "plans", "--task-file=tonight.md", "--command=true")
+    assert "does not go along: notes.txt. Commit" in done.stderr
+
+
 def test_commits_and_uncommitted_changes_come_home_and_nothing_else_changes(scratch):
     repo = make_awkward_repo(scratch / "it's my repo")
     base = world.git(repo, "rev-parse", "HEAD")
