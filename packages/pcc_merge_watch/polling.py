@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pcc_common import errors, notify
+from pcc_common import errors, notify, waking
 from pcc_common.caller import Caller
 from pcc_common.config import Config
 from pcc_common.errors import PccError
@@ -118,6 +118,7 @@ def _poll(caller: Caller, offline: bool) -> None:
             ]
         for headline, workspace in headlines:
             notify.person(caller.config, headline, workspace.name, workspace.path)
+            waking.wake(db, workspace.id, waking.TOOL)
         target_moved.tell(db, refs, listeners)
     tables.prune(db, repo.key, time.time() - caller.config.get(RETENTION))
 

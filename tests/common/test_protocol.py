@@ -7,6 +7,7 @@ import pytest
 from pcc_common import config
 from pcc_common.errors import UsageError
 from pcc_common.settings import shared
+from pcc_common.settings.shared import COPY_FILES
 from pcc_common.system import clock
 from pcc_common.vcs import repos
 from pcc_session import settings
@@ -30,7 +31,7 @@ def test_what_is_no_duration(text):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_stdin_and_config_are_read_as_people_save_them(repo, encoding):
     (repo / config.REPO_FILE).write_bytes('{\r\n"worktree.copyFiles": "é, b"}'.encode(encoding))
-    assert config.Config(repos.require(".").repo).get(settings.COPY_FILES) == ["é", "b"]
+    assert config.Config(repos.require(".").repo).get(COPY_FILES) == ["é", "b"]
     run("pcc-session", "create", "été")
     listing = '\r\nété\r\n\r\n"\\303\\251t\\303\\251"'.encode(encoding)
     done = subprocess.run(["pcc-session", "discard", "-"], input=listing, capture_output=True)

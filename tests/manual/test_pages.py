@@ -3,10 +3,10 @@ import re
 import pytest
 
 from manual import generated, verbs
+from manual.examples import PAGES
 from support import world
 
-README = world.ROOT / "README.md"
-PAGES = [README, *sorted((world.ROOT / "docs").glob("*.md"))]
+README = PAGES[0]
 
 
 def test_what_is_made_from_the_code_is_current():

@@ -3,10 +3,10 @@
 import os
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
+from manual.examples import parked
 from support import boxes, model, world
 
 SECTIONS = re.findall(
@@ -23,18 +23,6 @@ def recipe(request, repo):
     files = {"Makefile": MAKEFILE, ".gitignore": "reports/\n", "user.py": "class User: ...\n"}
     world.commit(repo, files, "Add the user")
     return ["sh", "-ec", RECIPES[request.node.name]]
-
-
-@pytest.fixture
-def native(scratch):
-    with boxes.provider("bubblewrap", scratch):
-        yield
-
-
-def parked(repo, name, files):
-    [workspace] = world.records("pcc-session", "create", name, cwd=repo)
-    world.commit(workspace["path"], files)
-    return Path(workspace["path"])
 
 
 def test_no_recipe_is_without_its_test():
