@@ -120,7 +120,7 @@ def test_agents(page, repo, codex, tmux):
     pane = tmux.open(repo, "bash", "-c", page.take("-- codex"))
     eventually(lambda: records("pcc", "list"))
     tmux.wait_for(pane, "gpt-5")
-    tmux.wait_for(pane, "›")
+    tmux.wait_for(pane, "\u203a")  # Its input line.
     assert page.records("pcc status")[0]["delivery"] == "woken"
     eventually(lambda: codex.model.requests and "Account" in str(codex.model.requests[-1]))
     write(wait_until_idle("auth"), {"account.py": "\n"})

@@ -25,7 +25,9 @@ LISTINGS = (
     "pcc-session workspaces --all",
     "pcc-session events",
     "pcc-merge-watch events",
+    "pcc-merge landings",
     "pcc-task list",
+    "pcc-task repair --list",
     "pcc-sandbox list --all",
     "pcc-mcp keys list",
     "parallel-cc config get worktree.copyFiles",
@@ -65,6 +67,10 @@ def _use(repo):
     run("pcc-merge-watch", "poll")
     run("pcc-session", "discard", "spike")
     run("pcc-task", "run", "--prompt", "Do nothing", "--command", "true")
+    plan = "- touch broken (name: typo)\n- touch later (after: typo)\n"
+    agent = 'if [ -n "$PCC_REPAIR" ]; then echo $$ >> broken; else sh; fi'
+    night = ("--land", "--test", "test ! -e broken", "--repair", "1", "--command", agent)
+    run("pcc-task", "run", *night, "-", stdin=plan, status=1)
     run("pcc-review", "request", "--what", "Look")
     run("pcc-mcp", "keys", "add", "team")
 

@@ -10,13 +10,14 @@ import json
 import re
 import sqlite3
 import tarfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from pcc_common.state import store
 from promises import store_world
-from support import world
+from support import boxes, world
 
 ARCHIVES = sorted(store_world.FOLDER.glob("*.tar.gz"))
 
@@ -51,7 +52,7 @@ def test_every_row_survives_the_migrations(stored):
     for (table,) in old.execute(tables).fetchall():
         rows = old.execute(f"SELECT * FROM {table}")
         columns = ", ".join(f'"{column[0]}"' for column in rows.description)
-        assert db.execute(f"SELECT {columns} FROM {table}").fetchall() == rows.fetchall(), table
+        assert Counter(db.execute(f"SELECT {columns} FROM {table}")) == Counter(rows), table
 
 
 def test_the_commands_print_what_they_printed_then(stored):
@@ -88,3 +89,12 @@ def assert_whole(path):
     assert world.git(path, "show", ":README.md") == "staged"
     files = ("committed", "README.md", "untracked", "local.db")
     assert [(path / name).read_text() for name in files] == ["c\n", "unstaged\n", "u\n", "rows\n"]
+
+
+@pytest.mark.parametrize("stored", ARCHIVES[3:], ids=lambda archive: archive.name, indirect=True)
+def test_a_plan_that_was_stuck_can_be_picked_up(stored):
+    (stored / "repo-worktrees/typo/broken").unlink()
+    world.commit(stored / "repo-worktrees/typo", {"mended": "\n"})
+    with boxes.provider("bubblewrap", stored):
+        world.run("pcc-task", "retry", "--all", cwd=stored / "repo")
+    assert (stored / "repo/later").exists()

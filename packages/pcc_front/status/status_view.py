@@ -104,7 +104,7 @@ def _work(row: Row) -> Cell:
     is_unlanded = row.failure if row.session else row.state == "succeeded" and work.get("ahead")
     parts = [
         "missing" if work.get("reason") == "missing" and row.state != "missing" else "",
-        f"mid-{work['operation']}" if work.get("operation") else "",
+        f"mid-{work['operation']}" if work.get("operation") and row.state[:4] != "mid-" else "",
         f"{work['ahead']} ahead" if work.get("ahead") else "",
         f"{work['behind']} behind" if work.get("behind") else "",
         "dirty" if work.get("dirty") else "",

@@ -49,8 +49,8 @@ def test_status_joins_what_the_tools_know_from_anywhere(repo, scratch, agents):
     ]
     assert shown[10][:2] == ["desk", "✗ dead"]
     assert shown[11][-1] == "Add auth"
-    work, where = "mid-rebase, 1 ahead, dirty", "../repo-worktrees/search"
-    assert shown[12][:2] + shown[12][3:6] == ["search", "· parked", "search", work, where]
+    work, where = "1 ahead, dirty", "../repo-worktrees/search"
+    assert shown[12][:2] + shown[12][3:6] == ["search", "✗ mid-rebase", "search", work, where]
     assert world.records("pcc", "status", "--sandbox-only") == []
     world.run("pcc", "session", "stop", "desk")
     assert "desk" not in world.run("pcc", "--field", "name").stdout
@@ -92,7 +92,7 @@ def test_tasks_and_pull_requests_share_a_row_with_their_workspace(monkeypatch):
 
 
 def test_a_task_that_has_not_landed_or_whose_folder_is_gone_says_so():
-    assert "missing" in drawn(workspace("a", reason="missing"), task("a", "killed"))[3]
+    assert "✗ missing" in drawn(workspace("a", reason="missing"), task("a", "killed"))[3]
     assert "1 ahead, not landed" in drawn(workspace("a", ahead=1), task("a", "succeeded"))[3]
     assert "✗ not landed" in drawn(workspace("a"), task("a", "succeeded", landing="conflict"))[3]
 
