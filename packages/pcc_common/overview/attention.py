@@ -68,7 +68,7 @@ def _of_target(target: Record, rows: list[Row]) -> Record:
     name = target["target"]
     failures = (row.failure for row in rows if row.failure.get("target_failing"))
     waiting = log.listed(failure["name"] for failure in failures if failure["target"] == name)
-    reason = target["reason"] + (f" Waiting for it: {waiting}." if waiting else "")
+    reason = target["reason"] + (f". Waiting for it: {waiting}." if waiting else "")
     prompt = f"The tests fail on {name}. Find the cause and fix it. Change no test to hide it."
     words = ["run", "--base", name, "--land", "--prompt", prompt]
     where = {"path": target["repo"], "output": target["output"], "log": target["log"]}

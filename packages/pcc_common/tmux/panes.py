@@ -61,8 +61,9 @@ def of(session: Session) -> Pane:
     if not session.alive:
         problem = f"{name}'s agent has gone. Start it again with `pcc session resume {name}`."
         raise Unreachable(problem, code="gone")
-    if session.pane and session.tmux_socket:
-        pane = Pane(session.tmux_socket, session.pane)
+    # An earlier release, which may have started it, recorded no pane.
+    socket = session.tmux_socket
+    if pane := Pane(socket, session.pane) if socket and session.pane else around(session.pid):
         try:
             # A pane's id is used again by the next server, and an editor inherits it from a shell.
             if pane.show("#{pane_tty}") == psutil.Process(session.pid).terminal():

@@ -13,6 +13,9 @@ from pcc_common.vcs import git
 from pcc_common.work import branches
 from pcc_merge import tables
 
+_SET_UP = "set-up "
+"""How the failure of that step begins."""
+
 
 class Stored(NamedTuple):
     tested: str
@@ -26,11 +29,21 @@ class Stored(NamedTuple):
     output: str | None
 
     @property
+    def failed_in_set_up(self) -> bool:
+        """That often has a cause outside the commit, such as a registry that was down."""
+        return (self.failure or "").startswith(_SET_UP)
+
+    @property
     def reason(self) -> str:
         """Say that this commit, the tip of its target, fails."""
+        way_out = (
+            "If the cause has passed, as with the network, land again."
+            if self.failed_in_set_up
+            else "Only work that makes it pass can land."
+        )
         return (
             f"{self.target} fails by itself at {self.tested[:10]}: {self.failure}. "
-            f"Only work that makes it pass can land. See {self.log}"
+            f"{way_out} See {self.log}"
         )
 
 
@@ -46,6 +59,12 @@ def of(caller: Caller, commit: str) -> list[Stored]:
     columns = ", ".join(Stored._fields)
     query = f"SELECT {columns} FROM landing_verdicts WHERE repo = ? AND tested = ? ORDER BY at DESC"
     return [Stored(*row) for row in tables.of(caller).execute(query, [caller.repo.key, commit])]
+
+
+def forget_failed_set_ups(caller: Caller, method: str, before: float) -> None:
+    where = "repo = ? AND method = ? AND at < ? AND failure LIKE ?"
+    query = f"DELETE FROM landing_verdicts WHERE {where}"
+    tables.of(caller).execute(query, [caller.repo.key, method, before, f"{_SET_UP}%"])
 
 
 def expire(caller: Caller) -> None:

@@ -30,6 +30,7 @@ class TestRuns:
         self._caller, self._verifier, self._dry_run = caller, verifier, dry_run
         self._test, self._box = test, box
         self._runs: dict[str, list[Stored]] = {}
+        self._began = time.time()
         self.count = 0
 
     @cached_property
@@ -52,10 +53,10 @@ class TestRuns:
         return Runs(failures < len(runs), failures)
 
     def of_target(self, commit: str, retries: int) -> Runs:
-        """Return how a target's tip has fared. An earlier command's verdict counts as final."""
+        """Return how a target's tip has fared. An earlier command's tests count as final."""
         if commit not in self._runs:
             for stored in verdicts.of(self._caller, commit):
-                if stored.method == self._method:
+                if stored.method == self._method and not stored.failed_in_set_up:
                     self._runs[commit] = [stored] * (1 + retries if stored.failure else 1)
         last = self.last(commit)
         if last and last.failure and time.time() - last.at > _FAILURE_TRUSTED_FOR:
@@ -104,3 +105,5 @@ class TestRuns:
         self._runs.setdefault(verdict.tested, []).append(verdict)
         if not self._dry_run:
             verdicts.store(self._caller, verdict)
+            if not verdict.failed_in_set_up:
+                verdicts.forget_failed_set_ups(self._caller, self._method, self._began)

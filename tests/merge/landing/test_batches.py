@@ -159,6 +159,18 @@ def test_a_target_that_failed_is_tested_again_once_set_up_has_changed(repo):
         assert done["target_failing"] == is_red
 
 
+def test_a_target_whose_set_up_failed_for_a_while_does_not_stay_red(repo, scratch):
+    add(repo, "z.bad")
+    test, online = ("--test", "! test -e z.bad", "z.bad"), scratch / "online"
+    env = {"PCC_WORKTREE_POST_CREATE": f"test -e {online}"}
+    [done] = land(repo, *test, status=1, env=env)
+    assert done["target_failing"] and "land again" in done["reason"]
+    online.touch()
+    [done] = land(repo, *test, status=1, env=env)
+    assert not done["target_failing"]
+    assert pcc_merge(repo, "landings", "--now") == []
+
+
 def test_a_batch_is_tested_again_if_the_target_moves_or_a_member_goes(repo, scratch, suite):
     add(repo, "a", "b", "c")
     move = 'git -C "$REPO" commit -q --allow-empty -m meanwhile'

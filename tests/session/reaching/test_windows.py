@@ -2,11 +2,13 @@
 
 import os
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from front.terminal import Terminal
+from pcc_common.state import store
 from support import world
 from support.tmux import Tmux
 
@@ -56,6 +58,14 @@ def test_go_takes_whoever_has_waited_longest_and_attaches_from_outside(tmux):
     for name in made:
         world.run("pcc", "session", "activity", "working", "--session", name)
     assert "no agent is waiting" in world.run("pcc", "go", status=2).stderr
+
+
+def test_an_agent_from_a_release_that_recorded_no_pane_is_found(tmux):
+    made = new("old", "--", "sh", "-c", "echo Still here; sleep 600")
+    tmux.wait_for(made["pane"], "Still here")
+    with closing(store.connect()) as db, db.transaction():
+        db.execute("UPDATE sessions SET pane = NULL, tmux_socket = NULL")
+    assert "Still here" in world.run("pcc", "peek", "old").stdout
 
 
 def test_a_launch_that_cannot_be_leaves_nothing_behind(tmux, repo, scratch):
