@@ -9,6 +9,7 @@ import psutil
 
 from bench.pairs import Figure, floor, source_tree
 from board.running import Board, chromium
+from pcc_common.system import clock
 from support import merging, world
 
 COUNT = 50
@@ -146,6 +147,10 @@ def in_browser(page, repo, paths, verdict):
         yield median(f"board: the target moves under all {COUNT}", landing, 2)
 
         # The radar's last turn comes after a pause of ten times the one before.
+        moved_at = clock.stamp(time.time())
+        page.reload()
+        while merging.pcc_merge(repo, "radar", "--when")[0]["at"] <= moved_at:
+            page.wait_for_timeout(2000)
         until_quiet(server, 12)
         tabs = [p for p in psutil.Process().children(recursive=True) if "chrom" in p.name()]
 
