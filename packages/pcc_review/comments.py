@@ -30,7 +30,7 @@ class Comment(NamedTuple):
 
 
 def parse(
-    pairs: Sequence[tuple[str, str]], outdated: Sequence[tuple[str, str, str]]
+    pairs: Sequence[tuple[str, str]], outdated: Sequence[tuple[str, str, str]] = ()
 ) -> list[Comment]:
     if len(pairs) + len(outdated) > _COUNT_LIMIT:
         raise UsageError(

@@ -16,7 +16,7 @@ from support import world
 
 LIBRARIES = sysconfig.get_path("purelib")
 PYTHON = os.path.realpath(sys.executable)
-SOURCES = ("packages", "hooks", "shell", "bin", "demo", "man")
+SOURCES = ("packages", "hooks", "shell", "bin", "man", "docs/examples")
 TOP_FILES = ("pyproject.toml", "constraints.txt", "README.md", "LICENSE", ".gitignore")
 # pip reads PIP_NO_BUILD_ISOLATION backwards.
 OFFLINE = {"PIP_NO_INDEX": "1", "PIP_NO_DEPS": "1", "PIP_NO_BUILD_ISOLATION": "0"}

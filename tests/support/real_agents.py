@@ -88,7 +88,9 @@ class Codex(Claude):
     def configure(self):
         launch = Launch(base_url=f"{self.model.url}/v1")
         ((path, text),) = agents.named("codex").home_files(launch).items()
-        world.write(Path.home(), {path: f'model = "gpt-5"\n{text}'})
+        # On a busy machine it would ask the model before the MCP server has listed its tools.
+        patient = "mcp_optional_startup_grace_ms = 60000"
+        world.write(Path.home(), {path: f'model = "gpt-5"\n{patient}\n{text}'})
 
     def settle_in(self, repo):
         with open(Path.home() / ".codex/config.toml", "a") as file:

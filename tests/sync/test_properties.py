@@ -27,9 +27,7 @@ def run(verb, via, delete):
     if verb == "push":
         pushing.push(Selection("near", options.rules([], [])), side, report, delete=delete)
     else:
-        job = Pull(
-            side, os.path.abspath("near"), Patterns([], ""), Limits(999, 9999), report, False
-        )
+        job = Pull(side, os.path.abspath("near"), Patterns([], ""), Limits(999, 9999), report, ())
         job.run(delete=delete)
     assert report.error is None
     *files, totals = (item for item in report.answer().records if isinstance(item, dict))

@@ -68,9 +68,9 @@ def test_a_stream_past_the_limit_is_cut_with_a_notice(monkeypatch):
 
 
 def test_a_person_is_shown_no_control_characters(tool, box):
-    tool.sh(box, r"printf '\033[31mred\033[0m \033]0;title\007\n10%%\r100%%\r\n'")
+    tool.sh(box, r"printf '\033[31mred\033[0m \033]0;title\007bell\007\n10%%\r100%%\r\n'")
     shown = tool.run("logs", "web", "--table").stdout.decode()
-    assert shown == "1 | red \\x1b]0;title\\x07\n1 | 100%\n"
+    assert shown == "1 | red bell\\x07\n1 | 100%\n"
 
 
 def test_a_step_whose_caller_was_killed_is_lost_and_a_closed_pipe_stops_one(tool, box):

@@ -65,7 +65,8 @@ def test_an_agent_that_cannot_start_in_its_box_stops_the_batch(boxes, repo, scra
     (scratch / "bin/claude").chmod(0o755)
     argv = ("pcc-task", "run", "--max-concurrent=1", "--task=a", "--task=b")
 
-    first, second = world.records(*argv, env={"ANTHROPIC_API_KEY": "dummy"}, status=3)
+    ended = world.records(*argv, env={"ANTHROPIC_API_KEY": "dummy"}, status=3)
+    first, second = sorted(ended, key=lambda task: task["name"])
 
     assert "claude cannot start in this box" in first["reason"]
     assert "missing-runtime" in first["reason"]
