@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from pcc_merge.resolver.items import WORD
@@ -33,7 +33,7 @@ def require_same_bindings(result: Source, base: Source, ours: Source, theirs: So
     for name in sorted(changed | (touched[0] & touched[1])):
         if not 0 < now[name] <= MOST_USES or name[:1].isdigit():
             continue
-        merged, before, mine, yours = (_unbound(source, name) for source in sources)
+        merged, before, mine, yours = _unbound_in_each(sources, name)
         freed = merged > max(mine, yours, mine + yours - before)
         captured = before <= min(mine, yours) and merged < max(mine, yours)
         if freed or captured:
@@ -43,8 +43,21 @@ def require_same_bindings(result: Source, base: Source, ours: Source, theirs: So
             )
 
 
-def _unbound(source: Source, name: bytes) -> int:
-    uses = [*_occurrences(source, name)]
+def _unbound_in_each(sources: Sequence[Source], name: bytes) -> Iterator[int]:
+    """Yield each source's count. A top-level item that they share is read only once."""
+    counts: dict[bytes, int] = {}
+    for source in sources:
+        total = 0
+        for item in source.tree.root_node.children:
+            if name in (text := source.text[item.start_byte : item.end_byte]):
+                if text not in counts:
+                    counts[text] = _unbound(source, item, name)
+                total += counts[text]
+        yield total
+
+
+def _unbound(source: Source, item: "RawNode", name: bytes) -> int:
+    uses = [*_occurrences(source, item, name)]
     scopes = [scope for use in uses if (scope := _scope_of_binding(source, use)) and scope.parent]
     return sum(
         not any(scope.start_byte <= use.start_byte < scope.end_byte for scope in scopes)
@@ -52,15 +65,15 @@ def _unbound(source: Source, name: bytes) -> int:
     )
 
 
-def _occurrences(source: Source, name: bytes) -> Iterator["RawNode"]:
+def _occurrences(source: Source, item: "RawNode", name: bytes) -> Iterator["RawNode"]:
     """Yield each place where NAME is a variable, and not a member or a keyword argument."""
-    root = source.tree.root_node
-    for found in re.finditer(re.escape(name) + rb"(?![\w$])", source.text):
+    word = re.compile(re.escape(name) + rb"(?![\w$])")
+    for found in word.finditer(source.text, item.start_byte, item.end_byte):
         start = found.start()
         if WORD.match(source.text[start - 1 : start]) or source.text[start - 1 : start] == b".":
             continue
         source.budget.spend(1)
-        node = root.descendant_for_byte_range(*found.span())
+        node = item.descendant_for_byte_range(*found.span())
         if node and node.type.removesuffix("_pattern") in _VARIABLES and node.parent:
             is_label = "argument" in node.parent.type and _field(node) == "name"
             if not is_label:

@@ -18,7 +18,6 @@ from pcc_session.recovery import interrupted
 from pcc_session.registry import names, registration
 from pcc_session.registry.registration import Agent
 from pcc_session.settings import ALWAYS, SPARES
-from pcc_session.workspace import provisioning
 
 
 class Request(NamedTuple):
@@ -137,7 +136,7 @@ def _check_usable(caller: Caller, checkout: Checkout) -> None:
 
 def _place_in_new_workspace(caller: Caller, agent: Agent, request: Request) -> Placement:
     from pcc_session.checkout import worktrees
-    from pcc_session.workspace import creation
+    from pcc_session.workspace import creation, provisioning
 
     wish = creation.Wish(request.name, request.base, request.target)
     wish = creation.continuing(caller, wish, request.branch, request.pr)
