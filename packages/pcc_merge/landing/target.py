@@ -111,7 +111,16 @@ class Target:
             if checkout := self.checkout:
                 working_files.save_hidden(checkout, old, new)
                 working_files.shift(checkout, old, new)
-            working_files.whole(self._key, "update-ref", "-m", why, self.ref, new, old)
+            try:
+                working_files.whole(self._key, "update-ref", "-m", why, self.ref, new, old)
+            except git.GitError:
+                # Or the next commit made there would revert the landing.
+                if checkout and self.tip != new:
+                    working_files.shift(checkout, new, old)
+                if self.tip == old:
+                    raise
+                way_out = f"Use `git revert {new[:10]}..{old[:10]}`."
+                raise Refused(f"{self.name} has just moved on. {way_out}") from None
         self.update_submodules(old, new)
 
     def update_submodules(self, old: str, new: str, sources: Iterable[str] = ()) -> None:

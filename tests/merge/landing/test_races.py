@@ -54,6 +54,17 @@ def test_a_killed_rebase_is_not_rolled_back_in_a_later_workspace_of_that_name(re
     assert (new, state(new)) == (old, before)
 
 
+def test_an_undo_that_a_commit_overtakes_leaves_the_landed_files_in_place(repo, scratch):
+    workspace(repo, "one", {"one.txt": ""})
+    land(repo, "one")
+    real, shim = world.needs("git"), scratch / "bin/git"
+    meddle = f"rm {shim}; git -C {repo} commit -q --allow-empty -m Meanwhile"
+    script(shim, f'[ "$3" != read-tree ] || {{ {meddle}; }}\nexec {real} "$@"')
+    assert "main has just moved on" in world.run("pcc", "undo", cwd=repo, status=1).stderr
+    assert git(repo, "log", "-2", "--format=%s") == "Meanwhile\none 1"
+    assert git(repo, "status", "--porcelain") == ""
+
+
 def test_a_queue_that_waits_for_names_first_finishes_an_undo_that_was_killed(repo, scratch):
     for name in ("one", "two"):
         workspace(repo, name, {f"{name}.txt": ""})
