@@ -41,6 +41,7 @@ def run(top, seed):
     stage = Stage(top)
     stage.build()
     os.environ.update(SANDBOX_PROVIDER="native", PCC_NATIVE_ISOLATION="bubblewrap")
+    del os.environ["PCC_WORKTREE_SPARES"]  # A spare would count as left behind.
     plan = Plan(stage, 0, random.Random(seed))
     try:
         plan.run()
