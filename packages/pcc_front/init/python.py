@@ -1,5 +1,6 @@
 """Python projects: uv, Poetry and pip."""
 
+import configparser
 import re
 import shlex
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ _REQUIREMENTS = re.compile(
     r"requirements([-_./](base|dev|tests?|testing))?\.txt|(dev|tests?)[-_]requirements\.txt"
 )
 _PYTEST = re.compile(r"\s*pytest", re.IGNORECASE)
+_PLAIN_REQUIREMENT = re.compile(r"\w[^:{}]*")
 _USUAL_NAMES = ("test", "tests", "testing", "dev")
 
 
@@ -99,12 +101,28 @@ def _pip(folder: Folder, project: dict[str, Any]) -> Part | None:
     if needs.group in table(project, "dependency-groups"):
         steps.append(".venv/bin/pip install -q 'pip>=25.1'")
         wanted += ["--group", str(needs.group)]
+    if not has_pytest:
+        wanted += (of_tox := _tox_requirements(folder))
+        has_pytest = any(map(_PYTEST.match, of_tox))
     test = _test(folder, has_pytest)
     wanted += ["pytest"] * (test == "pytest" and not has_pytest)
     steps.append(shlex.join([".venv/bin/pip", "install", "-q", *wanted]))
     # Unlike its script, `-m pytest` lets the tests import code that is not installed.
     test = ".venv/bin/" + test.replace("pytest", "python -m pytest") if test else None
     return Part("python3", " && ".join(steps), test, activate='PATH="$PWD/.venv/bin:$PATH" ')
+
+
+def _tox_requirements(folder: Folder) -> list[str]:
+    """Return the packages that tox installs for every run of the tests."""
+    if not folder.has("tox.ini"):
+        return []
+    tox = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes="#")
+    try:
+        tox.read_string(folder.text("tox.ini", strict=False))
+    except configparser.Error:
+        return []
+    lines = tox.get("testenv", "deps", fallback="").split("\n")
+    return list(filter(_PLAIN_REQUIREMENT.fullmatch, lines))
 
 
 def _test(folder: Folder, has_pytest: bool) -> str | None:

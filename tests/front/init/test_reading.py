@@ -70,6 +70,14 @@ CASES = {
         {"setup.py": "", **TESTS},
         (f"{VENV} -e . pytest", ".venv/bin/python -m pytest", {}),
     ),
+    "a package that tells only tox what its tests need": (
+        {
+            "setup.py": "",
+            "tox.ini": "[testenv]\r\ndeps =\r\n  pytest ~= 8.2  # why\r\n  py38: old\r\n  wcag\r\n",
+            **TESTS,
+        },
+        (f"{VENV} -e . 'pytest ~= 8.2' wcag", ".venv/bin/python -m pytest", {}),
+    ),
     "npm's placeholder, and a pyproject.toml that only configures a linter": (
         {
             "package.json": package('echo "Error: no test specified" && exit 1'),
