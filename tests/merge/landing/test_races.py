@@ -58,7 +58,7 @@ def test_an_undo_that_a_commit_overtakes_leaves_the_landed_files_in_place(repo, 
     workspace(repo, "one", {"one.txt": ""})
     land(repo, "one")
     real, shim = world.needs("git"), scratch / "bin/git"
-    meddle = f"rm {shim}; git -C {repo} commit -q --allow-empty -m Meanwhile"
+    meddle = f"rm {shim}; git -C {shlex.quote(str(repo))} commit -q --allow-empty -m Meanwhile"
     script(shim, f'[ "$3" != read-tree ] || {{ {meddle}; }}\nexec {real} "$@"')
     assert "main has just moved on" in world.run("pcc", "undo", cwd=repo, status=1).stderr
     assert git(repo, "log", "-2", "--format=%s") == "Meanwhile\none 1"
