@@ -16,7 +16,7 @@ LONGEST_LINE = 64 << 20
 """Far beyond any record. It stops a file that has no lines from filling the memory."""
 _JSON_LIST = r'\[\s*(\]?\Z|\{\s*"|"[^"]*"\s*[,\]])'
 _COLOUR = r"\x1b\[[0-9;]*[mK]"
-_C_QUOTED = r'"(?:[^"\\]|\\[abtnvfr"\\]|\\(?!000)[0-3][0-7]{2})*+"'
+_C_QUOTED = r'"(?>(?:[^"\\]|\\[abtnvfr"\\]|\\(?!000)[0-3][0-7]{2})*)"'
 
 
 class Item(NamedTuple):

@@ -23,12 +23,13 @@ _CLASSES = {
     "xdigit": "0-9a-fA-F",
 }
 _CLASS = r"\[:([a-z]{1,9}):\]"
-_BRACKETS = rf"\\.|\[[!^]?+\]?+(?:{_CLASS}|[^\]])*+\]?"
+# `(?>(?:…)*)` and not `(?:…)*+`, which Python before 3.11.5 gets wrong. Debian 12 has 3.11.2.
+_BRACKETS = rf"\\.|\[[!^]?+\]?+(?>(?:{_CLASS}|[^\]])*)\]?"
 
 # These are about the regular expression that pathspec makes of a pattern.
 _STAR = r"\[\^/\]\*"
-_ONE_CHARACTER = r"\\[^/]|\[\^/\](?!\*)|\[(?:\w-\w|\w)++\]|[^\\\[\]()/^$*+?|.]"
-_PIECE = rf"{_STAR}((?:{_ONE_CHARACTER})*+)(?={_STAR})|\\.|\[\^?+\]?+[^\]]*\]"
+_ONE_CHARACTER = r"\\[^/]|\[\^/\](?!\*)|\[(?>(?:\w-\w|\w)+)\]|[^\\\[\]()/^$*+?|.]"
+_PIECE = rf"{_STAR}((?>(?:{_ONE_CHARACTER})*))(?={_STAR})|\\.|\[\^?+\]?+[^\]]*\]"
 
 
 def parse(lines: Iterable[str], source: str, *, code: str | None = None) -> "GitIgnoreSpec":
