@@ -12,6 +12,7 @@ _DEBIAN = {
     "ssh": "openssh-client",
     "chromium": "chromium-headless-shell",
     "bsdtar": "libarchive-tools",
+    "ps": "procps",
     "rg": "ripgrep",
     "ip": "iproute2",
     "node": "npm",

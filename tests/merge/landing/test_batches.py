@@ -205,6 +205,7 @@ def test_after_kill_9_at_any_step_a_batch_has_landed_whole_or_not_at_all(repo, s
 
 
 def test_a_batch_killed_between_its_files_and_its_branch_is_finished_whole(repo, scratch):
+    world.needs("ps")
     many_workspaces.add(repo, {"a": {"a": ""}, "b": {"b": ""}})
     hook = repo / ".git/hooks/reference-transaction"
     kill = f"rm -- '{scratch}/armed' && kill -9 $(ps -o ppid= -p $PPID) && exit 1"

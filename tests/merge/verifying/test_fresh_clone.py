@@ -139,7 +139,7 @@ def test_a_background_job_of_set_up_or_of_a_hook_holds_nobody_up(repo, scratch):
         land(repo, "--test", "true", "one")
         assert all(processes.identify(int(pid)) for pid in (scratch / "jobs").read_text().split())
     finally:
-        world.run("kill", *(scratch / "jobs").read_text().split(), status=None)
+        world.run("sh", "-c", "kill $(cat jobs)", cwd=scratch, status=None)
 
 
 def test_tests_see_every_file_though_the_main_checkout_is_sparse(repo):
