@@ -12,7 +12,8 @@ function __pcc_wrap_prompt --on-event fish_prompt
     function fish_prompt
         # Theirs runs first, while $status is still the last command's.
         set -l theirs (__pcc_their_prompt | string collect -N)
-        test -x $__pcc_segment_program; and $__pcc_segment_program
-        printf %s $theirs
+        # In one printf: fish may put a builtin's output before that of an earlier program.
+        set -l ours (test -x $__pcc_segment_program; and $__pcc_segment_program)
+        printf %s $ours $theirs
     end
 end
