@@ -124,8 +124,16 @@ def test_the_editor_shows_sessions_and_badges_and_opens_a_worktree(scratch, repo
         desk = agents.start(repo, "desk")
         agents.kill("desk")
         dead = rows.filter(has_text=re.compile("^desk.*its agent was killed"))
-        dead.hover()
-        dead.get_by_role("button", name="Take the Next Step").click()
+
+        def opens_a_terminal():
+            """The editor drops a click on a row that it is just drawing again."""
+            dead.hover()
+            dead.get_by_role("button", name="Take the Next Step").click()
+            with suppress(AssertionError):
+                expect(page.locator(".xterm").first).to_be_visible(timeout=30_000)
+                return True
+
+        world.eventually(opens_a_terminal, 120)
         expect(dead).to_have_count(0)
         assert desk["id"] not in [one["id"] for one in world.records("pcc-session", "list")]
 
